@@ -1,0 +1,173 @@
+"""The command line's grammar."""
+
+import argparse
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from inspector import __version__
+
+DISPLAYS = ("reflowed", "markdown", "wrapped", "original")
+PAGES = ("overview", "findings", "changes", "traffic", "audit", "settings")
+
+_EXIT_CODES = """exit codes:
+  0  done
+  1  findings or changes at or above --fail-on
+  2  bad usage or input
+  3  a server failed, or its tool list is incomplete"""
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """The options, with `command` naming the subcommand and `server_command` holding what follows `--`."""
+    ours, theirs = list(words), None
+    if "--" in ours:
+        at = ours.index("--")
+        ours, theirs = ours[:at], ours[at + 1 :]
+    if not ours or (ours[0].startswith("-") and ours[0] not in ("-h", "--help", "--version")):
+        ours.insert(0, "gui")
+    parser, commands = _parser()
+    if ours[0] not in commands:
+        parser.parse_args(ours)  # Prints the help, the version or the error, and exits.
+    command = commands[ours[0]]
+    options = command.parse_intermixed_args(ours[1:])
+    if theirs is not None and "url" not in options:
+        command.error("this command takes no server command after --")
+    if theirs == []:
+        command.error("-- must be followed by the server's command")
+    options.command, options.server_command = ours[0], theirs
+    return options
+
+
+def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = argparse.ArgumentParser(
+        prog="m2h",
+        description="M2H Inspector shows what MCP servers expose. With no command, it opens the window.",
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"M2H Inspector {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for describe in (_gui, _list, _show, _add, _remove, _audit, _diff, _login, _logout):
+        summary = describe.__doc__
+        describe(commands.add_parser(describe.__name__.lstrip("_"), help=summary, description=summary))
+    return parser, dict(commands.choices)
+
+
+def _gui(parser: argparse.ArgumentParser) -> None:
+    """open the window"""
+    _target(parser)
+    parser.add_argument("--tool", metavar="NAME", help="open this tool's page")
+    parser.add_argument("--page", choices=PAGES, help="open this page")
+    parser.add_argument("--display", choices=DISPLAYS, help="how to show descriptions")
+    parser.add_argument("--filter", metavar="TEXT", help="filter the list")
+    parser.add_argument("--theme", choices=("light", "dark"))
+    parser.add_argument("--size", metavar="WxH", type=_size)
+    parser.add_argument("--screenshot", metavar="FILE.png", type=Path, help="save the window and quit")
+
+
+def _list(parser: argparse.ArgumentParser) -> None:
+    """list tools, prompts and resources"""
+    _target(parser)
+    parser.add_argument("--json", action="store_true", help="print a snapshot")
+    parser.add_argument("--traffic", action="store_true", help="add everything that was sent and received")
+
+
+def _show(parser: argparse.ArgumentParser) -> None:
+    """print one tool's page"""
+    _target(parser)
+    parser.add_argument("--tool", metavar="NAME", required=True)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--display", choices=DISPLAYS, default="reflowed", help="how to show descriptions")
+    form.add_argument("--exact", action="store_true", help="print the description's bytes and nothing more")
+    form.add_argument("--json", action="store_true", help="print the tool as sent")
+
+
+def _add(parser: argparse.ArgumentParser) -> None:
+    """add servers from JSON, TOML, a URL or a command line"""
+    parser.add_argument("file", metavar="FILE", nargs="?", default="-", help="default: standard input")
+    parser.add_argument("--dry-run", action="store_true", help="show what would be added, and store nothing")
+    parser.add_argument("--replace", action="store_true", help="replace entries of the same name")
+    parser.add_argument("--json", action="store_true", help="print the entries as stored, secrets included")
+
+
+def _remove(parser: argparse.ArgumentParser) -> None:
+    """remove a server from the list"""
+    parser.add_argument("name", metavar="NAME")
+
+
+def _audit(parser: argparse.ArgumentParser) -> None:
+    """check servers and count their tokens"""
+    _target(parser)
+    parser.add_argument("--format", choices=("text", "json", "markdown", "html"), default="text")
+    parser.add_argument(
+        "--fail-on",
+        choices=("error", "warning", "info", "never"),
+        default="error",
+        help="exit with 1 on a finding this severe or worse (default: error)",
+    )
+    parser.add_argument("--ignore", metavar="CHECK", action="append", default=[], help="may be repeated")
+
+
+def _diff(parser: argparse.ArgumentParser) -> None:
+    """compare a snapshot with another, or with its servers as they are now"""
+    parser.add_argument("old", metavar="OLD.json", type=Path)
+    parser.add_argument("new", metavar="NEW.json", type=Path, nargs="?")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--fail-on", choices=("any", "breaking"), default="any", help="what exits with 1 (default: any)"
+    )
+    _connection(parser.add_argument_group("where the servers are", "Or end with -- COMMAND ARG…"))
+    parser.set_defaults(names=[], snapshot=None)
+
+
+def _login(parser: argparse.ArgumentParser) -> None:
+    """sign in to a server in the browser"""
+    _saved_server(parser)
+
+
+def _logout(parser: argparse.ArgumentParser) -> None:
+    """forget a server's tokens"""
+    _saved_server(parser)
+
+
+def _saved_server(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    _config(parser)
+
+
+def _target(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("which servers", "Give names, --url, --snapshot, or -- COMMAND ARG…")
+    group.add_argument("names", metavar="NAME", nargs="*", help="default: every enabled server")
+    group.add_argument("--snapshot", metavar="FILE", type=Path, help="read a snapshot and start nothing")
+    _connection(group)
+
+
+def _connection(group: Any) -> None:
+    group.add_argument("--url", help="a remote server")
+    group.add_argument("--header", metavar="'K: V'", action="append", default=[], help="sent to --url")
+    _config(group)
+    group.add_argument("--demo", action="store_true", help="use the bundled, made-up servers")
+    group.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="for one answer (default: 60)")
+    group.add_argument("--era", choices=("auto", "modern", "legacy"), help="skip or force the probe")
+    group.add_argument("--login", action="store_true", help="sign in if a server asks for it")
+
+
+def _config(group: Any) -> None:
+    group.add_argument("--config", metavar="FILE", type=Path, help="any host's file; it is never written")
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+def _size(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    if all(side.isdecimal() and 100 <= int(side) <= 10_000 for side in (width, height)):
+        return int(width), int(height)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1280x800")

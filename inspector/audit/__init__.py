@@ -1,0 +1,1 @@
+"""Checks, token counts and search over what servers expose."""

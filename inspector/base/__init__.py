@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of MCP: errors, limits, folders and safe writes."""

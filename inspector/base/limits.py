@@ -1,0 +1,15 @@
+"""Past one of these, the work stops at once with a message that names it."""
+
+MB = 1024 * 1024
+
+MESSAGE_BYTES = 64 * MB
+RUN_BYTES = 256 * MB
+CONFIG_BYTES = 32 * MB
+JSON_DEPTH = 200
+PAGES = 2_000
+ITEMS = 100_000
+ANSWER_SECONDS = 60.0
+ANSWERS_PER_RUN = 5
+"""A whole run may take this many times the wait for one answer."""
+CHATTER_ENTRIES = 5_000
+"""Of stderr, stray output and notifications, this many are kept from each end of a run."""

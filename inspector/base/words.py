@@ -1,0 +1,29 @@
+"""Numbers and times as people say them."""
+
+import time
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def moment(when: float) -> str:
+    local = time.localtime(when)
+    return f"{local.tm_mday} {time.strftime('%b %Y, %H:%M', local)}"
+
+
+def ago(when: float) -> str:
+    minutes = int(time.time() - when) // 60
+    if minutes < 1:
+        return "just now"
+    if minutes < 60:
+        return f"{minutes} min ago"
+    return f"{minutes // 60} h ago" if minutes < 24 * 60 else f"{counted(minutes // (24 * 60), 'day')} ago"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,1 @@
+"""A read-only MCP client: it connects, lists and disconnects."""

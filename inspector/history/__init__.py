@@ -1,0 +1,1 @@
+"""Snapshot files, stored versions and the differences between them."""

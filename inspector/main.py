@@ -1,0 +1,31 @@
+"""The entry point: parse the arguments, then load only the face that they ask for."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from inspector import arguments
+from inspector.base.errors import InputError
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    options = arguments.parse(sys.argv[1:] if words is None else words)
+    module = "inspector.ui.start" if options.command == "gui" else f"inspector.cli.{options.command}_command"
+    try:
+        return int(import_module(module).run(options))
+    except InputError as error:
+        from inspector.render.visible import visible_lines
+
+        print(f"m2h: {visible_lines(str(error))}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED

@@ -1,0 +1,1 @@
+"""Text for people, as plain data with no Qt."""

@@ -1,0 +1,162 @@
+"""The shape of every page: styled lines, tables and folds.
+
+A page is a generator of blocks, so it costs only as much as is read of it. Its spans hold text as received:
+`flatten` is the one exit, and makes hidden characters visible on the way to any screen or file.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, IntEnum, IntFlag, auto
+from typing import Any, NamedTuple
+
+
+class Style(IntFlag):
+    PLAIN = 0
+    STRONG = auto()
+    EMPHASIS = auto()
+    STRIKE = auto()
+    CODE = auto()
+    SMALL = auto()
+    LARGE = auto()
+    TITLE = auto()
+    # Tones: at most one.
+    MUTED = auto()
+    ACCENT = auto()
+    GOOD = auto()
+    WARNING = auto()
+    ERROR = auto()
+    # Shapes behind the text, in its tone.
+    SHADED = auto()
+    PILL = auto()
+    OUTLINE = auto()
+    MARK = auto()
+    """Stands for hidden characters, which are in the span's `source`."""
+    # Controls, which only the window shows.
+    ICON = auto()
+    """The text is the name of an icon."""
+    SEGMENT = auto()
+    """One choice of a switch; with STRONG, the chosen one."""
+    LINK = auto()
+
+
+CONTROLS = Style.ICON | Style.SEGMENT | Style.LINK
+
+
+class Verb(Enum):
+    """What the window does when a span is clicked, and with what value."""
+
+    COPY = auto()
+    """A string, or a function that returns one."""
+    DISPLAY = auto()
+    """A display's name."""
+    GO = auto()
+    """A `Place`."""
+    SET = auto()
+    """A pair: the name of one of the page's options, such as its sort order, and the new value."""
+    IGNORE = auto()
+    """A server's name, a check's id, and whether to ignore it."""
+    REVIEW = auto()
+    """A server's name."""
+    SIGN_IN = auto()
+    """A server's name."""
+    COMMAND = auto()
+    """The name of a menu command."""
+    FOLD = auto()
+    """A fold's path."""
+
+
+class Action(NamedTuple):
+    verb: Verb
+    value: Any = None
+
+
+class Place(NamedTuple):
+    """A server's page, or one of its items if `kind` is given."""
+
+    server: str
+    page: str = "overview"
+    kind: str | None = None
+    position: int = 0
+
+
+class Span(NamedTuple):
+    text: str
+    style: Style = Style.PLAIN
+    tip: str = ""
+    action: Action | None = None
+    source: str | None = None
+    """What a selection copies, where that is not `text`."""
+
+
+class Gap(IntEnum):
+    """The space above a line. A terminal leaves a blank line from PARAGRAPH up."""
+
+    NONE = 0
+    ITEM = 1
+    PARAGRAPH = 2
+    SECTION = 3
+
+
+class Role(Enum):
+    TEXT = auto()
+    TITLE = auto()
+    SECTION = auto()
+    """A heading of ours, with a rule beneath."""
+    BANNER = auto()
+    """Shaded across the page, in the tone of its first span."""
+    CODE = auto()
+    """Shaded across the page."""
+    QUOTE = auto()
+    RULE = auto()
+
+
+class Line(NamedTuple):
+    """One paragraph. Spans abut, so the spaces between them are written out, also around pills."""
+
+    spans: Sequence[Span]
+    indent: int = 0
+    """In steps of two spaces."""
+    gap: Gap = Gap.NONE
+    role: Role = Role.TEXT
+    aside: Sequence[Span] = ()
+    """Short, and set against the right edge."""
+    hang: str = ""
+    """Wrapped rows are indented by the width of this text."""
+    wrap: bool = True
+    fold: tuple[tuple[str, ...], bool] | None = None
+    """Set by `flatten` on a fold's head: its path, and whether it is open."""
+
+
+class Bar(NamedTuple):
+    """A table cell drawn as a bar, between two fractions of the column's width."""
+
+    end: float
+    start: float = 0.0
+
+
+Cell = Sequence[Span] | Bar
+
+
+class Row(NamedTuple):
+    """A run of rows is a table. With fewer cells than `weights`, the last cell takes the rest."""
+
+    cells: Sequence[Cell]
+    weights: Sequence[int]
+    """The columns' shares of the width: about how many characters each needs."""
+    header: bool = False
+    indent: int = 0
+    gap: Gap = Gap.NONE
+
+
+class Fold(NamedTuple):
+    key: str
+    """Unique among its siblings."""
+    head: Line
+    body: Callable[[], Iterable["Block"]]
+    """Called only when the fold is open. Its indents count from the head's."""
+    open: bool = False
+    printed: bool = True
+    """Whether a terminal or report, which cannot be clicked, opens it."""
+
+
+Block = Line | Row | Fold
+Document = Iterable[Block]

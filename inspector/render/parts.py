@@ -1,0 +1,49 @@
+"""The small pieces that pages share, so that they look and read alike."""
+
+from collections.abc import Callable, Iterable
+
+from inspector.render.document import Action, Gap, Line, Role, Span, Style, Verb
+
+SPACE = Span("  ")
+DETAIL = Style.SMALL | Style.MUTED
+
+
+def title(name: Span, subtitle: str = "", aside: Iterable[Span] = ()) -> Line:
+    spans = [name._replace(style=name.style | Style.TITLE | Style.STRONG)]
+    if subtitle:
+        spans += [SPACE, Span(subtitle, Style.MUTED)]
+    return Line(spans, role=Role.TITLE, aside=list(aside))
+
+
+def section(heading: str, *details: Span, aside: Iterable[Span] = ()) -> Line:
+    spans = spaced([Span(heading, Style.STRONG), *details])
+    return Line(spans, gap=Gap.SECTION, role=Role.SECTION, aside=list(aside))
+
+
+def detail(text: str, tip: str = "") -> Span:
+    return Span(text, DETAIL, tip)
+
+
+def absent(text: str) -> Span:
+    """Our words where the server gave none."""
+    return Span(text, Style.MUTED | Style.EMPHASIS)
+
+
+def pill(text: str, tone: Style = Style.MUTED, tip: str = "") -> Span:
+    return Span(text, Style.PILL | Style.SMALL | tone, tip)
+
+
+def link(text: str, verb: Verb, value: object = None, tip: str = "") -> Span:
+    return Span(text, Style.LINK | Style.ACCENT, tip, Action(verb, value))
+
+
+def copy_button(text: str | Callable[[], str], tip: str) -> Span:
+    return Span("copy", Style.ICON, tip, Action(Verb.COPY, text))
+
+
+def segment(text: str, action: Action, chosen: bool, tip: str = "") -> Span:
+    return Span(text, Style.SEGMENT | Style.SMALL | (Style.STRONG if chosen else Style.MUTED), tip, action)
+
+
+def spaced(spans: Iterable[Span], separator: Span = SPACE) -> list[Span]:
+    return [part for span in spans for part in (separator, span)][1:]

@@ -1,0 +1,1 @@
+"""The server list: its file, pasted text, other hosts' files, variables and secrets."""

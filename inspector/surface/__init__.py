@@ -1,0 +1,1 @@
+"""Frozen records of what a server exposes and of a run."""

@@ -1,0 +1,138 @@
+"""JSON that comes back out as it went in: key order, the spelling of numbers, lone surrogates."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from typing import Any, Self
+
+from inspector.base.limits import JSON_DEPTH
+
+Json = Any
+"""Whatever a server sent. Nothing about its shape may be assumed."""
+
+_LONGEST_INT = 300
+_MEMBERS_AT_ONCE = 200
+# `json` cannot write a number verbatim, so one travels as a string behind a mark that no server can guess.
+_NUMBER_MARK = os.urandom(12).hex()
+_MARKED_NUMBER = re.compile(f'"{_NUMBER_MARK}([^"]+)"')
+
+
+class NestedTooDeep(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"JSON is nested past the limit of {JSON_DEPTH} levels")
+
+
+class Number(Decimal):
+    """A number that `int` or `float` would respell, such as `1.10` or `1e999`."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        try:
+            number = super().__new__(cls, spelling)
+        except InvalidOperation:  # An exponent beyond even Decimal.
+            number = super().__new__(cls, float(spelling))
+        number.spelling = spelling
+        return number
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+def is_number(value: Json) -> bool:
+    return type(value) in (int, float, Number)
+
+
+def as_object(value: Json) -> dict[str, Json]:
+    """The value if it is an object, else an empty one: for reading fields of what may be malformed."""
+    return value if isinstance(value, dict) else {}
+
+
+def as_array(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def parse(text: str, *, on_constant: Callable[[str], Json] = str, depth: int = JSON_DEPTH) -> Json:
+    """Raises ValueError. `NaN` and `Infinity`, which JSON lacks, become what `on_constant` makes of them."""
+    try:
+        # A hook written in Python lets other threads run during a long parse.
+        value = json.loads(
+            text,
+            parse_int=_int,
+            parse_float=_float,
+            parse_constant=on_constant,
+            object_hook=lambda each: each,
+        )
+    except RecursionError:
+        raise NestedTooDeep from None
+    level = [[value]]
+    for _ in range(depth + 1):
+        level = [
+            member
+            for parent in level
+            for member in (parent.values() if isinstance(parent, dict) else parent)
+            if type(member) in (dict, list)
+        ]
+        if not level:
+            return value
+    raise NestedTooDeep
+
+
+def compact(value: Json) -> str:
+    text = _encode(value)
+    return _MARKED_NUMBER.sub(r"\1", text) if _NUMBER_MARK in text else text
+
+
+def pretty(value: Json) -> str:
+    return pretty_bytes(value).decode()
+
+
+def pretty_bytes(value: Json) -> bytes:
+    """Indented UTF-8. A lone surrogate is written as its escape, so the result is always valid."""
+    import msgspec.json  # Indents some ten times faster than `json`.
+
+    text = _in_pieces(value, levels=4)
+    try:
+        return msgspec.json.format(text.encode())
+    except UnicodeEncodeError:
+        indented = msgspec.json.format(text.encode(errors="surrogatepass"))
+        return indented.decode(errors="surrogatepass").encode(errors="backslashreplace")
+
+
+def _in_pieces(value: Json, levels: int) -> str:
+    """`compact`, but long lists near the top take many calls, between which other threads can run."""
+    if levels and isinstance(value, dict):
+        members = (f"{_encode(key)}:{_in_pieces(member, levels - 1)}" for key, member in value.items())
+        return "{" + ",".join(members) + "}"
+    if levels and isinstance(value, list):
+        if len(value) <= _MEMBERS_AT_ONCE:
+            return "[" + ",".join(_in_pieces(member, levels - 1) for member in value) + "]"
+        starts = range(0, len(value), _MEMBERS_AT_ONCE)
+        return "[" + ",".join(compact(value[at : at + _MEMBERS_AT_ONCE])[1:-1] for at in starts) + "]"
+    return compact(value)
+
+
+def _int(spelling: str) -> int | Number:
+    return int(spelling) if len(spelling) <= _LONGEST_INT and spelling != "-0" else Number(spelling)
+
+
+def _float(spelling: str) -> float | Number:
+    number = float(spelling)
+    return number if repr(number) == spelling else Number(spelling)
+
+
+def _marked(number: object) -> str:
+    if not isinstance(number, Number):
+        raise TypeError(f"{type(number).__name__} is not JSON")
+    return _NUMBER_MARK + number.spelling
+
+
+_encode = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), check_circular=False, default=_marked
+).encode

@@ -1,0 +1,48 @@
+"""What happened in one run, beside the surface that it found."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from inspector.surface.jsontext import Json
+from inspector.surface.records import Surface
+
+
+class Failure(NamedTuple):
+    headline: str
+    """A few words for the server's row, such as "Exited with code 1"."""
+    cause: str
+    """What happened, in whole sentences."""
+    advice: str = ""
+    """What to try."""
+    output: str = ""
+    """The end of stderr, or the start of an unexpected body."""
+    needs_sign_in: bool = False
+    cancelled: bool = False
+
+
+class Phase(NamedTuple):
+    """A stretch of the run, in seconds from its start. Phases may overlap."""
+
+    name: str
+    start: float
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Secrets are already masked in every field."""
+
+    surface: Surface
+    started: float
+    """Seconds since the epoch."""
+    seconds: float = 0.0
+    failure: Failure | None = None
+    address: str = ""
+    """The command line or URL that was used."""
+    steps: tuple[str, ...] = ()
+    """How the client decided: `surface.decision` and the steps that depend on timing."""
+    declared: Json = None
+    """The capabilities that the client declared."""
+    phases: tuple[Phase, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the user should know about this machine's side, such as a variable that is not set."""
