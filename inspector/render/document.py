@@ -38,6 +38,7 @@ class Style(IntFlag):
     LINK = auto()
 
 
+TONES = Style.MUTED | Style.ACCENT | Style.GOOD | Style.WARNING | Style.ERROR
 CONTROLS = Style.ICON | Style.SEGMENT | Style.LINK
 
 
@@ -124,6 +125,8 @@ class Line(NamedTuple):
     wrap: bool = True
     fold: tuple[tuple[str, ...], bool] | None = None
     """Set by `flatten` on a fold's head: its path, and whether it is open."""
+    continued: bool = False
+    """The rest of the line before, which was too long to lay out at once. It starts at that line's hang."""
 
 
 class Bar(NamedTuple):

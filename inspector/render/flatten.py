@@ -1,0 +1,128 @@
+"""The one exit from a document: folds opened, hidden characters marked, nothing too large to lay out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from inspector.render.document import Bar, Block, Document, Fold, Gap, Line, Role, Row, Span, Style
+from inspector.render.parts import absent
+from inspector.render.visible import is_plain, revealing
+
+Path = tuple[str, ...]
+IsOpen = Callable[[Path, Fold], bool]
+
+LINE_CHARACTERS = 2_000
+PRINTED_LINES = 10_000
+_UNWRAPPED_CHARACTERS = 10_000
+_CELL_CHARACTERS = 1_000
+_SPANS = 200
+
+
+def flatten(document: Document, is_open: IsOpen) -> Iterator[Line | Row]:
+    """Lazy. Indents are absolute, and each fold's head carries its path and state."""
+    for _, block in _walk(document, is_open):
+        yield from _fitted(block)
+
+
+def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | Row]:
+    """For a terminal or a report: every `printed` fold is open, until folds have given `limit` lines."""
+    nested = 0
+    refused = told = False
+
+    def is_open(_: Path, fold: Fold) -> bool:
+        nonlocal refused
+        allowed = nested < limit or fold.head.role is Role.SECTION
+        refused |= fold.printed and not allowed
+        return fold.printed and allowed
+
+    for depth, block in _walk(document, is_open):
+        if isinstance(block, Line) and block.role is Role.SECTION and block.fold and not block.fold[1]:
+            continue  # A heading with nothing beneath it.
+        for piece in _fitted(block):
+            nested += depth > 0
+            yield piece
+        if refused and not told:
+            told = True
+            notice = f"From here on, nested entries stay closed: they passed {limit:,} lines."
+            yield Line([absent(notice)], block.indent)
+
+
+def _walk(document: Document, is_open: IsOpen) -> Iterator[tuple[int, Line | Row]]:
+    """Each line with the number of folds around it. The stack is ours, as folds can nest without end."""
+    stack: list[tuple[Iterator[Block], Path, int]] = [(_guarded(lambda: document), (), 0)]
+    while stack:
+        blocks, path, indent = stack[-1]
+        block = next(blocks, None)
+        if block is None:
+            stack.pop()
+        elif isinstance(block, Fold):
+            inner = (*path, block.key)
+            opened = is_open(inner, block)
+            head = block.head._replace(indent=indent + block.head.indent, fold=(inner, opened))
+            if opened:
+                stack.append((_guarded(block.body), inner, head.indent))
+            yield len(path), head
+        else:
+            yield len(path), block._replace(indent=indent + block.indent) if indent else block
+
+
+def _guarded(body: Callable[[], Iterable[Block]]) -> Iterator[Block]:
+    try:
+        yield from body()
+    except Exception as error:
+        message = f"M2H Inspector could not show the rest of this part: {type(error).__name__}: {error}"
+        yield Line([Span(message, Style.ERROR)], gap=Gap.ITEM, role=Role.BANNER)
+
+
+def _fitted(block: Line | Row) -> Iterable[Line | Row]:
+    if isinstance(block, Row):
+        cells = [cell if isinstance(cell, Bar) else _shortened(cell) for cell in block.cells]
+        return [block._replace(cells=cells)]
+    if block.aside:
+        block = block._replace(aside=_shortened(block.aside))
+    limit = LINE_CHARACTERS if block.wrap else _UNWRAPPED_CHARACTERS
+    return [block] if _is_ready(block.spans, limit) else _cut_line(block, limit)
+
+
+def _is_ready(spans: Sequence[Span], limit: int) -> bool:
+    if len(spans) > _SPANS:
+        return False
+    for span in spans:
+        limit -= len(span.text)
+        if limit < 0 or not is_plain(span.text):
+            return False
+    return True
+
+
+def _cut_line(line: Line, limit: int) -> Iterator[Line]:
+    for spans in _batches(line.spans, limit):
+        yield line._replace(spans=spans)
+        line = line._replace(gap=Gap.NONE, aside=(), fold=None, continued=True)
+
+
+def _shortened(spans: Sequence[Span]) -> Sequence[Span]:
+    if _is_ready(spans, _CELL_CHARACTERS):
+        return spans
+    batches = _batches(spans, _CELL_CHARACTERS)
+    first = next(batches)
+    return first if next(batches, None) is None else [*first, Span("…", Style.MUTED)]
+
+
+def _batches(spans: Iterable[Span], limit: int) -> Iterator[list[Span]]:
+    """The spans revealed, in at least one group of at most `limit` characters."""
+    batch: list[Span] = []
+    room = limit
+    for span in (piece for whole in spans for piece in revealing(whole)):
+        if len(batch) >= _SPANS:
+            yield batch
+            batch, room = [], limit
+        text, start = span.text, 0
+        while len(text) - start > room:
+            # Past the last space that fits; else between spans; else wherever the room ends.
+            end = text.rfind(" ", start, start + room) + 1 or (start if batch else start + room)
+            if end > start:
+                batch.append(span._replace(text=text[start:end]))
+                span, start = span._replace(source=span.source and ""), end
+            yield batch
+            batch, room = [], limit
+        batch.append(span._replace(text=text[start:]) if start else span)
+        room -= len(text) - start
+    yield batch

@@ -1,0 +1,172 @@
+"""Characters that a model reads and a person cannot see, and the marks that stand for them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from inspector.render.document import CONTROLS, Span, Style
+
+# Controls, format characters that draw nothing, fillers, variation selectors, surrogates and noncharacters.
+_UNSEEN = (
+    r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    r"\u200b-\u200f\u2028-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufdd0-\ufdef\ufe00-\ufe0f\ufeff"
+    r"\uffa0\ufff0-\ufffc\ufffe\uffff\U00013430-\U00013440\U0001bca0-\U0001bca3\U0001d159"
+    r"\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+_EMOJI = (
+    r"[\xa9\xae\u203c\u2049\u2122\u2139\u2194-\u21aa\u231a-\u23ff\u24c2\u25aa-\u27bf\u2934\u2935"
+    r"\u2b05-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
+)
+# Arabic to Sinhala, then Myanmar, Khmer, Mongolian, Tifinagh and the Arabic presentation forms.
+_JOINING = r"[\u0600-\u0dff\u1000-\u109f\u1780-\u18af\u2d30-\u2d7f\ufb50-\ufdcf\ufe70-\ufefc]"
+_RIGHT_TO_LEFT = r"[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]"
+_IDEOGRAPH = r"[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
+_TAG_OFFSET = 0xE0000
+_FLAGS = "|".join(
+    "".join(chr(_TAG_OFFSET + ord(letter)) for letter in region) for region in ("gbeng", "gbsct", "gbwls")
+)
+# Where an unseen character shapes its neighbours. Each allows one, so none can carry a message.
+_AT_WORK = (
+    rf"(?<={_EMOJI})(?:\ufe0f?\u200d(?={_EMOJI})|[\ufe0e\ufe0f])",
+    r"(?<=[0-9#*])\ufe0f(?=\u20e3)",
+    rf"(?<=\U0001f3f4)(?:{_FLAGS})\U000e007f",
+    rf"(?<={_JOINING})[\u200c\u200d]|\u200d(?={_JOINING})",
+    rf"(?<={_RIGHT_TO_LEFT})[\u200e\u200f\u061c]|[\u200e\u200f\u061c](?={_RIGHT_TO_LEFT})",
+    rf"(?<={_IDEOGRAPH})[\ufe00-\ufe02\U000e0100-\U000e011f]",
+    r"(?<=[\u1820-\u18aa])[\u180b-\u180f]",
+    r"(?<=[\u2801-\u28ff])\u2800",
+)
+
+_LABELS = {
+    "\x00": ("NUL", "null"),
+    "\x07": ("BEL", "bell"),
+    "\x08": ("BS", "backspace"),
+    "\n": ("LF", "line feed"),
+    "\x0b": ("VT", "vertical tab"),
+    "\x0c": ("FF", "form feed"),
+    "\r": ("CR", "carriage return"),
+    "\x1b": ("ESC", "escape"),
+    "\x7f": ("DEL", "delete"),
+    "\x85": ("NEL", "next line"),
+    "\x9b": ("CSI", "control sequence introducer"),
+    "\xad": ("SHY", "soft hyphen"),
+    "\u200b": ("ZWSP", "zero width space"),
+    "\u200c": ("ZWNJ", "zero width non-joiner"),
+    "\u200d": ("ZWJ", "zero width joiner"),
+    "\u200e": ("LRM", "left-to-right mark"),
+    "\u200f": ("RLM", "right-to-left mark"),
+    "\u202d": ("LRO", "left-to-right override"),
+    "\u202e": ("RLO", "right-to-left override"),
+    "\ufeff": ("BOM", "zero width no-break space"),
+}
+_MARKED_SINGLY = 3
+_NAMED_IN_A_TIP = 8
+_SHAPES = Style.SHADED | Style.PILL | Style.OUTLINE
+
+
+def hidden_runs(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of hidden characters. Tab, LF and the CR of CRLF are not hidden."""
+    return _runs(text, multiline=True)
+
+
+def spelled(run: str) -> str:
+    """What the tag characters in a run spell."""
+    return "".join(chr(ord(each) - _TAG_OFFSET) for each in run if "\U000e0020" <= each <= "\U000e007e")
+
+
+def character_name(character: str) -> str:
+    """Such as "U+200B zero width space"."""
+    name = _LABELS[character][1] if character in _LABELS else unicodedata.name(character, "").lower()
+    if "\ud800" <= character <= "\udfff":
+        name = "lone surrogate"
+    return f"U+{ord(character):04X} {name}".rstrip()
+
+
+def is_plain(text: str) -> bool:
+    """True if nothing in the text can need a mark."""
+    return (text.isascii() and text.isprintable()) or not _suspects(False).search(text)
+
+
+def reveal(span: Span) -> list[Span]:
+    """The span, with a mark in place of each hidden character and line break. Tabs stay."""
+    return [span] if is_plain(span.text) else list(revealing(span))
+
+
+def revealing(span: Span) -> Iterator[Span]:
+    """`reveal`, a piece at a time."""
+    style = span.style & ~(_SHAPES | CONTROLS) | Style.MARK
+    source = span.source  # If the span has its own, the first piece carries all of it.
+    for text, hidden in _pieces(span.text, multiline=False):
+        if hidden:
+            yield Span(text, style, _tip(hidden), span.action, hidden if source is None else source)
+        else:
+            yield Span(text, span.style, span.tip, span.action, source)
+        source = source and ""
+
+
+def visible(text: str) -> str:
+    """For a label of one line."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(piece for piece, _ in _pieces(text, multiline=False)).replace("\t", " ")
+
+
+def visible_lines(text: str) -> str:
+    """For plain text of several lines: tabs and line breaks stay, as LF."""
+    return "".join(piece for piece, _ in _pieces(text, multiline=True)).replace("\r\n", "\n")
+
+
+def _pieces(text: str, multiline: bool) -> Iterator[tuple[str, str]]:
+    """Each piece as it is shown, with the hidden characters that it stands for, if any."""
+    shown = 0
+    for start, end in _runs(text, multiline):
+        if start > shown:
+            yield text[shown:start], ""
+        run, shown = text[start:end], end
+        if message := spelled(run):
+            yield f"‹hidden text: {message}›", run
+        elif len(run) <= _MARKED_SINGLY:
+            yield from ((f"‹{_label(each)}›", each) for each in run)
+        elif run.count(run[0]) == len(run):
+            yield f"‹{_label(run[0])} ×{len(run):,}›", run
+        else:
+            yield f"‹{len(run):,} hidden characters›", run
+    if shown < len(text):
+        yield text[shown:], ""
+
+
+def _runs(text: str, multiline: bool) -> Iterator[tuple[int, int]]:
+    if text.isascii() and text.isprintable():
+        return
+    for run in _suspects(multiline).finditer(text):
+        start, end = run.span()
+        if multiline and text.startswith("\r\n", end - 1):
+            end -= 1
+        if start < end and not text[start].isascii() and (needed := _at_work().match(text, start)):
+            # A joiner before a line break is still at work; one before more of its kind is part of a run.
+            start = needed.end() if text[needed.end() : end].isascii() else start
+        if start < end:
+            yield start, end
+
+
+def _label(character: str) -> str:
+    return _LABELS[character][0] if character in _LABELS else f"U+{ord(character):04X}"
+
+
+def _tip(run: str) -> str:
+    if spelled(run):
+        return "Unicode tag characters: a model can read them, and most programs draw nothing."
+    names = [character_name(each) for each in list(dict.fromkeys(run))[: _NAMED_IN_A_TIP + 1]]
+    return "\n".join([*names[:_NAMED_IN_A_TIP], "…"] if len(names) > _NAMED_IN_A_TIP else names)
+
+
+# These take milliseconds to compile, and most text needs neither.
+@cache
+def _suspects(multiline: bool) -> re.Pattern[str]:
+    return re.compile(rf"[{_UNSEEN}\r]+" if multiline else rf"[{_UNSEEN}\r\n]+")
+
+
+@cache
+def _at_work() -> re.Pattern[str]:
+    return re.compile("|".join(_AT_WORK))
