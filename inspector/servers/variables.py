@@ -1,0 +1,141 @@
+"""Filling in an entry's variables when a run starts. What is filled in is never saved."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from inspector.base.errors import InputError
+from inspector.servers.entry import Entry, Launch
+from inspector.servers.faults import fault_of
+from inspector.servers.secrets import Collector, in_entry, in_field
+from inspector.servers.text import read_text
+
+_VARIABLE = re.compile(
+    r"\$\{input:(?P<input>[^{}]+)\}"
+    r"|(?P<file>\$?\{file:[^{}]+\})"
+    r"|\$\{(?P<name>/|(?:env:)?[A-Za-z_]\w*+)(?::-(?P<default>(?:[^{}]|\{[^{}]*+\})*+))?\}"
+    r"|\{(?P<bare>env:[A-Za-z_]\w*+)\}"
+)
+_ENV_LINE = re.compile(
+    r"""^[ \t]*+(?:export[ \t]++)?([\w.-]++)[ \t]*+=[ \t]*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(.*))""",
+    re.MULTILINE,
+)
+_PLACES = ("userHome", "pathSeparator", "/", "workspaceFolder", "workspaceFolderBasename")
+
+
+def resolve(entry: Entry, answers: Mapping[str, str] = {}) -> Launch:
+    """Never raises: what stops the entry from starting becomes its `fault`."""
+    resolver = _Resolver(entry, answers)
+    try:
+        filled = entry if entry.from_shell else resolver.filled()
+    except InputError as error:
+        filled = replace(entry, fault=entry.fault or str(error))
+    in_entry(filled, resolver.secrets)
+    for name, value in os.environ.items():
+        # Any server inherits proxy and package-index URLs, and those may hold a password.
+        if entry.transport == "stdio" and (entry.from_shell or "://" in value):
+            in_field(name if entry.from_shell else "", value, resolver.secrets)
+    if not filled.fault and (fault := fault_of(filled, resolved=True)):
+        hint = f" Not set: {', '.join(resolver.unset)}." if resolver.unset else ""
+        filled = replace(filled, fault=fault + hint)
+    return Launch(filled, frozenset(resolver.secrets), tuple(resolver.unset))
+
+
+def inputs_needed(entry: Entry) -> list[str]:
+    return list(dict.fromkeys(match["input"] for match in _references(entry) if match["input"]))
+
+
+def variables_read(entry: Entry) -> list[str]:
+    """The environment variables that starting the entry hands to its server."""
+    names = (match["name"] or match["bare"] for match in _references(entry))
+    return list(dict.fromkeys(name.removeprefix("env:") for name in names if name and name not in _PLACES))
+
+
+def files_named(entry: Entry) -> bool:
+    """Whether it holds a `{file:…}`, which some hosts read and we never do."""
+    return any(match["file"] for match in _references(entry))
+
+
+def _references(entry: Entry) -> list[re.Match[str]]:
+    oauth = entry.oauth
+    texts = [entry.command, *entry.args, *entry.env.values(), entry.env_file, entry.cwd, entry.url]
+    texts += [*entry.headers.values(), oauth.client_id, oauth.client_secret, oauth.client_metadata_url]
+    found = [] if entry.from_shell else [match for text in texts for match in _VARIABLE.finditer(text)]
+    return found + [inner for match in found for inner in _VARIABLE.finditer(match["default"] or "")]
+
+
+class _Resolver:
+    def __init__(self, entry: Entry, answers: Mapping[str, str]) -> None:
+        self.secrets = Collector(filter(None, (answers.get(name) for name in inputs_needed(entry))))
+        self.unset: dict[str, None] = {}
+        self._entry, self._answers = entry, answers
+        self._home = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises where there is none)
+        places = (self._home, os.sep, os.sep, entry.workspace, Path(entry.workspace).name)
+        self._places = {name: place for name, place in zip(_PLACES, places, strict=True) if place}
+        self._from_file: dict[str, str] = {}
+
+    def filled(self) -> Entry:
+        entry, oauth = self._entry, self._entry.oauth
+        cwd = _within(entry.workspace, self._path(entry.cwd))
+        if env_file := _within(entry.workspace or cwd, self._path(entry.env_file)):
+            self._from_file = _env_file(env_file)
+        command, args = self._path(entry.command), tuple(map(self._path, entry.args))
+        # A server such as mcp-remote fills in its own arguments from the env that it is given.
+        self.unset = {name: None for name in self.unset if name not in entry.env}
+        return replace(
+            entry,
+            command=command,
+            args=args,
+            env=self._from_file | {name: self._path(value) for name, value in entry.env.items()},
+            env_file=env_file,
+            cwd=cwd,
+            url=self._text(entry.url).strip(),
+            headers={name: self._text(value).strip() for name, value in entry.headers.items()},
+            oauth=replace(
+                oauth,
+                client_id=self._text(oauth.client_id),
+                client_secret=self._text(oauth.client_secret),
+                client_metadata_url=self._text(oauth.client_metadata_url),
+            ),
+        )
+
+    def _path(self, text: str) -> str:
+        if text == "~" or text.startswith(("~/", "~" + os.sep)):
+            return self._home + self._text(text[1:])
+        return self._text(text)
+
+    def _text(self, text: str) -> str:
+        return _VARIABLE.sub(self._value, text)
+
+    def _value(self, match: re.Match[str]) -> str:
+        if match["file"]:
+            name, value = match["file"], None
+        elif match["input"]:
+            name, value = f"input:{match['input']}", self._answers.get(match["input"])
+        elif match["name"] in self._places:
+            return self._places[match["name"]]
+        else:
+            name = (match["name"] or match["bare"]).removeprefix("env:")
+            value = self._from_file.get(name, os.environ.get(name))
+            if not value and match["default"] is not None:
+                value = self._text(match["default"])
+            in_field(name, (value or "").strip(), self.secrets)
+        if value is None:
+            self.unset[name] = None
+        return match[0] if value is None else value
+
+
+def _within(folder: str, path: str) -> str:
+    return str(Path(folder, path)) if folder and path and not _VARIABLE.match(path) else path
+
+
+def _env_file(path: str) -> dict[str, str]:
+    if "\0" in path:
+        raise InputError("The path of envFile holds a NUL character.")
+    values = {}
+    for name, double, single, bare in _ENV_LINE.findall(read_text(Path(path)).replace("\r\n", "\n")):
+        unescaped = double.replace("\\n", "\n").replace('\\"', '"')
+        values[name] = unescaped or single or re.split(r"(?:^|\s)#", bare, maxsplit=1)[0].strip()
+    return values
