@@ -1,0 +1,1 @@
+"""Draws a `render.document` page, laying out only what is on screen."""

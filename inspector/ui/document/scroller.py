@@ -1,0 +1,160 @@
+"""Scrolls a page of any length. Blocks have guessed heights until they come into view."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable
+from itertools import accumulate
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+
+from inspector.render.document import Document, Fold, Line, Role, Row
+from inspector.ui import theme
+from inspector.ui.document.feed import Feed
+from inspector.ui.document.typeset import Typeset, estimated_height
+
+MARGIN = 30
+_BLOCKS_PER_TICK = 1_500
+_KEPT_LAYOUTS = 400
+
+
+class Scroller(QAbstractScrollArea):
+    def __init__(self, top_margin: int) -> None:
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.blocks: list[Line | Row] = []
+        self._top_margin = top_margin
+        self._page: Callable[[], Document] = tuple
+        self._key: Hashable = None
+        self._feed: Feed | None = None
+        self._swap_due = False
+        self._heights: list[int] = []
+        self._tops = [top_margin]
+        self._layouts: dict[int, Typeset] = {}
+        self._folds: dict[tuple[str, ...], bool] = {}
+        self._sections: dict[tuple[str, ...], bool] = {}
+        self._timer = QTimer(self, interval=4)
+        self._timer.timeout.connect(self._take_blocks)
+
+    def show_page(self, page: Callable[[], Document], key: Hashable) -> None:
+        """A page with the key of the last one keeps its scroll position and its folds."""
+        if key != self._key:
+            self._key, self._folds = key, {}
+            self._forget_blocks()
+            self.verticalScrollBar().setValue(0)
+        self._page = page
+        self._restart()
+
+    @property
+    def settled(self) -> bool:
+        """Whether the whole page has arrived."""
+        return not self._timer.isActive()
+
+    def toggle(self, head: Line) -> None:
+        assert head.fold
+        path, is_open = head.fold
+        # Who opens one tool's JSON wants the next one's too, but a parameter belongs to its tool.
+        (self._sections if head.role is Role.SECTION else self._folds)[path] = not is_open
+        self._restart()
+
+    def _restart(self) -> None:
+        chosen = self._sections | self._folds
+
+        def is_open(path: tuple[str, ...], fold: Fold) -> bool:
+            return chosen.get(path, fold.open)
+
+        if self._feed:
+            self._feed.drop()
+        self._feed = Feed(self._page, is_open, wanted=self.index_at(0))
+        self._swap_due = True
+        self._timer.start()
+        self._take_blocks()
+
+    def _take_blocks(self) -> None:
+        feed = self._feed
+        if feed is None or (self._swap_due and self.blocks and not feed.ready):
+            return  # The old page stays until the new one reaches as far.
+        done = feed.done
+        if self._swap_due:
+            first = min(self.index_at(0), len(feed.blocks))
+            self._swap_due, self.blocks, self._heights = False, feed.blocks[:first], self._heights[:first]
+            self._layouts.clear()
+        fresh = feed.blocks[len(self.blocks) : len(self.blocks) + _BLOCKS_PER_TICK]
+        width = self.text_width
+        self.blocks += fresh
+        self._heights += [estimated_height(block, width) for block in fresh]
+        self._sum_heights(since=len(self.blocks) - len(fresh))
+        if done and len(self.blocks) == len(feed.blocks):
+            self._timer.stop()
+        self.viewport().update()
+
+    def _forget_blocks(self) -> None:
+        self.blocks, self._heights, self._tops = [], [], [self._top_margin]
+        self._layouts.clear()
+        self.horizontalScrollBar().setRange(0, 0)
+
+    def _sum_heights(self, since: int) -> None:
+        self._tops[since:] = accumulate(self._heights[since:], initial=self._tops[since])
+        bar, height = self.verticalScrollBar(), self.viewport().height()
+        bar.setPageStep(height - theme.px(42))
+        bar.setSingleStep(theme.px(24))
+        bar.setRange(0, max(0, self._tops[-1] + MARGIN - height))
+
+    @property
+    def text_width(self) -> int:
+        """The scroll bar sits in the margin, so its coming and going moves no text."""
+        return max(self.width() - 2 * MARGIN, 120)
+
+    def top_of(self, index: int) -> int:
+        return self._tops[index] - self.verticalScrollBar().value()
+
+    def index_at(self, y: float) -> int:
+        found = bisect_right(self._tops, y + self.verticalScrollBar().value()) - 1
+        return max(0, min(found, len(self.blocks) - 1))
+
+    def typeset(self, index: int) -> Typeset:
+        if index not in self._layouts:
+            if len(self._layouts) > _KEPT_LAYOUTS:
+                self._layouts.clear()
+            self._layouts[index] = Typeset(self.blocks[index], self.text_width)
+        return self._layouts[index]
+
+    def in_view(self) -> range:
+        """Lays out the blocks in view, and corrects the heights that were guessed for them."""
+        bar = self.verticalScrollBar()
+        while True:
+            at_end, first = 0 < bar.maximum() == bar.value(), self.index_at(0)
+            index, bottom, corrected = first, self.top_of(first), False
+            while index < len(self.blocks) and bottom < self.viewport().height():
+                height = self.typeset(index).height
+                corrected |= height != self._heights[index]
+                self._heights[index] = height
+                index, bottom = index + 1, bottom + height
+            if not corrected:
+                break
+            self._sum_heights(since=first)
+            if at_end:
+                bar.setValue(bar.maximum())
+        across = self.horizontalScrollBar()
+        overflow = max((self.typeset(at).overflow for at in range(first, index)), default=0)
+        across.setPageStep(self.text_width)
+        across.setSingleStep(theme.px(24))
+        across.setMaximum(max(across.maximum(), round(overflow)))
+        return range(first, index)
+
+    def bring_into_view(self, index: int) -> None:
+        bar, height = self.verticalScrollBar(), self.viewport().height()
+        if not 0 <= self.top_of(index) <= height - self._heights[index]:
+            bar.setValue(self._tops[index] - height // 3)
+        self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if any(layout.width != self.text_width for layout in self._layouts.values()):
+            self._layouts.clear()
+            self.horizontalScrollBar().setMaximum(0)
+        self._sum_heights(since=len(self._heights))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._layouts.clear()
+        super().changeEvent(event)

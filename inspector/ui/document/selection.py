@@ -1,0 +1,47 @@
+"""The selected stretch of a page."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from inspector.render.document import Line, Row
+from inspector.ui.document.textbox import copied
+from inspector.ui.document.typeset import texts_of
+
+_END = 1 << 30
+
+
+class Caret(NamedTuple):
+    block: int
+    box: int
+    position: int
+
+
+class Selection(NamedTuple):
+    anchor: Caret = Caret(0, 0, 0)
+    reach: Caret = Caret(0, 0, 0)
+
+    @property
+    def empty(self) -> bool:
+        return self.anchor == self.reach
+
+    def within(self, block: int, box: int) -> tuple[int, int] | None:
+        start, end = sorted(self)
+        if self.empty or not start[:2] <= (block, box) <= end[:2]:
+            return None
+        return start.position if start[:2] == (block, box) else 0, end.position if end[:2] == (
+            block,
+            box,
+        ) else _END
+
+    def text(self, blocks: Sequence[Line | Row]) -> str:
+        start, end = sorted(self)
+        parts = []
+        for index, block in enumerate(blocks[start.block : end.block + 1], start.block):
+            if index > start.block and not (isinstance(block, Line) and block.continued):
+                parts.append("\n\n" if block.gap > 1 else "\n")
+            ranges = ((spans, self.within(index, box)) for box, spans in enumerate(texts_of(block)))
+            parts.append("\t".join(filter(None, (copied(spans, *part) for spans, part in ranges if part))))
+        return "".join(parts)
+
+
+EVERYTHING = Selection(reach=Caret(_END, 0, 0))

@@ -1,0 +1,200 @@
+"""A page that can be read, selected and clicked, by mouse or keyboard."""
+
+import re
+from collections.abc import Callable, Hashable
+
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+)
+from PySide6.QtWidgets import QMenu
+
+from inspector.render.document import Document, Line, Row, Span, Verb
+from inspector.ui import theme, widgets
+from inspector.ui.document.feed import SCREENFUL
+from inspector.ui.document.scroller import MARGIN, Scroller
+from inspector.ui.document.selection import EVERYTHING, Caret, Selection
+from inspector.ui.document.typeset import controls_of
+
+_PRESS_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+
+
+class DocumentView(Scroller):
+    activated = Signal(object)
+    """The `Action` of a control. Folding is handled here."""
+
+    def __init__(self, name: str, top_margin: int = 22) -> None:
+        super().__init__(top_margin)
+        self.setAccessibleName(name)
+        self.viewport().setMouseTracking(True)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self._selection = Selection()
+        self._sought: re.Pattern[str] | None = None
+        self._focused: tuple[int, int] | None = None
+        """The block that has the keyboard's focus, and which of its controls."""
+
+    def show_page(self, page: Callable[[], Document], key: Hashable) -> None:
+        self._selection = Selection()
+        if key != self._key:
+            self._focused = None
+        super().show_page(page, key)
+        if QAccessible.isActive():
+            self.setAccessibleDescription(EVERYTHING.text(self.blocks[:SCREENFUL]))
+
+    def highlight(self, sought: re.Pattern[str] | None) -> None:
+        self._sought = sought
+        self.viewport().update()
+
+    def text(self) -> str:
+        return EVERYTHING.text(self.blocks)
+
+    def copy_selection(self) -> None:
+        if not self._selection.empty:
+            widgets.copy(self._selection.text(self.blocks))
+
+    def select_all(self) -> None:
+        self._select(EVERYTHING)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.in_view()
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme.color("page"))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for index in shown:
+                typeset = self.typeset(index)
+                selected = [self._selection.within(index, box) for box in range(len(typeset.boxes))]
+                painter.resetTransform()
+                painter.translate(MARGIN, self.top_of(index))
+                typeset.paint(painter, selected, self._sought, self.horizontalScrollBar().value())
+                if self.hasFocus() and (control := self._focused_control(index)):
+                    typeset.paint_focus(painter, control)
+
+    # The mouse
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.blocks:
+            caret = self._caret_at(event.position())
+            extend = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self._focused = None
+            self._select(Selection(self._selection.anchor if extend else caret, caret))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
+        if event.buttons() & Qt.MouseButton.LeftButton and self.blocks:
+            beyond = min(point.y(), 0) + max(point.y() - self.viewport().height(), 0)
+            self.verticalScrollBar().setValue(self.verticalScrollBar().value() + round(beyond))
+            self._select(self._selection._replace(reach=self._caret_at(point)))
+        else:
+            span = self._span_at(point)
+            shape = Qt.CursorShape.PointingHandCursor if span and span.action else Qt.CursorShape.IBeamCursor
+            self.viewport().setCursor(shape)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        clicked = event.button() == Qt.MouseButton.LeftButton and self._selection.empty
+        if clicked and (span := self._span_at(event.position())):
+            self._press(span, self.blocks[self.index_at(event.position().y())])
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        span = self._span_at(event.position())
+        if self.blocks and not (span and span.action):
+            caret = self._caret_at(event.position())
+            for box in self.typeset(caret.block).boxes[caret.box : caret.box + 1]:
+                self._select(Selection(*(caret._replace(position=at) for at in box.word_at(caret.position))))
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            span = self._span_at(QPointF(event.pos()))
+            widgets.show_tip(span.tip if span else "", self)
+            return True
+        return super().viewportEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy", self.copy_selection).setEnabled(not self._selection.empty)
+        menu.addAction("Select All", self.select_all)
+        menu.popup(event.globalPos())
+
+    def _locate(self, point: QPointF) -> tuple[int, QPointF]:
+        index = self.index_at(point.y())
+        block = self.blocks[index]
+        sideways = self.horizontalScrollBar().value() if isinstance(block, Line) and not block.wrap else 0
+        return index, point - QPointF(MARGIN - sideways, self.top_of(index))
+
+    def _span_at(self, point: QPointF) -> Span | None:
+        if not self.blocks or point.y() > self.top_of(len(self.blocks)):
+            return None
+        index, local = self._locate(point)
+        return self.typeset(index).span_at(local)
+
+    def _caret_at(self, point: QPointF) -> Caret:
+        index, local = self._locate(point)
+        typeset = self.typeset(index)
+        box = typeset.box_at(local)
+        return Caret(index, box, typeset.boxes[box].position_at(local) if typeset.boxes else 0)
+
+    def _select(self, selection: Selection) -> None:
+        self._selection = selection
+        self.viewport().update()
+
+    def _press(self, span: Span, block: Line | Row) -> None:
+        if span.action and span.action.verb is Verb.FOLD and isinstance(block, Line):
+            self.toggle(block)
+        elif span.action:
+            self.activated.emit(span.action)
+
+    # The keyboard
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        bar = self.verticalScrollBar()
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy_selection()
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.select_all()
+        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            bar.setValue(0 if event.key() == Qt.Key.Key_Home else bar.maximum())
+        elif event.key() in _PRESS_KEYS and self._focused:
+            if control := self._focused_control(self._focused[0]):
+                self._press(control, self.blocks[self._focused[0]])
+        else:
+            super().keyPressEvent(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab visits the page's controls before it leaves the page."""
+        self._focused = self._next_control(1 if forward else -1) if self.hasFocus() else None
+        self.viewport().update()
+        if self._focused is None:
+            return super().focusNextPrevChild(forward)
+        self.bring_into_view(self._focused[0])
+        if QAccessible.isActive() and (control := self._focused_control(self._focused[0])):
+            QAccessible.updateAccessibility(
+                QAccessibleAnnouncementEvent(self, f"{control.text}. {control.tip}")
+            )
+        return True
+
+    def _next_control(self, step: int) -> tuple[int, int] | None:
+        index, number = self._focused or (self.index_at(0), -1)
+        if self._focused is None and step < 0:
+            return None
+        number += step
+        while 0 <= index < len(self.blocks):
+            count = len(controls_of(self.blocks[index]))
+            if index != (self._focused or (index,))[0]:
+                number = 0 if step > 0 else count - 1
+            if 0 <= number < count:
+                return index, number
+            index += step
+        return None
+
+    def _focused_control(self, index: int) -> Span | None:
+        if self._focused is None or self._focused[0] != index or index >= len(self.blocks):
+            return None
+        return next(iter(controls_of(self.blocks[index])[self._focused[1] :]), None)
