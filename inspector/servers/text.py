@@ -1,11 +1,39 @@
 """Bytes to text, and places in that text."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from inspector.base.errors import InputError
 from inspector.base.files import read_bounded
 from inspector.base.limits import CONFIG_BYTES
+
+# What web pages and word processors put in place of plain spaces and quotes.
+ODD_SPACES = "\v\f\x85\xa0\u1680\u2000-\u200f\u2028\u2029\u202f\u205f\u2060\u3000\ufeff"
+CURLY_QUOTES = "“”„‟″"
+
+LONE_BACKSLASH = r"In a Windows path, write each backslash twice (C:\\Users) or use forward slashes."
+
+
+class PlacedError(InputError):
+    """Names the place and never quotes it, as a configuration often holds real tokens."""
+
+    def __init__(self, line: int, column: int, cause: str) -> None:
+        super().__init__(f"At line {line}, column {column}: {cause}")
+        self.line, self.column, self.cause = line, column, cause
+
+
+def error_at(text: str, index: int, cause: str) -> PlacedError:
+    return PlacedError(text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index), cause)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {path}. {error}") from error
 
 
 def decoded(data: bytes, origin: object) -> str:
@@ -18,9 +46,3 @@ def decoded(data: bytes, origin: object) -> str:
 
 def read_text(path: Path) -> str:
     return decoded(read_bounded(path, CONFIG_BYTES), path)
-
-
-def error_at(text: str, index: int, cause: str) -> InputError:
-    """Names the place and never quotes it, as a configuration often holds real tokens."""
-    line, column = text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index)
-    return InputError(f"At line {line}, column {column}: {cause}")

@@ -78,7 +78,7 @@ class _Resolver:
 
     def filled(self) -> Entry:
         entry, oauth = self._entry, self._entry.oauth
-        cwd = _within(entry.workspace, self._path(entry.cwd))
+        cwd = _within(entry.workspace, self._path(entry.cwd)) or entry.workspace
         if env_file := _within(entry.workspace or cwd, self._path(entry.env_file)):
             self._from_file = _env_file(env_file)
         command, args = self._path(entry.command), tuple(map(self._path, entry.args))

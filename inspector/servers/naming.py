@@ -1,0 +1,70 @@
+"""Names for servers that came without one, or with one that is taken."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+
+from inspector.servers.entry import Entry
+from inspector.servers.secrets import MASK, in_arguments, masked
+
+LAUNCHER = re.compile(
+    r"npx|npm|pnpm|pnpx|yarn|bunx?|node|deno|tsx|uvx?|pipx|py|python[\d.]*|docker|podman|java|jbang|go"
+    r"|cargo|dotnet|dnx|ruby|php|env|cmd|wsl|(?:ba|z)?sh|pwsh|powershell",
+    re.IGNORECASE,
+)
+_SUBCOMMAND = re.compile(r"run|exec|dlx|tool|x|/c|mcp-remote")
+_FLAG_WITHOUT_VALUE = re.compile(r"-[yimquAIBt]+|--(?:yes|rm|init|quiet|silent|allow-.*)?|-jar|.*=.*")
+_GENERIC = re.compile(r"index|main|__main__|server|mcp|app|cli|build|dist|src|bin|lib|out|www|api|[.~]*")
+_HOST = re.compile(r"://(?:[^/?#]*@)?\[?([\w.:-]+)")
+_LONGEST = 40
+
+
+def derived_name(entry: Entry) -> str:
+    """The same for the same server every time, and never made of a secret."""
+    name = _of_command(entry) if entry.transport == "stdio" else _of_url(entry.url)
+    return re.sub(r"[^\w.-]+", "-", name)[:_LONGEST].strip("-.") or "server"
+
+
+def program_of(command: str) -> str:
+    return re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", re.split(r"[/\\]", command)[-1])
+
+
+class Names:
+    """Hands out free names: `tides`, then `tides-2`, `tides-3`."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._next_suffix = dict.fromkeys(taken, 2)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._next_suffix
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self._next_suffix:
+            name = f"{wanted}-{self._next_suffix[wanted]}"
+            self._next_suffix[wanted] += 1
+        self._next_suffix[name] = 2
+        return name
+
+
+def _of_url(url: str) -> str:
+    host = match[1].lower() if (match := _HOST.search(url)) else ""
+    if re.fullmatch(r"(?:localhost)?[\d.:]*", host):
+        return host
+    labels = host.partition(":")[0].split(".")
+    return next((label for label in labels[:-1] if not _GENERIC.fullmatch(label)), labels[0])
+
+
+def _of_command(entry: Entry) -> str:
+    for before, word in pairwise(in_arguments(["", entry.command, *entry.args], masked)):
+        if word.startswith(("http://", "https://")) and not before.startswith("--"):
+            return _of_url(word)
+        is_value = before.startswith("-") and not _FLAG_WITHOUT_VALUE.fullmatch(before)
+        if is_value or word.startswith("-") or MASK in word or "=" in word:
+            continue
+        package = re.sub(r"(?<=\w)[@:][\w.^~-]+$", "", word)
+        if not (LAUNCHER.fullmatch(program_of(package)) or _SUBCOMMAND.fullmatch(package)):
+            stem = re.sub(r"(?i)\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll|exe|cmd|bat)$", "", package)
+            parts = re.split(r"[/\\]", re.sub(r"\$\{[^{}]*\}", "/", stem))[::-1]
+            return next((part for part in parts if not _GENERIC.fullmatch(part)), parts[0])
+    return program_of(entry.command)
