@@ -159,6 +159,8 @@ class Fold(NamedTuple):
     open: bool = False
     printed: bool = True
     """Whether a terminal or report, which cannot be clicked, opens it."""
+    preface: Callable[[], Iterable["Block"]] | None = None
+    """Shown under the head, open or not. Its indents count from the head's."""
 
 
 Block = Line | Row | Fold

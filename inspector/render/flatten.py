@@ -10,9 +10,9 @@ Path = tuple[str, ...]
 IsOpen = Callable[[Path, Fold], bool]
 
 LINE_CHARACTERS = 2_000
+CELL_CHARACTERS = 1_000
 PRINTED_LINES = 10_000
 _UNWRAPPED_CHARACTERS = 10_000
-_CELL_CHARACTERS = 1_000
 _SPANS = 200
 
 
@@ -59,6 +59,8 @@ def _walk(document: Document, is_open: IsOpen) -> Iterator[tuple[int, Line | Row
             head = block.head._replace(indent=indent + block.head.indent, fold=(inner, opened))
             if opened:
                 stack.append((_guarded(block.body), inner, head.indent))
+            if block.preface:
+                stack.append((_guarded(block.preface), inner, head.indent))
             yield len(path), head
         else:
             yield len(path), block._replace(indent=indent + block.indent) if indent else block
@@ -99,9 +101,9 @@ def _cut_line(line: Line, limit: int) -> Iterator[Line]:
 
 
 def _shortened(spans: Sequence[Span]) -> Sequence[Span]:
-    if _is_ready(spans, _CELL_CHARACTERS):
+    if _is_ready(spans, CELL_CHARACTERS):
         return spans
-    batches = _batches(spans, _CELL_CHARACTERS)
+    batches = _batches(spans, CELL_CHARACTERS)
     first = next(batches)
     return first if next(batches, None) is None else [*first, Span("…", Style.MUTED)]
 

@@ -1,0 +1,141 @@
+"""The page of a tool, prompt, resource or template, however malformed it is."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from inspector.base.words import counted
+from inspector.pages.hints import HINTS, hint_pills
+from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
+from inspector.render.displays import Display, displayed
+from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Span, Style, Verb
+from inspector.render.highlight import json_lines
+from inspector.render.parts import absent, copy_button, detail, pill, section, segment, spaced, title
+from inspector.surface.jsontext import Json, as_object, as_text, pretty
+from inspector.surface.parameters import read_schema
+from inspector.surface.records import Item, Kind
+
+# The fields that have a place of their own on the page, provided that they have this type.
+_COMMON: dict[str, type] = {"name": str, "title": str, "description": object}
+_PLACED: dict[Kind, dict[str, type]] = {
+    Kind.TOOL: {**_COMMON, "inputSchema": object, "outputSchema": dict},
+    Kind.PROMPT: {**_COMMON, "arguments": list},
+    Kind.RESOURCE: {**_COMMON, "uri": str, "mimeType": str, "size": int},
+    Kind.TEMPLATE: {**_COMMON, "uriTemplate": str, "mimeType": str},
+}
+_ARGUMENT: dict[str, type] = {"name": str, "title": str, "description": str, "required": bool}
+_HINT_FIELDS: dict[str, type] = {hint.key: bool for hint in HINTS}
+
+
+def item_page(
+    item: Item, display: Display, notes: Iterable[Block] = (), aside: Sequence[Span] = ()
+) -> Document:
+    yield title(Span(item.name, Style.CODE), "" if item.title == item.name else item.title, aside)
+    if not isinstance(item.sent, dict):
+        yield from notes
+        yield from _instead(f"This {item.kind.noun} is not a JSON object. The server sent:", item.sent)
+        return
+    pills = hint_pills(item) if item.kind is Kind.TOOL else _kind_pills(item)
+    yield Line(spaced(pills), gap=Gap.ITEM)
+    yield from notes
+    yield from description_section("Description", item.get("description"), display)
+    if item.kind is Kind.TOOL:
+        yield from _input_schema(item, display)
+        yield from _output_schema(item, display)
+    elif item.kind is Kind.PROMPT:
+        yield from _arguments(item, display)
+    if others := _other_fields(item):
+        head = section("Other fields", detail(", ".join(others)))
+        yield Fold("other", head, lambda: json_lines(others))
+    copy = copy_button(lambda: pretty(item.sent), f"Copy the {item.kind.noun} as JSON")
+    yield Fold("json", section("JSON", copy), lambda: json_lines(item.sent), printed=False)
+
+
+def description_section(heading: str, text: Json, display: Display) -> Iterator[Block]:
+    """`text` is whatever the server sent in its place."""
+    switch = [
+        segment(each.label, Action(Verb.DISPLAY, each), each == display, each.explanation) for each in Display
+    ]
+    copy = [copy_button(text, "Copy exactly as sent")] if as_text(text) else []
+    yield section(heading, *copy, aside=switch)
+    if text is None or text == "":
+        yield Line([absent(f"No {heading.lower()}")])
+    elif not isinstance(text, str):
+        yield from _instead("This is not text. The server sent:", text)
+    elif text.isspace() and not text.strip(" \t\r\n"):
+        yield Line([absent("Only whitespace")])
+    else:
+        yield from displayed(text, display)
+
+
+def _instead(explanation: str, value: Json) -> Iterator[Line]:
+    yield Line([absent(explanation)], gap=Gap.ITEM)
+    yield from json_lines(value)
+
+
+def _kind_pills(item: Item) -> list[Span]:
+    labels = [item.kind.noun]
+    if item.kind is not Kind.PROMPT:
+        labels.append(as_text(item.get("mimeType")))
+    if item.kind is Kind.RESOURCE and isinstance(item.get("size"), int):
+        labels.append(counted(item.get("size"), "byte"))
+    return [pill(label) for label in labels if label]
+
+
+def _input_schema(tool: Item, display: Display) -> Iterator[Block]:
+    schema = tool.get("inputSchema")
+    if not isinstance(schema, dict):
+        yield section("Parameters")
+        if "inputSchema" in tool.sent:
+            yield from _instead("The input schema is not a JSON object. The server sent:", schema)
+        else:
+            yield Line([absent("No input schema")])
+        return
+    root = read_schema(schema)
+    names = root.shape.properties
+    required = sum(name in names for name in root.shape.required)
+    yield section("Parameters", *([detail(tally(len(names), required))] if names else []))
+    yield from schema_blocks(root, display, "No parameters")
+
+
+def _output_schema(tool: Item, display: Display) -> Iterator[Fold]:
+    if isinstance(schema := tool.get("outputSchema"), dict):
+        root = read_schema(schema)
+        fields = len(root.shape.properties)
+        head = section("Output schema", detail(counted(fields, "field") if fields else root.type))
+        yield Fold("output", head, lambda: schema_blocks(root, display, "No named fields"))
+
+
+def _arguments(prompt: Item, display: Display) -> Iterator[Block]:
+    arguments = prompt.get("arguments")
+    if not arguments or not isinstance(arguments, list):
+        yield section("Arguments")
+        yield Line([absent("No arguments")])
+        return
+    required = sum(as_object(argument).get("required") is True for argument in arguments)
+    yield section("Arguments", detail(tally(len(arguments), required)))
+    for argument in arguments:
+        fields = as_object(argument)
+        spans = [name_span(as_text(fields.get("name")))]
+        spans += [REQUIRED] if fields.get("required") is True else []
+        spans += [Span(fields["title"], Style.MUTED)] if as_text(fields.get("title")) else []
+        yield Line(spaced(spans), 1, Gap.ITEM)
+        description = as_text(fields.get("description"))
+        yield from displayed(description, display, 1) if description else [Line([NO_DESCRIPTION], 1)]
+        if rest := _unplaced(fields, _ARGUMENT) if fields else argument:
+            yield from (line._replace(indent=1) for line in json_lines(rest))
+
+
+def _other_fields(item: Item) -> dict[str, Json]:
+    """Whatever the rest of the page does not show."""
+    others = _unplaced(item.sent, _PLACED[item.kind])
+    if item.kind.identifier != "name" and as_text(item.get("name")) not in ("", item.title):
+        others = {"name": item.get("name"), **others}
+    if item.kind is Kind.TOOL and isinstance(annotations := others.get("annotations"), dict):
+        shown = _HINT_FIELDS | ({"title": str} if annotations.get("title") == item.title else {})
+        others["annotations"] = _unplaced(annotations, shown)
+        if not others["annotations"]:
+            del others["annotations"]
+    return others
+
+
+def _unplaced(fields: dict[str, Json], placed: dict[str, type]) -> dict[str, Json]:
+    return {key: value for key, value in fields.items() if not isinstance(value, placed.get(key, ()))}

@@ -1,0 +1,58 @@
+"""The four ways to show a description. Each is lazy, and none is what a copy or a check reads."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+
+from inspector.base.words import shortened
+from inspector.render.document import Block, Line, Span, Style
+from inspector.render.lines import BLANKS, dedented, lines_of
+from inspector.render.reflow import hanging, reflowed
+from inspector.render.visible import visible
+
+_FIRST_LINE = re.compile(r"[ \t\r\n]*+([^\n]{0,400})")
+_ROW_CHARACTERS = 300
+_PLAIN_SENTENCE = re.compile(r"[A-Za-z][^\n\\`*_~\[<&]{0,2000}")
+
+
+class Display(StrEnum):
+    REFLOWED = "reflowed"
+    MARKDOWN = "markdown"
+    WRAPPED = "wrapped"
+    ORIGINAL = "original"
+
+    @property
+    def label(self) -> str:
+        return _WORDS[self][0]
+
+    @property
+    def explanation(self) -> str:
+        return _WORDS[self][1]
+
+
+_WORDS = {
+    Display.REFLOWED: ("Reflowed", "Hard-wrapped lines are joined. Every other character is as sent."),
+    Display.MARKDOWN: ("Markdown", "Rendered as Markdown. Tags, comments and addresses stay in view."),
+    Display.WRAPPED: ("Wrapped lines", "Each of the server's lines, wrapped to fit."),
+    Display.ORIGINAL: ("Original lines", "The server's own line breaks, in a fixed-width font."),
+}
+
+
+def displayed(text: str, display: Display, indent: int = 0) -> Iterator[Block]:
+    if display == Display.ORIGINAL:
+        return (Line([Span(line, Style.CODE)], indent, wrap=False) for line in lines_of(text))
+    if display == Display.WRAPPED:
+        return (Line([Span(line)], indent, hang=hanging(line)) for line in lines_of(text))
+    if _PLAIN_SENTENCE.fullmatch(text):  # Most parameters' descriptions, which need neither parser.
+        return iter([Line([Span(text.rstrip(BLANKS))], indent)])
+    if display == Display.MARKDOWN:
+        from inspector.render.markdown import rendered
+
+        return rendered(dedented(text), indent)
+    return reflowed(dedented(text), indent)
+
+
+def first_line(text: str) -> str:
+    """The first line that is not blank, ready for a row of a list."""
+    found = _FIRST_LINE.match(text)
+    return visible(shortened(found[1].rstrip(" \t\r"), _ROW_CHARACTERS)) if found else ""

@@ -1,0 +1,175 @@
+"""A JSON Schema as a tree of parameters. A level is read only when it is asked for."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from inspector.surface.jsontext import Json, as_object, as_text, compact
+from inspector.surface.schema import References
+from inspector.surface.schema_facts import CONDITIONS, constraints
+from inspector.surface.schema_shape import Shape
+
+_HOLD_MEMBERS = frozenset(
+    {"properties", "patternProperties", "additionalProperties", "dependentSchemas", "dependencies"}
+    | {"items", "prefixItems", "anyOf", "oneOf", *CONDITIONS}
+)
+_UNION_WORDS = {"anyOf": "at least one", "oneOf": "exactly one"}
+
+
+def read_schema(schema: Json) -> "Parameter":
+    """The root, whose members are a tool's parameters."""
+    return Parameter("", Shape([schema], References(schema)))
+
+
+class Parameter:
+    """A property, or else a part of one that we name, such as "each item" or "option 2"."""
+
+    def __init__(
+        self, name: str, shape: Shape, parent: "Parameter | None" = None, is_property: bool = False
+    ) -> None:
+        self.name = name
+        self.shape = shape
+        self.is_property = is_property
+        self._parent = parent
+
+    @property
+    def type(self) -> str:
+        return " | ".join(self.shape.type_names())
+
+    @property
+    def required(self) -> bool:
+        return self.is_property and self._parent is not None and self.name in self._parent._body.required
+
+    @property
+    def is_top_level(self) -> bool:
+        return self._parent is not None and self._parent._parent is None
+
+    @property
+    def deprecated(self) -> bool:
+        return any(value is True for value in self.shape.each("deprecated"))
+
+    @property
+    def default(self) -> str | None:
+        """As JSON text, so that a default of null differs from none."""
+        return next(map(compact, self.shape.each("default")), None)
+
+    @property
+    def title(self) -> str:
+        """Empty if it only repeats the name or the type, as generated titles do."""
+        title = next(filter(None, map(as_text, self.shape.each("title"))), "")
+        return "" if _letters(title) in (_letters(self.name), _letters(self.shape.name)) else title
+
+    @property
+    def descriptions(self) -> list[str]:
+        """Its own, then those of the schemas that it refers to."""
+        texts = map(as_text, self.shape.each("description"))
+        return list(dict.fromkeys(text for text in texts if text.strip(" \t\r\n")))
+
+    @property
+    def constraints(self) -> list[str]:
+        facts = constraints(self.shape)
+        body = self._body
+        scope = "" if body is self.shape else " in each"
+        facts += [
+            f"{_UNION_WORDS[keyword]} of {len(branches):,} options{scope}"
+            for keyword, branches in body.unions
+            if not _is_spelled_out(body, branches)
+        ]
+        others = body.each("additionalProperties")
+        if any(each is False for each in others):
+            facts.append(f"no other keys{scope}")
+        elif body.properties and any(each is True or each == {} for each in others):
+            facts.append(f"other keys allowed{scope}")
+        if body.positions and body.items and body.items.impossible:
+            facts.append("no further items")
+        return facts
+
+    @property
+    def tag(self) -> str:
+        """What tells an option from its siblings, such as `op = "set"`."""
+        for name, schemas in self.shape.properties.items():
+            fixed = self.shape.inner(*schemas).allowed
+            if fixed and len(fixed) == 1:
+                return f"{name} = {compact(fixed[0])}"
+        return ""
+
+    @cached_property
+    def recursive(self) -> bool:
+        """Whether its members are those of a parameter that it is inside."""
+        outer = self._parent
+        while outer and self._holders:
+            if outer._holders == self._holders:
+                return True
+            outer = outer._parent
+        return False
+
+    def members(self) -> Iterator["Parameter"]:
+        body = self._body
+        for name, schemas in body.properties.items():
+            yield Parameter(name, body.inner(*schemas), self, is_property=True)
+        for label, shape in _unnamed_members(body):
+            yield Parameter(label, shape, self)
+
+    @cached_property
+    def _body(self) -> Shape:
+        """Where the members come from. A plain array of objects shows theirs, which saves a level."""
+        shape, items = self.shape, self.shape.items
+        holders = {keyword for part in shape.parts for keyword in _HOLD_MEMBERS.intersection(part)}
+        if items is None or shape.unions or shape.positions or not holders <= {"items", "anyOf", "oneOf"}:
+            return shape
+        return items if (items.properties or items.unions) and not _has_details(items) else shape
+
+    @cached_property
+    def _holders(self) -> frozenset[int]:
+        """The schemas that give it members. A wrapper that only adds null is not one."""
+        body = self._body
+        keywords = _HOLD_MEMBERS.difference(_UNION_WORDS)
+        holders = [part for part in body.parts if not keywords.isdisjoint(part)]
+        return frozenset([*map(id, holders), *(id(branches) for _, branches in body.unions)])
+
+
+def _unnamed_members(shape: Shape) -> Iterator[tuple[str, Shape]]:
+    for patterns in shape.each("patternProperties"):
+        yield from ((f"keys matching {key}", shape.inner(each)) for key, each in as_object(patterns).items())
+    if shape.values and (shape.properties or not _is_told_by_its_type(shape.values) or shape.name):
+        yield "any other key" if shape.properties else "each value", shape.values
+    for number, schema in enumerate(shape.positions, 1):
+        yield f"item {number}", shape.inner(schema)
+    if shape.items and shape.positions and not shape.items.impossible:
+        yield "further items", shape.items
+    elif shape.items and not shape.positions and not _is_told_by_its_type(shape.items):
+        yield "each item", shape.items
+    for _, branches in shape.unions:
+        if not _is_spelled_out(shape, branches):
+            yield from ((f"option {number}", shape.inner(each)) for number, each in enumerate(branches, 1))
+    yield from _conditions(shape)
+
+
+def _conditions(shape: Shape) -> Iterator[tuple[str, Shape]]:
+    for part in shape.parts:
+        for keyword, value in part.items():
+            if keyword in ("dependentSchemas", "dependencies"):
+                dependents = ((key, each) for key, each in as_object(value).items() if isinstance(each, dict))
+                yield from ((f"when {key} is given", shape.inner(each)) for key, each in dependents)
+            elif keyword in CONDITIONS and (keyword, value) != ("propertyNames", {"type": "string"}):
+                yield CONDITIONS[keyword], shape.inner(value)
+
+
+def _is_told_by_its_type(shape: Shape) -> bool:
+    return not shape.faults and all(part.keys() <= {"type", "$ref"} for part in shape.parts)
+
+
+def _is_spelled_out(shape: Shape, branches: list[Json]) -> bool:
+    """Whether the type's name, such as `string | number`, says all that the branches do."""
+    bare = all(as_object(each).keys() == {"type"} for each in branches)
+    return bare and len(shape.unions) == 1 and not (shape.types or shape.name or "…" in shape.type_names())
+
+
+def _has_details(shape: Shape) -> bool:
+    """Whether it has anything to show on a row of its own."""
+    titled = not shape.name and shape.each("title")
+    noted = any(shape.each(keyword) for keyword in ("description", "default", "deprecated"))
+    return bool(titled or noted or shape.faults or shape.allowed or constraints(shape))
+
+
+def _letters(text: str) -> str:
+    return text.replace("_", "").replace("-", "").replace(" ", "").lower()

@@ -1,0 +1,168 @@
+"""What one value must look like, once `$ref`, `allOf` and nullable forms are taken together."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact, is_number
+from inspector.surface.schema import REFERENCE_KEYWORDS, References
+
+_UNIONS = ("anyOf", "oneOf")
+_IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", dict: "object", list: "array"}
+_NAMED_BRANCHES = 5
+_NAMED_LEVELS = 3
+
+
+class Shape:
+    """Reads only as far as the value itself: its members stay unread, however they multiply."""
+
+    def __init__(self, schemas: Iterable[Json], references: References) -> None:
+        self.references = references
+        self.parts: list[dict[str, Json]] = []
+        """Every schema that the value must match, each once, the outermost first."""
+        self.unions: list[tuple[str, list[Json]]] = []
+        self.faults: list[str] = []
+        self.name = ""
+        """The last word of the first reference, such as `Line`."""
+        self.nullable = False
+        self.impossible = False
+        seen: set[int] = set()
+        stack = list(schemas)[::-1]
+        while stack:
+            schema = stack.pop()
+            if not isinstance(schema, dict | bool):
+                self.faults.append(f"not a schema: {compact(schema)}")
+            elif isinstance(schema, bool):
+                self.impossible |= not schema
+            elif id(schema) not in seen:
+                seen.add(id(schema))
+                self.parts.append(schema)
+                stack += reversed(list(self._also(schema)))
+
+    def _also(self, schema: dict[str, Json]) -> Iterator[Json]:
+        """The other schemas that this one brings in."""
+        for keyword in REFERENCE_KEYWORDS:
+            if isinstance(reference := schema.get(keyword), str):
+                target = self.references.resolve(reference, schema)
+                if target is None:
+                    local = self.references.is_local(reference, schema)
+                    self.faults.append(f"{reference} {'points at nothing' if local else 'is not fetched'}")
+                else:
+                    self.name = self.name or _definition_name(reference)
+                    yield target
+        yield from as_array(schema.get("allOf"))
+        self.nullable |= schema.get("nullable") is True
+        for keyword in _UNIONS:
+            branches = as_array(schema.get(keyword))
+            others = [branch for branch in branches if branch != {"type": "null"}]
+            if len(others) == 1:
+                self.nullable |= len(branches) > 1 and "null" in (_declared_types(schema) or ["null"])
+                yield others[0]
+            elif branches:
+                self.unions.append((keyword, branches))
+
+    def each(self, keyword: str) -> list[Json]:
+        """The keyword's value in every part that has it."""
+        return [part[keyword] for part in self.parts if keyword in part]
+
+    def inner(self, *schemas: Json) -> "Shape":
+        return Shape(schemas, self.references)
+
+    @cached_property
+    def properties(self) -> dict[str, list[Json]]:
+        merged: dict[str, list[Json]] = {}
+        for properties in self.each("properties"):
+            for name, schema in as_object(properties).items():
+                merged.setdefault(name, []).append(schema)
+        return merged
+
+    @cached_property
+    def required(self) -> dict[str, None]:
+        """An ordered set."""
+        names = (name for listed in self.each("required") for name in as_array(listed))
+        return dict.fromkeys(name for name in names if isinstance(name, str))
+
+    @cached_property
+    def allowed(self) -> list[Json] | None:
+        """The only values that will do, if they are listed."""
+        lists = [[value] for value in self.each("const")]
+        lists += [values for values in self.each("enum") if isinstance(values, list)]
+        for other in lists[1:]:
+            spellings = set(map(compact, other))
+            lists[0] = [value for value in lists[0] if compact(value) in spellings]
+        return lists[0] if lists else None
+
+    @property
+    def positions(self) -> list[Json]:
+        """A tuple's schemas, in either dialect's spelling."""
+        return next((each for each in self.each("prefixItems") + self.each("items") if as_array(each)), [])
+
+    @cached_property
+    def items(self) -> "Shape | None":
+        """The shape of an array's items; in a tuple, of those past its positions."""
+        schemas = self.each("items") + (self.each("additionalItems") if self.positions else [])
+        schemas = [each for each in schemas if not isinstance(each, list)]
+        return self.inner(*schemas) if schemas else None
+
+    @cached_property
+    def values(self) -> "Shape | None":
+        """The shape of the properties that are not named, if a schema describes them."""
+        schemas = [each for each in self.each("additionalProperties") if as_object(each)]
+        return self.inner(*schemas) if schemas else None
+
+    @cached_property
+    def types(self) -> list[str]:
+        """The JSON types that every part allows. Empty if nothing says."""
+        declared = [types for part in self.parts if (types := _declared_types(part))]
+        if not declared:
+            implied = [name for keyword, name in _IMPLIED_TYPES.items() if self.each(keyword)]
+            return list(dict.fromkeys(map(_json_type, self.allowed) if self.allowed else implied))
+        common = set.intersection(
+            *({*types, "integer"} if "number" in types else {*types} for types in declared)
+        )
+        return list(dict.fromkeys(name for types in declared for name in types if name in common)) or [
+            "never"
+        ]
+
+    def type_names(self, levels: int = _NAMED_LEVELS) -> list[str]:
+        """The alternatives as people say them, such as `array of Line` and `null`."""
+        if self.impossible:
+            return ["never"]
+        names = [self._type_name(name, levels) for name in self.types]
+        if not names and self.unions:
+            branches = self.unions[0][1]
+            named = branches[:_NAMED_BRANCHES] if levels and not self.name else []
+            names = [name for each in named for name in self.inner(each).type_names(levels - 1)]
+            names += [self.name or "…"] if len(named) < len(branches) else []
+        names = names or ["unknown" if self.faults else "any"]
+        return list(dict.fromkeys([*names, "null"] if self.nullable else names))
+
+    def _type_name(self, name: str, levels: int) -> str:
+        if name == "object" and self.name:
+            return self.name
+        if name == "object" and self.values and not self.properties and levels:
+            return f"map of {self.values._as_member(levels)}"
+        if name == "array" and self.positions:
+            return "tuple"
+        if name == "array" and self.items and levels:
+            return f"array of {self.items._as_member(levels)}"
+        return name
+
+    def _as_member(self, levels: int) -> str:
+        names = self.type_names(levels - 1)
+        return names[0] if len(names) == 1 else f"({' | '.join(names)})"
+
+
+def _declared_types(schema: dict[str, Json]) -> list[str]:
+    declared = schema.get("type")
+    return [name for name in (declared if isinstance(declared, list) else [declared]) if as_text(name)]
+
+
+def _json_type(value: Json) -> str:
+    return _JSON_TYPES.get(type(value), "number" if is_number(value) else "null")
+
+
+def _definition_name(reference: str) -> str:
+    """Nothing for a pointer to the root or to another parameter, whose last word names no type."""
+    *path, last = reference.lstrip("#").split("/")
+    return last if not path or path[-1] in ("$defs", "definitions", "schemas") else ""
