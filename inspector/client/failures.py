@@ -1,0 +1,62 @@
+"""The ways in which a run goes wrong. Nothing else leaves a connection."""
+
+from inspector.base.limits import MB, MESSAGE_BYTES
+from inspector.surface.run import Failure
+
+
+class RunFailed(Exception):
+    def __init__(
+        self, headline: str, cause: str, advice: str = "", output: str = "", *, needs_sign_in: bool = False
+    ) -> None:
+        super().__init__(cause)
+        self.failure = Failure(headline, cause, advice, output, needs_sign_in)
+
+
+class Ended(RunFailed):
+    """The server's process has gone."""
+
+
+class TimedOut(RunFailed):
+    """No answer came in time."""
+
+
+class Unanswered(RunFailed):
+    """An HTTP exchange ended without a JSON-RPC answer."""
+
+    status = 0
+
+
+class SessionExpired(RunFailed):
+    """A legacy server has forgotten the session that it gave us."""
+
+
+class Unauthorized(RunFailed):
+    """HTTP 401 or 403."""
+
+    status = 0
+    challenge = ""
+    """The `WWW-Authenticate` header."""
+
+
+class PastLimit(RunFailed):
+    def __init__(self, cause: str) -> None:
+        super().__init__("Past a limit", cause, "Look at the traffic to see what the server was sending.")
+
+
+class MessageTooLarge(PastLimit):
+    def __init__(self) -> None:
+        super().__init__(f"A message is larger than the limit of {MESSAGE_BYTES // MB} MB.")
+
+
+def as_run_failure(error: Exception) -> RunFailed:
+    """Any other exception is our own fault, and is reported as such."""
+    if isinstance(error, RunFailed):
+        return error
+    import traceback
+
+    return RunFailed(
+        "Internal error",
+        f"M2H Inspector itself failed with {type(error).__name__}.",
+        "This is not the server's fault. Please report it with the text shown.",
+        "".join(traceback.format_exception(error)),
+    )

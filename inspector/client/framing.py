@@ -1,0 +1,98 @@
+"""Cutting a byte stream into lines or server-sent events, with no I/O. Each byte is scanned once."""
+
+from codecs import BOM_UTF8
+from typing import NamedTuple
+
+from inspector.base.limits import MESSAGE_BYTES
+from inspector.client.failures import MessageTooLarge
+
+
+class Lines:
+    """A line ends at LF and nowhere else."""
+
+    def __init__(self, limit: int = MESSAGE_BYTES) -> None:
+        self._limit = limit
+        self._pieces: list[bytes] = []
+        self.unfinished = 0
+        """How many bytes wait for their line to end."""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        *lines, rest = data.split(b"\n")
+        if self.unfinished + len(lines[0] if lines else rest) > self._limit:
+            self.flush()
+            raise MessageTooLarge
+        if lines:
+            self._pieces.append(lines[0])
+            lines[0] = self.flush()
+        if rest:
+            self._pieces.append(rest)
+            self.unfinished += len(rest)
+        return lines
+
+    def peek(self) -> bytes:
+        return b"".join(self._pieces)
+
+    def flush(self) -> bytes:
+        """Take the unfinished line."""
+        line = self.peek()
+        self._pieces, self.unfinished = [], 0
+        return line
+
+
+class Event(NamedTuple):
+    name: bytes
+    data: bytes
+
+
+class Events:
+    """Server-sent events. Those without data are left out, though their `id` and `retry` count."""
+
+    def __init__(self, limit: int = MESSAGE_BYTES) -> None:
+        self._limit = limit
+        self._lines = Lines(limit)
+        self._after_cr = False
+        self._at_start = True
+        self._since_event = 0
+        self._name = b""
+        self._id = b""
+        self._data = bytearray()
+        self.last_id = b""
+        self.retry_seconds: float | None = None
+
+    def feed(self, data: bytes) -> list[Event]:
+        if not data:
+            return []
+        rest = data.removeprefix(b"\n") if self._after_cr else data
+        self._after_cr = data.endswith(b"\r")
+        lines = self._lines.feed(rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        if lines and self._at_start:
+            lines[0], self._at_start = lines[0].removeprefix(BOM_UTF8), False
+        events = []
+        for line in lines:
+            self._since_event += len(line) + 1
+            if line:
+                self._read_field(line)
+                continue
+            self.last_id = self._id
+            if self._data and not self._data.isspace():
+                del self._data[-1]
+                events.append(Event(self._name or b"message", bytes(self._data)))
+                self._since_event = 0
+            self._name = b""
+            self._data.clear()
+        if self._since_event > self._limit:
+            raise MessageTooLarge
+        return events
+
+    def _read_field(self, line: bytes) -> None:
+        field, _, value = line.partition(b":")
+        value = value.removeprefix(b" ")
+        if field == b"data":
+            self._data += value
+            self._data += b"\n"
+        elif field == b"event":
+            self._name = value
+        elif field == b"id" and b"\0" not in value:
+            self._id = value
+        elif field == b"retry" and value.isdigit():
+            self.retry_seconds = float(value) / 1000

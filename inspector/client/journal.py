@@ -1,0 +1,60 @@
+"""What the parts of one run share: its settings, and all that they note along the way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from inspector.base.limits import ANSWER_SECONDS, MB, RUN_BYTES
+from inspector.client.failures import PastLimit
+from inspector.client.protocol import CAPABILITIES
+from inspector.client.recorder import Recorder
+from inspector.servers.entry import Launch
+from inspector.servers.secrets import Masker
+from inspector.surface.records import Problem
+from inspector.surface.run import Phase
+
+_SILENCE_SECONDS = 5.0
+
+
+class Journal:
+    def __init__(self, launch: Launch) -> None:
+        self.entry = entry = launch.entry
+        self.timeout = entry.timeout or ANSWER_SECONDS
+        self.patience = min(_SILENCE_SECONDS, self.timeout / 2)
+        """How long a probe may meet silence before something else is tried."""
+        self.declared = CAPABILITIES if entry.client_capabilities is None else dict(entry.client_capabilities)
+        self.masker = Masker(launch.secrets)
+        self.traffic = Recorder(self.masker)
+        self.progress = "Waiting to start"
+        self.decision: list[str] = []
+        self.steps: list[str] = []
+        self.problems: set[Problem] = set()
+        self.phases: list[Phase] = []
+        self.notes = [f"The variable {name} is not set, so it was left as typed." for name in launch.unset]
+        self._received = 0
+
+    @property
+    def address(self) -> str:
+        if self.entry.transport == "stdio":
+            return self.masker.command_line(self.entry.command, self.entry.args)
+        return self.masker.url(self.entry.url)
+
+    def decide(self, step: str) -> None:
+        """Note a step that the same answers always lead to. One that depends on timing goes in `steps`."""
+        self.decision.append(step)
+        self.steps.append(step)
+
+    def problem(self, check: str, message: str) -> None:
+        self.problems.add(Problem(check, message))
+
+    def count_received(self, size: int) -> None:
+        self._received += size
+        if self._received > RUN_BYTES:
+            raise PastLimit(f"The server sent more than the limit of {RUN_BYTES // MB} MB for one run.")
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        self.progress, start = name, self.traffic.now()
+        try:
+            yield
+        finally:
+            self.phases.append(Phase(name, start, self.traffic.now() - start))

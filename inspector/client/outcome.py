@@ -1,0 +1,84 @@
+"""Turning what a run gathered into its frozen, masked record."""
+
+import time
+
+from inspector.client.journal import Journal
+from inspector.client.listing import CursorLoop, Listing
+from inspector.surface.jsontext import Json
+from inspector.surface.records import Kind, Problem, Status, Surface
+from inspector.surface.run import Failure, Run
+
+
+def conclude(journal: Journal, listing: Listing | None, stop: Failure | None) -> Run:
+    """`stop` is what ended the run early, if anything did."""
+    mask = journal.masker.text
+    status, failure = _judge(listing, stop)
+    error = None
+    if failure:
+        headline, cause, advice, output = map(mask, failure[:4])
+        failure = failure._replace(headline=headline, cause=cause, advice=advice, output=output)
+        if status is not Status.OK:
+            error = f"{cause}\n{output}".rstrip()
+    found = _found(journal, listing, stop) if listing else {"transport": journal.entry.transport}
+    surface = Surface(
+        name=journal.entry.name,
+        status=status,
+        error=error,
+        decision=tuple(map(mask, journal.decision)),
+        problems=tuple(sorted(Problem(check, mask(message)) for check, message in journal.problems)),
+        **found,
+    )
+    seconds = journal.traffic.now()
+    return Run(
+        surface,
+        started=time.time() - seconds,
+        seconds=seconds,
+        failure=failure,
+        address=journal.address,
+        steps=tuple(map(mask, journal.steps)),
+        declared=journal.masker.value(journal.declared)[0],
+        phases=tuple(sorted(journal.phases, key=lambda phase: phase.start)),
+        notes=tuple(map(mask, journal.notes)),
+    )
+
+
+def _judge(listing: Listing | None, stop: Failure | None) -> tuple[Status, Failure | None]:
+    """The status is about the tools. The trouble of another list is a problem, and no failure."""
+    if not listing:
+        return Status.FAILED, stop
+    cancellation = stop if stop and stop.cancelled else None
+    if Kind.TOOL in listing.failures:
+        stop = cancellation or listing.failures[Kind.TOOL].failure
+    elif Kind.TOOL not in listing.unfinished:
+        return Status.OK, cancellation
+    return Status.FAILED if listing.lists[Kind.TOOL] is None else Status.PARTIAL, stop
+
+
+def _found(journal: Journal, listing: Listing, stop: Failure | None) -> dict[str, Json]:
+    greeting = listing.greeting
+    for kind, failure in listing.failures.items():
+        if isinstance(failure, CursorLoop):
+            journal.problem("cursor-loop", str(failure))
+        else:
+            journal.problem("list-failed", f"Listing {kind.noun}s failed. {failure}")
+    if stop and Kind.TOOL not in listing.unfinished:
+        for kind in listing.unfinished:
+            journal.problem("list-failed", f"Listing {kind.noun}s did not finish. {stop.cause}")
+    if greeting.era == "modern" and greeting.connection.unanswered:
+        journal.problem("server-request", "The server sent a request, which a modern server may not do.")
+
+    def masked(place: str, value: Json) -> Json:
+        value, held_secret = journal.masker.value(value)
+        if held_secret:
+            journal.problem("secret-listed", f"A secret appears in the server's {place}. It is masked here.")
+        return value
+
+    return {
+        "transport": greeting.connection.transport,
+        "era": greeting.era,
+        "protocol_version": greeting.version,
+        "server_info": masked("serverInfo", greeting.server_info),
+        "capabilities": masked("capabilities", greeting.capabilities),
+        "instructions": masked("instructions", greeting.instructions),
+        "lists": {kind: masked(f"{kind.noun}s", items) for kind, items in listing.lists.items()},
+    }

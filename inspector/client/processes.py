@@ -1,0 +1,77 @@
+"""A server's process and everything that it starts."""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import suppress
+
+from inspector.client.command import Command
+
+if sys.platform == "win32":
+    from inspector.client import windows
+
+
+async def start(command: Command, protocol: asyncio.SubprocessProtocol) -> asyncio.SubprocessTransport:
+    loop, (words, env, cwd) = asyncio.get_running_loop(), command
+    if sys.platform != "win32":
+        starting = loop.subprocess_exec(lambda: protocol, *words, env=env, cwd=cwd, start_new_session=True)
+    elif windows.is_batch_file(words[0]):
+        line, flags = windows.batch_line(words), windows.CREATION_FLAGS
+        starting = loop.subprocess_shell(lambda: protocol, line, env=env, cwd=cwd, creationflags=flags)
+    else:
+        flags = windows.CREATION_FLAGS
+        starting = loop.subprocess_exec(lambda: protocol, *words, env=env, cwd=cwd, creationflags=flags)
+    return (await starting)[0]
+
+
+class Family:
+    """The process group or job, and the descendants that have left it."""
+
+    def __init__(self, pid: int) -> None:
+        import psutil  # Only now, so that it loads while the server does.
+
+        self._pid = pid
+        self._members: set[psutil.Process] = set()
+        if sys.platform == "win32":
+            self._job = windows.Job(pid)
+        with suppress(psutil.Error):
+            self._members.add(leader := psutil.Process(pid))
+            if sys.platform == "win32":
+                leader.resume()
+
+    def take_census(self) -> None:
+        """A process can be traced to its parent only while that lives, so do this before ending any."""
+        import psutil
+
+        found: set[psutil.Process] = set()
+        for member in sorted(self._members, key=lambda each: each.pid != self._pid):
+            if member not in found:
+                with suppress(psutil.Error):
+                    found.update(member.children(recursive=True))
+        self._members |= found
+
+    def is_alive(self) -> bool:
+        import psutil
+
+        for member in self._members:
+            with suppress(psutil.Error):
+                if member.is_running() and member.status() != psutil.STATUS_ZOMBIE:
+                    return True
+        return False
+
+    def end(self, *, force: bool) -> None:
+        import psutil
+
+        self.take_census()
+        if sys.platform == "win32":
+            self._job.close()
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._pid, signal.SIGKILL if force else signal.SIGTERM)
+        for member in self._members:
+            with suppress(psutil.Error, OSError):
+                if force:
+                    member.kill()
+                elif sys.platform == "win32" or os.getpgid(member.pid) != self._pid:
+                    member.terminate()

@@ -1,0 +1,93 @@
+"""The part of MCP that the client speaks."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import NamedTuple
+
+from inspector import __version__
+from inspector.base.words import shortened
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact
+from inspector.surface.records import Kind
+
+MODERN = "2026-07-28"
+LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+META = "io.modelcontextprotocol/"
+
+METHOD_NOT_FOUND = -32601
+UNSUPPORTED_VERSION = -32022
+MODERN_ERRORS = (-32020, -32021, UNSUPPORTED_VERSION)
+
+CLIENT_INFO = {"name": "m2h-inspector", "title": "M2H Inspector", "version": __version__}
+# Servers hide tools from a client that lacks these, and an audit needs the whole surface.
+CAPABILITIES: dict[str, Json] = {
+    "roots": {},
+    "sampling": {},
+    "elicitation": {"form": {}, "url": {}},
+    "extensions": {META + "ui": {"mimeTypes": ["text/html;profile=mcp-app"]}},
+}
+
+
+class Method(StrEnum):
+    """All that the client can send. Nothing here calls a tool, gets a prompt or reads a resource."""
+
+    DISCOVER = "server/discover"
+    INITIALIZE = "initialize"
+    INITIALIZED = "notifications/initialized"
+    CANCELLED = "notifications/cancelled"
+    TOOLS = "tools/list"
+    PROMPTS = "prompts/list"
+    RESOURCES = "resources/list"
+    TEMPLATES = "resources/templates/list"
+
+
+LIST_METHODS = {
+    Kind.TOOL: Method.TOOLS,
+    Kind.PROMPT: Method.PROMPTS,
+    Kind.RESOURCE: Method.RESOURCES,
+    Kind.TEMPLATE: Method.TEMPLATES,
+}
+
+_ANSWERS: dict[str, dict[str, Json]] = {
+    "ping": {"result": {}},
+    "roots/list": {"result": {"roots": []}},
+    "elicitation/create": {"result": {"action": "decline"}},
+    "sampling/createMessage": {"error": {"code": -1, "message": "This client does not sample"}},
+}
+
+
+def answer_to(request: dict[str, Json]) -> dict[str, Json]:
+    """What a legacy server is told when it asks for something."""
+    unknown = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
+    return {"id": request["id"], **_ANSWERS.get(request["method"], unknown)}
+
+
+class Reply(NamedTuple):
+    """A server's answer. Either part may be any JSON at all."""
+
+    result: Json = None
+    error: Json = None
+    status: int = 0
+    """Of the HTTP response that carried it."""
+
+    @property
+    def code(self) -> int | None:
+        code = as_object(self.error).get("code")
+        return code if type(code) is int else None
+
+    @property
+    def offered(self) -> list[str]:
+        """The revisions that a refusal or a discovery names."""
+        refusal = as_object(as_object(self.error).get("data")).get("supported")
+        versions = as_array(refusal or as_object(self.result).get("supportedVersions"))
+        return [version for version in versions if isinstance(version, str)]
+
+    @property
+    def outline(self) -> str:
+        """What kind of answer it is, without the server's own words, which may change from run to run."""
+        if self.error is None:
+            return "a result"
+        return "an error" if self.code is None else f"error {self.code}"
+
+    def complaint(self, mask: Callable[[str], str]) -> str:
+        words = as_text(as_object(self.error).get("message")) or as_text(self.error) or compact(self.error)
+        return f"{self.outline} ({shortened(mask(words), 500)})"

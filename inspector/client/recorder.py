@@ -1,0 +1,108 @@
+"""The record of a run's traffic. One thread writes it, and any may read it."""
+
+import threading
+import time
+from collections import deque
+from itertools import count, repeat
+
+from inspector.base.limits import CHATTER_ENTRIES, MB
+from inspector.base.words import counted, shortened
+from inspector.servers.secrets import Masker
+from inspector.surface.traffic import Channel, TrafficEntry
+
+_SUMMARY_LENGTH = 160
+# Chatter is kept whole until there has been this much of it, and from then on only the start of each entry.
+_WHOLE_CHATTER = 16 * MB
+_CHATTER_LENGTH = 2_000
+
+_Chatter = tuple[int, float, Channel, bool, str, str]
+
+
+class Recorder:
+    def __init__(self, masker: Masker) -> None:
+        self.revision = 0
+        """Rises with each change."""
+        self._mask = masker.text
+        self._lock = threading.Lock()
+        self._began = time.monotonic()
+        self._serial = 0
+        self._kept: list[TrafficEntry] = []
+        self._latest: deque[_Chatter] = deque(maxlen=CHATTER_ENTRIES)
+        self._chatter_count = 0
+        self._chatter_size = 0
+        self._gap = (0, 0.0)
+
+    def start_clock(self) -> None:
+        self._began = time.monotonic()
+
+    def now(self) -> float:
+        return time.monotonic() - self._began
+
+    def add(
+        self,
+        channel: Channel,
+        summary: str,
+        text: str = "",
+        *,
+        outgoing: bool = False,
+        answers: TrafficEntry | None = None,
+        failed: bool = False,
+    ) -> TrafficEntry:
+        """Record what is always kept."""
+        now, summary = self.now(), self._mask(summary)
+        text = self._mask(text) or summary
+        entry = TrafficEntry(self._serial, now, channel, outgoing, _brief(summary), text, failed=failed)
+        if answers:
+            entry = entry._replace(answers=answers.serial, seconds=now - answers.time)
+        with self._lock:
+            self._kept.append(entry)
+            self._serial += 1
+            self.revision += 1
+        return entry
+
+    def add_unasked(self, channel: Channel, summary: str, text: str) -> None:
+        """Record a message of which a server may send any number."""
+        self._add_chatter(channel, [self._mask(summary)], [self._mask(text)])
+
+    def add_output(self, channel: Channel, text: str) -> list[str]:
+        """Record each line of the text, and return the lines, masked."""
+        lines = self._mask(text).split("\n")
+        self._add_chatter(channel, lines, lines)
+        return lines
+
+    def entries(self) -> list[TrafficEntry]:
+        with self._lock:
+            entries, latest = self._kept.copy(), list(self._latest)
+            omitted = self._chatter_count - 2 * CHATTER_ENTRIES
+        if omitted > 0:
+            words = f"{counted(omitted, 'entry', 'entries')} of output and notifications left out"
+            entries.append(TrafficEntry(*self._gap, Channel.OMITTED, False, words, words))
+        entries.extend(map(_entry, latest))
+        return sorted(entries) if latest else entries
+
+    def _add_chatter(self, channel: Channel, summaries: list[str], texts: list[str]) -> None:
+        self._chatter_size += sum(map(len, texts))
+        if self._chatter_size > _WHOLE_CHATTER and max(map(len, texts)) > _CHATTER_LENGTH:
+            summaries = [_brief(summary) for summary in summaries]
+            texts = [shortened(text, _CHATTER_LENGTH) for text in texts]
+        now = self.now()
+        # Plain tuples from `zip` keep a flood of millions of lines out of Python's own loop.
+        rows = zip(count(self._serial), repeat(now), repeat(channel), repeat(False), summaries, texts)
+        room = CHATTER_ENTRIES - self._chatter_count
+        with self._lock:
+            if room >= 0:
+                self._kept.extend(_entry(row) for _, row in zip(range(room), rows, strict=False))
+                self._gap = (self._serial + room, now)
+            self._latest.extend(rows)
+            self._serial += len(texts)
+            self._chatter_count += len(texts)
+            self.revision += 1
+
+
+def _entry(row: _Chatter) -> TrafficEntry:
+    serial, when, channel, outgoing, summary, text = row
+    return TrafficEntry(serial, when, channel, outgoing, _brief(summary), text)
+
+
+def _brief(summary: str) -> str:
+    return shortened(summary, _SUMMARY_LENGTH).rstrip("\r")

@@ -1,0 +1,248 @@
+"""HTTP for one run: recorded, bounded, and never redirected to another origin. Only this imports httpx."""
+
+import asyncio
+import ipaddress
+import os
+import socket
+import ssl
+import zlib
+from base64 import b64encode
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from functools import cache
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from inspector import __version__
+from inspector.base.limits import MESSAGE_BYTES
+from inspector.client.failures import MessageTooLarge, RunFailed, Unanswered
+from inspector.client.journal import Journal
+from inspector.surface.traffic import Channel
+
+_REDIRECTS = 10
+_PIECE_BYTES = 256 * 1024
+_OUR_HEADERS = {"User-Agent": f"m2h-inspector/{__version__}", "Accept-Encoding": "gzip"}
+
+
+class Response:
+    def __init__(self, response: httpx.Response, url: str, journal: Journal) -> None:
+        self.url = url
+        self.status = response.status_code
+        self.status_line = f"HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
+        self.headers: Mapping[str, str] = response.headers
+        self.media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        self.ok = response.is_success
+        self.is_stream = self.ok and self.media_type == "text/event-stream"
+        self._response = response
+        self._journal = journal
+
+    async def pieces(self) -> AsyncGenerator[bytes, None]:
+        """The body, decompressed a little at a time: httpx would inflate a bomb in one call."""
+        encoding = self.headers.get("content-encoding", "").lower()
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "deflate") else None
+        async for raw in self._response.aiter_raw():
+            while raw:
+                piece = inflater.decompress(raw, _PIECE_BYTES) if inflater else raw
+                self._journal.count_received(len(piece))
+                yield piece
+                await asyncio.sleep(0)
+                raw = inflater.unconsumed_tail if inflater and not inflater.eof else b""
+        if inflater:
+            yield inflater.flush()
+
+    async def read(self, limit: int = MESSAGE_BYTES) -> bytes:
+        body = bytearray()
+        async with aclosing(self.pieces()) as pieces:
+            async for piece in pieces:
+                body += piece
+                if len(body) > limit:
+                    raise MessageTooLarge
+        return bytes(body)
+
+
+class Web:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._pools: dict[tuple[str, str | None], httpx.AsyncHTTPTransport] = {}
+
+    async def close(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    @asynccontextmanager
+    async def open(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
+    ) -> AsyncIterator[Response]:
+        for _ in range(_REDIRECTS):
+            with self._explained(url):
+                response = await self._send(method, httpx.URL(url), headers, body)
+                try:
+                    if not response.has_redirect_location:
+                        yield Response(response, url, self._journal)
+                        return
+                finally:
+                    await response.aclose()
+                url = self._redirected(url, response.headers["location"])
+        raise RunFailed(
+            "Too many redirects", f"The server redirected {_REDIRECTS} times.", "Check the server's address."
+        )
+
+    def _redirected(self, url: str, location: str) -> str:
+        target = join(url, location)
+        if not same_origin(url, target):
+            raise RunFailed(
+                "Redirected elsewhere",
+                f"The server redirects to {self._journal.masker.url(target)}, which is another origin. "
+                "Nothing was sent there.",
+                "If you trust that address, use it as the server's URL.",
+            )
+        return target
+
+    async def _send(
+        self, method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes
+    ) -> httpx.Response:
+        fields = httpx.Headers(_OUR_HEADERS, encoding="utf-8")
+        if url.userinfo:
+            fields["Authorization"] = self.basic(url.username, url.password)
+        for name, value in headers.items():
+            fields[name] = value.strip()
+        request = httpx.Request(method, url, headers=fields, content=body or None)
+        traffic, line = self._journal.traffic, f"{method} {self._journal.masker.url(str(url))}"
+        sent = traffic.add(Channel.HTTP, line, self._head(line, request.headers), outgoing=True)
+        response = await self._pool(url).handle_async_request(request)
+        line = f"{response.http_version} {response.status_code} {response.reason_phrase}"
+        traffic.add(
+            Channel.HTTP, line, self._head(line, response.headers), answers=sent, failed=response.is_error
+        )
+        return response
+
+    def basic(self, user: str, password: str) -> str:
+        credential = b64encode(f"{user}:{password}".encode()).decode()
+        self._journal.masker.add(credential)
+        return f"Basic {credential}"
+
+    def _head(self, first_line: str, headers: httpx.Headers) -> str:
+        masker, lines = self._journal.masker, [first_line]
+        for raw_name, raw_value in headers.raw:
+            name, value = raw_name.decode(errors="replace"), raw_value.decode(errors="replace")
+            if name.lower() == "location":
+                value = masker.url(value)
+            lines.append(f"{name}: {masker.header(name, value)}")
+        return "\n".join(lines)
+
+    def _pool(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        key = (url.scheme, proxy := _proxy_for(url))
+        if key not in self._pools:
+            # Loading the trusted certificates takes longer than a whole run over plain HTTP.
+            plain = url.scheme != "https"
+            trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _trust()
+            via = proxy and httpx.Proxy(proxy, ssl_context=_trust() if proxy.startswith("https:") else None)
+            limits = httpx.Limits(max_connections=None)
+            self._pools[key] = httpx.AsyncHTTPTransport(verify=trust, proxy=via or None, limits=limits)
+        return self._pools[key]
+
+    @contextmanager
+    def _explained(self, url: str) -> Iterator[None]:
+        shown = self._journal.masker.url(url)
+        try:
+            yield
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
+            cause = f"{shown} is not an http or https address that can be used."
+            raise RunFailed("Bad address", cause, "Correct the server's URL.") from error
+        except httpx.LocalProtocolError as error:
+            cause = "A header's name or value holds a character that HTTP does not allow."
+            raise RunFailed("Bad header", cause, "Correct the server's headers.") from error
+        except (httpx.ConnectError, httpx.ProxyError, ssl.SSLError) as error:
+            raise _unreachable(shown, error, proxied=bool(_proxy_for(httpx.URL(url)))) from error
+        except (httpx.TransportError, zlib.error) as error:
+            cause = f"The answer from {shown} broke off or is not valid HTTP: {str(error) or 'it was reset'}"
+            advice = "Check the server's log, and whether its address begins with http or https."
+            raise Unanswered("Connection lost", cause.rstrip(".") + ".", advice) from error
+
+
+def join(url: str, reference: str) -> str:
+    try:
+        return str(httpx.URL(url).join(reference))
+    except (httpx.InvalidURL, ValueError):
+        return reference
+
+
+def same_origin(one: str, other: str) -> bool:
+    try:
+        return len({(url.scheme, url.raw_host, url.port) for url in map(httpx.URL, (one, other))}) == 1
+    except httpx.InvalidURL:
+        return False
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    if is_loopback(url.host) or url.host == "0.0.0.0":
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
+        return None
+    if "://" not in proxy:
+        return f"http://{proxy}"
+    if not proxy.startswith(("http://", "https://")):
+        cause = f"The proxy is of the kind {proxy.partition(':')[0]}, and only http and https proxies work."
+        raise RunFailed("Unusable proxy", cause, "Set HTTPS_PROXY to one, or add the host to NO_PROXY.")
+    return proxy
+
+
+def _trust() -> ssl.SSLContext:
+    return _trust_with(os.environ.get("SSL_CERT_FILE", ""))
+
+
+@cache
+def _trust_with(certificates: str) -> ssl.SSLContext:
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if certificates:
+        try:
+            context.load_verify_locations(certificates)
+        except OSError as error:
+            cause = f"SSL_CERT_FILE names {certificates}, from which no certificate can be read."
+            raise RunFailed("TLS failed", cause, "Point it at a PEM file, or unset it.") from error
+    return context
+
+
+def _unreachable(url: str, error: BaseException, *, proxied: bool) -> RunFailed:
+    root = error
+    while (
+        deeper := root.exceptions[0]
+        if isinstance(root, ExceptionGroup)
+        else root.__cause__ or root.__context__
+    ):
+        if isinstance(root, ssl.SSLError):
+            break
+        root = deeper
+    if isinstance(root, ssl.SSLCertVerificationError):
+        reason = getattr(root, "verify_message", None) or root
+        advice = "If a private authority signed it, add that to the system's trust store or to SSL_CERT_FILE."
+        return RunFailed(
+            "Certificate not trusted", f"The TLS certificate of {url} was refused: {reason}.", advice
+        )
+    if isinstance(root, ssl.SSLError):
+        cause = f"The TLS handshake with {url} failed: {root.reason or root}."
+        return RunFailed("TLS failed", cause, "Check whether the address should begin with http instead.")
+    if proxied:
+        advice = "Check HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY."
+        return RunFailed("Proxy failed", f"Cannot reach {url} through the proxy: {root}.", advice)
+    if isinstance(root, ConnectionRefusedError):
+        advice = "Check that the server is running, and on that port."
+        return RunFailed("Connection refused", f"The connection to {url} was refused.", advice)
+    if isinstance(root, socket.gaierror):
+        return RunFailed(
+            "Host not found", f"The host of {url} was not found.", "Check its name and your network."
+        )
+    cause = f"Cannot connect to {url}: {str(root) or 'the connection was closed'}."
+    return RunFailed("Cannot connect", cause, "Check the address and your network.")

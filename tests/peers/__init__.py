@@ -1,0 +1,35 @@
+"""Servers for tests to run against, and the shortest way to run one."""
+
+import asyncio
+import sys
+import textwrap
+from pathlib import Path
+
+from inspector.client.inspection import Inspection
+from inspector.servers.entry import Entry
+from inspector.servers.variables import resolve
+
+SCRIPTED = str(Path(__file__).with_name("scripted.py"))
+SDK = str(Path(__file__).with_name("sdk.py"))
+
+
+def scripted_command(script=""):
+    return [sys.executable, "-ISB", SCRIPTED, textwrap.dedent(script)]
+
+
+def scripted(script="", *, name="scripted", **fields):
+    """An entry for a stdio server. scripted.py says what the script can do."""
+    command, *args = scripted_command(script)
+    return Entry(name, command=command, args=tuple(args), from_shell=True, **fields)
+
+
+def remote(url, *, transport="http", **fields):
+    return Entry("remote", transport, url=url, **fields)
+
+
+def inspect(entry, **options):
+    """Run to the end. Gives the run and its traffic."""
+    inspection, runs = Inspection(resolve(entry), **options), []
+    asyncio.run(inspection.run(runs.append))
+    (run,) = runs
+    return run, inspection.traffic.entries()
