@@ -9,7 +9,7 @@ from inspector.client.inspection import Inspection
 from inspector.servers.entry import Entry
 from inspector.servers.variables import resolve
 
-SCRIPTED = str(Path(__file__).with_name("scripted.py"))
+SCRIPTED = str(Path(__file__).with_name("server.py"))
 SDK = str(Path(__file__).with_name("sdk.py"))
 
 
@@ -18,7 +18,7 @@ def scripted_command(script=""):
 
 
 def scripted(script="", *, name="scripted", **fields):
-    """An entry for a stdio server. scripted.py says what the script can do."""
+    """An entry for a stdio server. server.py says what the script can do."""
     command, *args = scripted_command(script)
     return Entry(name, command=command, args=tuple(args), from_shell=True, **fields)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.peers.scripted import Server, error
+from tests.peers.server import Server, error
 
 
 class Exchange(BaseHTTPRequestHandler):

@@ -2,7 +2,7 @@
 
 As a program it serves stdio. Its argument is Python that runs first, with this module's names and `server`:
 
-    python scripted.py 'server.era = "modern"; server.tools = tools(500)'
+    python server.py 'server.era = "modern"; server.tools = tools(500)'
 """
 
 import json

@@ -1,0 +1,81 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from inspector.client.command import prepare
+from inspector.client.failures import RunFailed
+from inspector.client.windows import batch_line
+from inspector.servers.entry import Entry
+from tests.peers import inspect
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="Makes shell scripts")
+
+
+def program(path, text="#!/bin/sh\n"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_a_saved_server_inherits_settings_and_no_credentials(monkeypatch):
+    passed = ["LC_ALL", "HTTPS_PROXY", "NODE_EXTRA_CA_CERTS", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY"]
+    withheld = ["GITHUB_TOKEN", "AWS_PROFILE", "UV_PUBLISH_TOKEN", "NPM_CONFIG__AUTH", "PYTHONPATH"]
+    for name in passed + withheld:
+        monkeypatch.setenv(name, "x")
+    env = prepare(Entry("s", command=sys.executable, env={"OWN": "1", "LC_ALL": "C"})).env
+    assert [name for name in passed + withheld if name in env] == passed
+    assert (env["OWN"], env["LC_ALL"]) == ("1", "C")
+    assert prepare(Entry("s", command=sys.executable, from_shell=True)).env == os.environ
+
+
+@posix
+def test_lookup_goes_from_the_entrys_path_to_ours_to_the_usual_places(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path / "ours"))
+    monkeypatch.delenv("NVM_DIR", raising=False)
+    places = ["own", "ours", ".local/bin", ".nvm/versions/node/v22.1.0/bin", ".nvm/versions/node/v9.0.0/bin"]
+    paths = [program(tmp_path / place / "m2h-test-tool") for place in places]
+    for path in paths:
+        words, env, _ = prepare(Entry("s", command="m2h-test-tool", env={"PATH": str(tmp_path / "own")}))
+        assert words == [path]
+        assert str(Path(path).parent) in env["PATH"].split(os.pathsep)
+        Path(path).unlink()
+
+
+@posix
+def test_a_relative_command_is_found_from_the_working_folder(tmp_path):
+    program(tmp_path / "serve", "#!/bin/sh\npwd >&2; exit 4\n")
+    run, _ = inspect(Entry("s", command="./serve", cwd=str(tmp_path)))
+    assert (run.failure.headline, run.failure.output) == ("Exited with code 4", str(tmp_path.resolve()))
+
+
+@posix
+def test_what_cannot_start_says_why(tmp_path):
+    (tmp_path / "plain.py").touch()
+    for fields, words in [
+        ({"command": "m2h-test-tool", "env": {"PATH": "/first"}}, "not found. Looked in: /first, "),
+        ({"command": str(tmp_path / "absent")}, "was not found"),
+        ({"command": str(tmp_path / "plain.py")}, "Permission denied"),
+        ({"command": program(tmp_path / "text", "hello")}, "Exec format error"),
+        ({"command": "sh", "cwd": str(tmp_path / "absent")}, "working folder"),
+        ({"command": "sh", "fault": "It has two commands."}, "It has two commands."),
+    ]:
+        run, _ = inspect(Entry("s", **fields))
+        assert (run.surface.status, words in run.surface.error) == ("failed", True), run.surface.error
+        assert run.failure.advice
+
+
+def test_an_unset_variable_is_noted():
+    run, _ = inspect(Entry("s", command="m2h-test-tool", args=("${M2H_TEST_UNSET}",)))
+    assert ["M2H_TEST_UNSET" in note for note in run.notes] == [True]
+
+
+def test_arguments_for_a_batch_file_cannot_become_commands():
+    words = [r"C:\Program Files\npx.cmd", "-y", "@a/b", "", "a&b", 'x"&calc', "%PATH%", "C:\\dir\\"]
+    expected = r'"C:\Program Files\npx.cmd" -y @a/b "" "a&b" "x""&calc" "%%cd:~,%PATH%%cd:~,%" "C:\dir\\"'
+    assert batch_line(words) == expected
+    with pytest.raises(RunFailed, match="line break"):
+        batch_line(["a.cmd", "x\ncalc"])

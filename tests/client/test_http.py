@@ -1,0 +1,245 @@
+import asyncio
+import gzip
+import json
+import socket
+import time
+
+import pytest
+
+from inspector.client import inspection as inspection_module
+from inspector.client import journal
+from inspector.client.inspection import Inspection
+from inspector.servers.entry import Launch
+from inspector.surface.records import Kind
+from inspector.surface.traffic import Channel
+from tests.peers import inspect, remote
+from tests.peers.server import error, tools
+from tests.peers.web import Site
+
+
+def rpc(exchange, body):
+    return {"jsonrpc": "2.0", "id": exchange.message.get("id"), **body}
+
+
+def on_probe(react):
+    return lambda exchange: exchange.headers["Mcp-Method"] and react(exchange)
+
+
+def on_tools(react):
+    return lambda exchange: exchange.method == "tools/list" and react(exchange)
+
+
+@pytest.mark.parametrize("replies", ["json", "stream"])
+def test_a_modern_server_is_opened_with_tools_list(replies):
+    with Site("modern", replies=replies) as site:
+        site.server.page_size = 2
+        run, _ = inspect(remote(site.url, headers={"X-Team": "blue"}))
+    assert (run.surface.era, run.surface.lists[Kind.TOOL], run.surface.problems) == ("modern", tools(3), ())
+    assert site.methods[:3] == ["tools/list", "server/discover", "tools/list"]
+    for _, _, headers, message in site.requests:
+        sent = [headers[name] for name in ("Mcp-Method", "MCP-Protocol-Version", "X-Team")]
+        assert sent == [message["method"], "2026-07-28", "blue"]
+
+
+@pytest.mark.parametrize("replies", ["json", "stream"])
+def test_a_legacy_session_is_kept_and_then_ended(replies):
+    with Site(replies=replies) as site:
+        site.server.version = "2025-06-18"
+        run, traffic = inspect(remote(site.url))
+    assert (run.surface.era, [run.surface.count(kind) for kind in Kind]) == ("legacy", [3, 1, 1, 1])
+    assert (site.methods[:2], "DELETE" in site.methods) == (["tools/list", "initialize"], True)
+    later = {(each["Mcp-Session-Id"], each["MCP-Protocol-Version"]) for _, _, each, _ in site.requests[2:]}
+    assert later == {(site.sessions[0], "2025-06-18")}
+    request, status = [each for each in traffic if each.channel is Channel.HTTP][:2]
+    assert (request.summary, "\nMcp-Method: tools/list" in request.text) == (f"POST {site.url}", True)
+    assert (status.summary, status.answers, status.failed) == (
+        "HTTP/1.1 400 Bad Request",
+        request.serial,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    "react",
+    [
+        lambda x: x.reply(400, rpc(x, {"id": "server-error", **error(-32600)}), {"Mcp-Session-Id": "stray"}),
+        lambda x: x.reply(200, rpc(x, error(-32601))),
+        lambda x: x.reply(200, rpc(x, {"result": {"tools": []}})),
+        lambda x: x.reply(500, b"Oops"),
+        lambda x: x.reply(202),
+        lambda x: x.stream(),
+        lambda x: x.connection.shutdown(socket.SHUT_RDWR),
+    ],
+)
+def test_anything_else_leads_to_initialize_and_never_to_discover(react):
+    with Site(before=on_probe(react)) as site:
+        run, _ = inspect(remote(site.url))
+    assert (run.surface.era, run.surface.lists[Kind.TOOL]) == ("legacy", tools(3))
+    assert "server/discover" not in site.methods
+    assert site.requests[1][2]["Mcp-Session-Id"] is None
+
+
+def test_a_modern_server_without_tools():
+    with Site("modern", before=on_tools(lambda x: x.reply(404, rpc(x, error(-32601))))) as site:
+        site.server.capabilities = {"prompts": {}}
+        run, _ = inspect(remote(site.url))
+    assert (run.surface.status, run.surface.era, run.surface.lists[Kind.TOOL]) == ("ok", "modern", [])
+
+
+def test_a_modern_server_without_discovery_still_gives_its_tools():
+    with Site("modern") as site:
+        site.server.on["server/discover"] = error(-32601)
+        run, _ = inspect(remote(site.url))
+    assert (run.surface.count(Kind.TOOL), run.surface.problems[0].check) == (3, "result-incomplete")
+
+
+@pytest.mark.parametrize(
+    ("offered", "era"), [("2026-07-28", "modern"), ("2025-11-25", "legacy"), ("2031-01-01", None)]
+)
+def test_a_refused_version(offered, era):
+    def refuse_once(exchange):
+        if len(site.requests) == 1:
+            exchange.reply(400, rpc(exchange, error(-32022, data={"supported": [offered]})))
+
+    with Site("dual", before=refuse_once) as site:
+        run, _ = inspect(remote(site.url))
+    assert (run.surface.era, run.surface.status) == (era, "ok" if era else "failed")
+
+
+@pytest.mark.parametrize(("status", "headline"), [(401, "Sign-in needed"), (403, "Access refused")])
+def test_authorisation_says_nothing_of_the_era(status, headline):
+    with Site(before=lambda x: x.reply(status, rpc(x, error(-32001)))) as site:
+        run, _ = inspect(remote(site.url))
+    assert (run.failure.headline, run.failure.needs_sign_in) == (headline, status == 401)
+    assert (run.surface.era, site.methods, str(status) in run.surface.error) == (None, ["tools/list"], True)
+
+
+def test_a_stream_that_starts_empty_and_stays_open():
+    def answer(exchange):
+        exchange.stream()
+        exchange.wfile.write(b"id: 0\ndata:\n\n: ping\n\n")
+        exchange.event({"jsonrpc": "2.0", "method": "notifications/message"})
+        exchange.event(site.server.answer(exchange.message))
+        exchange.hang()
+
+    with Site("modern", before=answer) as site:
+        run, _ = inspect(remote(site.url))
+    assert [run.surface.count(kind) for kind in Kind] == [3, 1, 1, 1]
+
+
+def test_a_question_on_the_servers_own_stream_is_answered():
+    def ask_first(exchange):
+        if exchange.command == "GET":
+            exchange.stream()
+            exchange.event({"jsonrpc": "2.0", "id": "q", "method": "roots/list"})
+        while exchange.method == "prompts/list" and not any(
+            "result" in each for each in site.server.received
+        ):
+            time.sleep(0.005)
+
+    with Site(before=ask_first) as site:
+        run, _ = inspect(remote(site.url))
+    assert run.surface.count(Kind.PROMPT) == 1
+
+
+def test_a_redirect_within_the_origin_is_followed_and_remembered():
+    with Site(before=lambda x: x.route == "/mcp" and x.reply(307, headers={"Location": "/mcp/"})) as site:
+        run, _ = inspect(remote(site.url))
+    assert run.surface.status == "ok"
+    assert [path for _, path, _, _ in site.requests].count("/mcp") == 1
+
+
+def test_a_redirect_elsewhere_fails_by_name_and_sends_nothing_there():
+    with Site() as other, Site(before=lambda x: x.reply(307, headers={"Location": other.url})) as site:
+        run, _ = inspect(remote(site.url, headers={"X-Api-Key": "k"}))
+    assert (other.url in run.surface.error, other.requests) == (True, [])
+
+
+HTML = {"Content-Type": "text/html; charset=utf-8"}
+GZIP = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+
+
+@pytest.mark.parametrize(
+    ("react", "words"),
+    [
+        (lambda x: x.reply(200, b"<html>Welcome", HTML), "web page (HTML), not MCP.\n<html>Welcome"),
+        (lambda x: x.reply(200, {"hello": 1}), "no JSON-RPC answer"),
+        (lambda x: x.reply(404 if x.command == "POST" else 405), "initialize with HTTP 404"),
+        (lambda x: x.reply(500, b"Traceback"), "HTTP 500 Internal Server Error.\nTraceback"),
+        (lambda x: x.reply(429, headers={"Retry-After": "30"}), "Retry-After: 30 s"),
+        (lambda x: x.reply(503, headers={"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), "01 Jan 2100"),
+        (lambda x: x.reply(308, headers={"Location": "/mcp"}), "redirected 10 times"),
+        (lambda x: x.reply(200, b"plain", GZIP), "not valid HTTP"),
+        (lambda x: x.reply(200, gzip.compress(bytes(65 * 2**20), 1), GZIP), "limit of 64 MB"),
+    ],
+)
+def test_a_failure_says_what_happened(react, words):
+    with Site(before=react) as site:
+        run, _ = inspect(remote(site.url))
+    assert (run.surface.status, words in run.surface.error) == ("failed", True), run.surface.error
+    assert run.failure.advice
+
+
+def test_a_compressed_answer():
+    def compress(exchange):
+        exchange.reply(200, gzip.compress(json.dumps(site.server.answer(exchange.message)).encode()), GZIP)
+
+    with Site("modern", before=compress) as site:
+        site.server.tools = tools(5_000)
+        assert inspect(remote(site.url))[0].surface.lists[Kind.TOOL] == tools(5_000)
+
+
+def test_connection_refused():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        run, _ = inspect(remote(f"http://127.0.0.1:{unused.getsockname()[1]}/mcp"))
+    assert run.failure.headline == "Connection refused"
+
+
+def test_a_server_that_drips_for_ever_runs_out_of_time():
+    def drip(exchange):
+        exchange.stream()
+        while not site.closing.wait(0.01):
+            exchange.wfile.write(b": ping\n\n")
+
+    with Site(before=drip) as site:
+        run, _ = inspect(remote(site.url, timeout=0.2))
+    assert run.failure.headline == "No answer in time"
+
+
+def test_the_time_limit_on_a_whole_run(monkeypatch):
+    monkeypatch.setattr(inspection_module, "ANSWERS_PER_RUN", 0.005)
+    with Site(before=lambda x: x.hang()) as site:
+        run, _ = inspect(remote(site.url))
+    assert (
+        run.surface.error == f"The run took longer than its time limit of {journal.ANSWER_SECONDS / 200} s."
+    )
+
+
+def test_cancelling_keeps_the_pages_so_far_and_ends_the_session():
+    async def cancel_on_page_two():
+        inspection, runs = Inspection(Launch(remote(site.url))), []
+        task = asyncio.create_task(inspection.run(runs.append))
+        while not task.done() and inspection.progress != "Listing tools · 2":  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+        inspection.cancel()
+        await task
+        return runs[0], inspection.traffic.entries()
+
+    with Site(before=lambda x: "cursor" in x.message.get("params", {}) and x.hang()) as site:
+        site.server.page_size = 2
+        run, traffic = asyncio.run(cancel_on_page_two())
+    assert (run.failure.cancelled, run.surface.status, run.surface.count(Kind.TOOL)) == (True, "partial", 2)
+    assert f"DELETE {site.url}" in [each.summary for each in traffic]
+
+
+def test_secrets_in_headers_and_the_url_are_masked():
+    def echo(exchange):
+        exchange.reply(500, f"{exchange.path} {exchange.headers}".encode(), {"Set-Cookie": "id=crumb"})
+
+    with Site(before=echo) as site:
+        url = site.url.replace("//", "//me:hunter2@") + "?api_key=query-secret"
+        run, traffic = inspect(remote(url, headers={"X-Api-Key": "header-secret"}))
+    assert site.requests[0][2]["Authorization"] == "Basic bWU6aHVudGVyMg=="
+    everything = repr((vars(run), vars(run.surface), traffic))
+    assert not [word for word in ("hunter2", "bWU6", "-secret", "crumb") if word in everything]

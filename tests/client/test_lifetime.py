@@ -1,0 +1,170 @@
+"""Whenever and however a run ends, it reports once and leaves no process."""
+
+import asyncio
+import queue
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from inspector.client import gate
+from inspector.client.background import Background
+from inspector.client.batch import inspect_all
+from inspector.client.inspection import Inspection
+from inspector.servers.entry import Launch
+from inspector.surface.records import Kind
+from inspector.surface.traffic import Channel
+from tests.peers import inspect, scripted
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Forks and sends signals")
+
+# It ignores SIGTERM and the end of stdin, as do a child in its group and a child in a session of its own.
+STUBBORN = """
+import atexit, signal
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+for detach in (False, True):
+    if not (pid := os.fork()):
+        detach and os.setsid()
+        time.sleep(60)
+        die(0)
+    log(b'pid %d\\n' % pid)
+atexit.register(time.sleep, 60)
+"""
+HANGS_ON_PAGE_TWO = """
+server.page_size = 2
+server.on['tools/list'] = lambda m: None if 'params' in m else server.usual(m)
+"""
+
+
+def pids(traffic):
+    named = [each for each in traffic if each.summary.startswith(("pid ", "Started process "))]
+    return [int(each.summary.split()[-1]) for each in named]
+
+
+def alive(numbers):
+    living = []
+    for pid in numbers:
+        with suppress(psutil.NoSuchProcess):
+            living += [pid] * (psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    return living
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_the_result_comes_first_and_then_even_a_stubborn_family_goes():
+    inspection, living = Inspection(Launch(scripted(STUBBORN))), []
+    asyncio.run(inspection.run(lambda _: living.extend(alive(pids(inspection.traffic.entries())))))
+    assert (len(living), alive(living)) == (3, [])
+
+
+def test_a_willing_server_leaves_by_itself():
+    _, traffic = inspect(scripted())
+    assert [each.summary for each in traffic if each.channel is Channel.PROCESS][1:] == ["Exited with code 0"]
+
+
+def test_a_crash_is_seen_though_an_orphan_holds_the_pipes():
+    script = "pid = os.fork() or time.sleep(60); log(b'pid %d\\n' % pid); die(3)"
+    run, traffic = inspect(scripted(script, era="legacy"))
+    assert (run.failure.headline, len(pids(traffic))) == ("Exited with code 3", 2)
+    wait_until(lambda: not alive(pids(traffic)))
+
+
+@pytest.mark.parametrize("outer", [False, True], ids=["cancel", "task cancelled"])
+def test_cancelling_at_any_moment(outer):
+    async def cancel_after(turns, seconds):
+        inspection, runs = Inspection(Launch(scripted(HANGS_ON_PAGE_TWO))), []
+        task = asyncio.create_task(inspection.run(runs.append))
+        for _ in range(turns):
+            await asyncio.sleep(seconds)
+        (task if outer else inspection).cancel()
+        await asyncio.wait([task])
+        assert [run.failure.cancelled for run in runs] == [True]
+        assert alive(pids(inspection.traffic.entries())) == []
+        assert asyncio.all_tasks() == {asyncio.current_task()}
+
+    for turns in range(outer, 12):
+        asyncio.run(cancel_after(turns, 0))
+        asyncio.run(cancel_after(turns, 0.004))
+
+
+def test_the_background_cancels_one_run_and_closing_ends_the_rest():
+    background, results = Background(), queue.Queue()
+    one, other = (Inspection(Launch(scripted(STUBBORN + HANGS_ON_PAGE_TWO))) for _ in range(2))
+    for inspection in (one, other):
+        background.start(inspection, results.put)
+    wait_until(lambda: one.progress == other.progress == "Listing tools · 2")
+    background.cancel(one)
+    run = results.get(timeout=30)
+    assert (run.failure.cancelled, run.surface.status, run.surface.count(Kind.TOOL)) == (True, "partial", 2)
+    started = pids(one.traffic.entries() + other.traffic.entries())
+    assert len(alive(pids(other.traffic.entries()))) == 3
+    background.close()
+    assert (len(started), alive(started), results.qsize()) == (6, [], 1)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_ends_a_batch_only_after_its_processes(name):
+    program = f"""
+import signal, sys
+from inspector.client.batch import inspect_all, Inspection
+from inspector.servers.entry import Launch
+from tests.peers import scripted
+signal.signal(signal.{name}, signal.SIG_DFL)
+script = {STUBBORN!r} + "os.kill(os.getppid(), signal.{name}); time.sleep(60)"
+inspection = Inspection(Launch(scripted(script)))
+try:
+    inspect_all([inspection], print)
+except KeyboardInterrupt:
+    print(*(each.summary.split()[-1] for each in inspection.traffic.entries()
+            if each.summary.startswith(("pid", "Started"))), *{{"httpx", "anyio"}} & set(sys.modules))
+"""
+    root = Path(__file__).parents[2]
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, cwd=root, timeout=30
+    )
+    started = list(map(int, done.stdout.split()))
+    assert (len(started), alive(started), done.stderr) == (3, [], "")
+
+
+def test_an_error_in_the_callback_ends_a_batch_cleanly():
+    def fail(inspection, run):
+        raise BrokenPipeError
+
+    handler = signal.getsignal(signal.SIGTERM)
+    inspections = [Inspection(Launch(scripted(script))) for script in ("", "time.sleep(60)")]
+    with pytest.raises(BrokenPipeError):
+        inspect_all(inspections, fail)
+    assert alive(pids(inspections[1].traffic.entries())) == []
+    assert signal.getsignal(signal.SIGTERM) is handler
+
+
+def test_the_gate_lets_others_past_hung_servers(monkeypatch):
+    monkeypatch.setattr(gate, "_BUSY_AT_ONCE", 2)
+    inspections = [Inspection(Launch(scripted(script))) for script in [*["time.sleep(60)"] * 4, ""]]
+    runs = []
+
+    def finish(_, run):
+        runs.append(run)
+        for inspection in inspections:
+            inspection.cancel()
+
+    inspect_all(inspections, finish)
+    assert [run.surface.status for run in runs] == ["ok", *["failed"] * 4]
+
+
+def test_the_gate_holds_back_while_servers_compute_and_that_wait_is_not_timed(monkeypatch):
+    monkeypatch.setattr(gate, "_BUSY_AT_ONCE", 1)
+    busy = "\nwhile time.process_time() < 0.2: pass"
+    runs = []
+    inspect_all([Inspection(Launch(scripted(busy))) for _ in range(2)], lambda _, run: runs.append(run))
+    assert runs[1].started - runs[0].started > 0.15
