@@ -47,14 +47,15 @@ def schema_blocks(root: Parameter, display: Display, nothing: str) -> Iterator[B
     if facts := _facts(root):
         spans += [SPACE, *facts] if spans else facts
     if spans:
-        yield Line([detail("As a whole:"), SPACE, *spans], 1, Gap.ITEM, hang=_HANG)
+        yield Line([detail("As a whole:"), SPACE, *spans], 1, Gap.PARAGRAPH, hang=_HANG)
     yield from _many_values(root, 1)
 
 
 def _members(parent: Parameter, display: Display) -> Iterator[Block]:
     taken: dict[str, int] = {}
     for member in parent.members():
-        head = Line(_head(member), 1, Gap.ITEM, hang=_HANG)
+        gap = Gap.PARAGRAPH if member.is_top_level or member.descriptions else Gap.ITEM
+        head = Line(_head(member), 1, gap, hang=_HANG)
         if next(member.members(), None) is None:
             yield head
             yield from _about(member, display, 1)

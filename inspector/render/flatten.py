@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from inspector.render.document import Bar, Block, Document, Fold, Gap, Line, Role, Row, Span, Style
+from inspector.render.document import CONTROLS, Bar, Block, Document, Fold, Gap, Line, Role, Row, Span, Style
 from inspector.render.parts import absent
 from inspector.render.visible import is_plain, revealing
 
@@ -23,7 +23,7 @@ def flatten(document: Document, is_open: IsOpen) -> Iterator[Line | Row]:
 
 
 def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | Row]:
-    """For a terminal or a report: every `printed` fold is open, until folds have given `limit` lines."""
+    """For a terminal or a report: no controls, and `printed` folds open until they give `limit` lines."""
     nested = 0
     refused = told = False
 
@@ -36,13 +36,35 @@ def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | R
     for depth, block in _walk(document, is_open):
         if isinstance(block, Line) and block.role is Role.SECTION and block.fold and not block.fold[1]:
             continue  # A heading with nothing beneath it.
-        for piece in _fitted(block):
+        bare = _without_controls(block)
+        if isinstance(block, Line) and isinstance(bare, Line) and block.spans and not bare.spans:
+            continue
+        for piece in _fitted(bare):
             nested += depth > 0
             yield piece
         if refused and not told:
             told = True
             notice = f"From here on, nested entries stay closed: they passed {limit:,} lines."
             yield Line([absent(notice)], block.indent)
+
+
+def _without_controls(block: Line | Row) -> Line | Row:
+    if isinstance(block, Row):
+        return block._replace(cells=[each if isinstance(each, Bar) else _text(each) for each in block.cells])
+    return block._replace(spans=_text(block.spans), aside=_text(block.aside))
+
+
+def _text(spans: Sequence[Span]) -> Sequence[Span]:
+    """What is left without the controls and the spaces that set them apart."""
+    if not any(span.style & CONTROLS for span in spans):
+        return spans
+    kept: list[Span] = []
+    for span in spans:
+        if span.style & CONTROLS:
+            kept = kept[:-1] if kept and kept[-1].text.isspace() else kept
+        elif kept or not span.text.isspace():
+            kept.append(span)
+    return kept
 
 
 def _walk(document: Document, is_open: IsOpen) -> Iterator[tuple[int, Line | Row]]:

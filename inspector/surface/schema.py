@@ -1,4 +1,4 @@
-"""Finding one's way in a JSON Schema: what is a subschema, and where a reference leads. Nothing is fetched."""
+"""What is a subschema of a JSON Schema, and where a reference leads. Nothing is fetched."""
 
 from collections.abc import Iterator
 from functools import cached_property

@@ -155,7 +155,7 @@ class Shape:
 
 def _declared_types(schema: dict[str, Json]) -> list[str]:
     declared = schema.get("type")
-    return [name for name in (declared if isinstance(declared, list) else [declared]) if as_text(name)]
+    return list(filter(None, map(as_text, declared if isinstance(declared, list) else [declared])))
 
 
 def _json_type(value: Json) -> str:

@@ -1,0 +1,103 @@
+"""From options to results, for every command that reads servers. Trouble is told on standard error."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector import targets
+from inspector.cli import output
+from inspector.history import snapshot
+from inspector.servers.entry import Entry
+from inspector.servers.naming import unknown_name
+from inspector.servers.variables import resolve
+from inspector.surface.records import Status, Surface
+from inspector.surface.run import Run
+from inspector.surface.traffic import TrafficEntry
+
+SERVER_FAILED = 3
+
+
+class Result(NamedTuple):
+    """A snapshot gives only the surface."""
+
+    surface: Surface
+    entry: Entry | None = None
+    run: Run | None = None
+    traffic: Sequence[TrafficEntry] = ()
+
+
+def results(options: Namespace) -> list[Result]:
+    """Of the servers that the options name, in their order."""
+    source = targets.source(options)
+    if source.snapshot:
+        return [Result(surface) for surface in _recorded(source.snapshot, options.names)]
+    entries = targets.chosen(source.entries(), options.names)
+    if not entries:
+        output.say(f"m2h: {source.path} has no enabled servers. Add one with `m2h add`, or try --demo.")
+    return inspect(entries, login=options.login)
+
+
+def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Result]:
+    """Run them all at once, and return when no process is left."""
+    from inspector.client.batch import inspect_all
+    from inspector.client.inspection import Inspection
+
+    runs: dict[Inspection, Run] = {}
+    with output.progress() as progress:
+
+        def tell(*messages: str) -> None:
+            progress.update("")
+            for message in messages:
+                output.say(message)
+            if waiting := len(entries) - len(runs):
+                progress.update(
+                    "Waiting for the server…" if waiting == 1 else f"Waiting for {waiting} servers…"
+                )
+
+        def sign_in(address: str) -> None:
+            tell(f"Sign in with your browser. If it does not open, go to:\n  {address}")
+
+        def finished(inspection: Inspection, run: Run) -> None:
+            runs[inspection] = run
+            tell(*_trouble(run, login))
+
+        inspections = [Inspection(resolve(entry), sign_in=sign_in if login else None) for entry in entries]
+        tell()
+        inspect_all(inspections, finished)
+    return [
+        Result(runs[each].surface, entry, runs[each], each.traffic.entries())
+        for entry, each in zip(entries, inspections, strict=True)
+    ]
+
+
+def exit_code(found: Iterable[Result]) -> int:
+    return 0 if all(result.surface.status is Status.OK for result in found) else SERVER_FAILED
+
+
+def _recorded(path: Path, names: Sequence[str]) -> list[Surface]:
+    surfaces = {surface.name: surface for surface in snapshot.read(path)}
+    for name in names:
+        if name not in surfaces:
+            raise unknown_name(name, list(surfaces))
+    chosen = [surfaces[name] for name in dict.fromkeys(names or surfaces)]
+    for surface in chosen:
+        if surface.status is not Status.OK:
+            cause = f"The snapshot records its status as {surface.status}."
+            output.say(_message(surface.name, cause, surface.error or ""))
+    return chosen
+
+
+def _trouble(run: Run, login: bool) -> list[str]:
+    name, failure = run.surface.name, run.failure
+    messages = [_message(name, note) for note in run.notes]
+    if failure:
+        quoted = "\n".join(f"│ {line}" for line in failure.output.rstrip().split("\n") if failure.output)
+        offer = "Add --login to sign in now." if failure.needs_sign_in and not login else ""
+        messages.append(_message(name, failure.cause, quoted, failure.advice, offer))
+    return messages
+
+
+def _message(name: str, *paragraphs: str) -> str:
+    """Indented, so that nothing a server wrote can pass for a line of ours."""
+    return "\n".join([f"m2h: {name}: {paragraphs[0]}", *filter(None, paragraphs[1:])]).replace("\n", "\n  ")

@@ -1,0 +1,56 @@
+"""`m2h show`: one tool's page, its description exactly as sent, or its JSON."""
+
+from argparse import Namespace
+from difflib import get_close_matches
+
+from inspector.base.errors import InputError
+from inspector.cli import output, running
+from inspector.pages.item import item_page
+from inspector.render.displays import Display
+from inspector.surface.jsontext import pretty_bytes
+from inspector.surface.records import Item, Kind, Surface
+
+
+def run(options: Namespace) -> int:
+    results = running.results(options)
+    surfaces = [result.surface for result in results]
+    code = running.exit_code(results)
+    found = _find(surfaces, options.tool)
+    if found is None and code:
+        output.say(f'm2h: No tool named "{options.tool}" is among those that were listed.')
+    elif found is None:
+        raise _unknown(surfaces, options.tool)
+    else:
+        _print(found, options)
+    return code
+
+
+def _print(item: Item, options: Namespace) -> None:
+    if options.json:
+        output.show_json(pretty_bytes(item.sent))
+    elif not options.exact:
+        output.show(item_page(item, Display(options.display)))
+    elif isinstance(item.get("description"), str):
+        output.show_exact(item.description)
+    else:
+        output.say(f"m2h: {item.name} has no description.")
+
+
+def _find(surfaces: list[Surface], name: str) -> Item | None:
+    """A tool, or failing that a prompt, resource or template."""
+    for kind in Kind:
+        found = [(each, item) for each in surfaces for item in each.items(kind) if item.name == name]
+        servers = list(dict.fromkeys(surface.name for surface, _ in found))
+        if len(servers) > 1:
+            raise InputError(f'Several servers have "{name}": {", ".join(servers)}. Name the one you mean.')
+        if len(found) > 1:
+            output.say(f'm2h: {servers[0]} has {len(found)} {kind.noun}s named "{name}". This is the first.')
+        if found:
+            return found[0][1]
+    return None
+
+
+def _unknown(surfaces: list[Surface], name: str) -> InputError:
+    close = get_close_matches(name, [tool.name for each in surfaces for tool in each.items(Kind.TOOL)], n=1)
+    hint = f'Did you mean "{close[0]}"?' if close else "`m2h list` shows the names."
+    return InputError(f'There is no tool named "{name}". {hint}')

@@ -1,0 +1,144 @@
+"""Snapshot files: surfaces as JSON, and back. Every format that was ever written stays readable."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from inspector.base.errors import InputError
+from inspector.base.files import read_bounded
+from inspector.base.limits import JSON_DEPTH, RUN_BYTES
+from inspector.surface.jsontext import Json, as_object, parse, pretty_bytes
+from inspector.surface.records import Kind, Problem, Status, Surface
+from inspector.surface.traffic import TrafficEntry
+
+FORMAT = 1
+FILE_BYTES = 2 * RUN_BYTES
+"""Indentation makes a snapshot larger than the answers that it holds."""
+
+_WRAPPING_LEVELS = 2
+_TYPE_WORDS: dict[type, str] = {str: "text", list: "an array"}
+
+
+class _Damaged(Exception):
+    pass
+
+
+def dump(surfaces: Iterable[Surface], traffic: Mapping[str, Sequence[TrafficEntry]] | None = None) -> bytes:
+    """Without `traffic`, which is by server name, the same answers always give the same bytes."""
+    servers = [_server(surface) for surface in surfaces]
+    if traffic is not None:
+        for server in servers:
+            server["traffic"] = [_traffic_entry(entry) for entry in traffic.get(server["name"], ())]
+    return pretty_bytes({"format": FORMAT, "servers": servers}) + b"\n"
+
+
+def read(path: Path) -> list[Surface]:
+    return load(read_bounded(path, FILE_BYTES), str(path))
+
+
+def load(data: bytes, origin: str) -> list[Surface]:
+    """`origin` is what an error calls the data."""
+    remedy = "`m2h list --json` writes one."
+    try:
+        text = data.decode(json.detect_encoding(data))
+        if not text or text.isspace():
+            raise InputError(f"{origin} is empty, so it is not a snapshot. {remedy}")
+        document = as_object(parse(text, depth=JSON_DEPTH + _WRAPPING_LEVELS))
+    except ValueError as error:
+        raise InputError(f"{origin} cannot be read as JSON: {error}.") from error
+    version, servers = document.get("format"), document.get("servers")
+    if "mcpServers" in document or isinstance(servers, dict):
+        raise InputError(f"{origin} is a list of servers, not a snapshot. Give it with --config.")
+    if type(version) is int and version > FORMAT:
+        raise InputError(
+            f"{origin} is a snapshot of format {version}, and this release reads up to format {FORMAT}. "
+            "Update M2H Inspector."
+        )
+    if type(version) is not int or version < 1 or not isinstance(servers, list):
+        raise InputError(f'{origin} is not a snapshot: it needs a "format" and "servers". {remedy}')
+    surfaces: dict[str, Surface] = {}
+    for number, server in enumerate(servers, 1):
+        try:
+            surface = _surface(as_object(server))
+            if surfaces.setdefault(surface.name, surface) is not surface:
+                raise _Damaged(f'an earlier server is also named "{surface.name}"')
+        except _Damaged as fault:
+            raise InputError(f"{origin} is damaged at server {number}: {fault}.") from None
+    return list(surfaces.values())
+
+
+def _server(surface: Surface) -> dict[str, Json]:
+    return {
+        "name": surface.name,
+        "status": surface.status.value,
+        "error": surface.error,
+        "transport": surface.transport,
+        "era": surface.era,
+        "protocolVersion": surface.protocol_version,
+        "decision": list(surface.decision),
+        "problems": [f"{check}: {message}" for check, message in surface.problems],
+        "serverInfo": surface.server_info,
+        "capabilities": surface.capabilities,
+        "instructions": surface.instructions,
+        **{kind.value: surface.lists.get(kind) for kind in Kind},
+    }
+
+
+def _traffic_entry(entry: TrafficEntry) -> dict[str, Json]:
+    return {
+        "serial": entry.serial,
+        "time": round(entry.time, 6),
+        "kind": entry.channel.value,
+        "direction": "sent" if entry.outgoing else "received",
+        "summary": entry.summary,
+        "text": entry.text,
+        "answers": entry.answers,
+        "seconds": entry.seconds and round(entry.seconds, 6),
+        "failed": entry.failed,
+    }
+
+
+def _surface(server: dict[str, Json]) -> Surface:
+    name = _field(server, "name", str)
+    if name is None:
+        raise _Damaged('it has no "name"')
+    try:
+        status = Status(server.get("status", "ok"))
+    except ValueError:
+        raise _Damaged('"status" is not ok, partial or failed') from None
+    lists = {kind: _field(server, kind.value, list) for kind in Kind}
+    if status is Status.OK and lists[Kind.TOOL] is None:
+        raise _Damaged('its status is ok, but it has no "tools"')
+    return Surface(
+        name=name,
+        transport=_field(server, "transport", str) or "stdio",
+        status=status,
+        error=_field(server, "error", str),
+        era=_field(server, "era", str),
+        protocol_version=_field(server, "protocolVersion", str),
+        decision=_texts(server, "decision"),
+        problems=tuple(map(_problem, _texts(server, "problems"))),
+        server_info=server.get("serverInfo"),
+        capabilities=server.get("capabilities"),
+        instructions=server.get("instructions"),
+        lists=lists,
+    )
+
+
+def _field(server: dict[str, Json], key: str, expected: type) -> Json:
+    value = server.get(key)
+    if value is not None and not isinstance(value, expected):
+        raise _Damaged(f'"{key}" is not {_TYPE_WORDS[expected]}')
+    return value
+
+
+def _texts(server: dict[str, Json], key: str) -> tuple[str, ...]:
+    texts = tuple(_field(server, key, list) or ())
+    if not all(isinstance(text, str) for text in texts):
+        raise _Damaged(f'"{key}" holds something other than text')
+    return texts
+
+
+def _problem(text: str) -> Problem:
+    check, colon, message = text.partition(": ")
+    return Problem(check, message) if colon and " " not in check else Problem("problem", text)

@@ -1,0 +1,38 @@
+"""One server's lists, an item to a row, for the terminal."""
+
+from inspector.base.words import shortened
+from inspector.pages.notices import banner
+from inspector.pages.overview import TRANSPORTS
+from inspector.pages.parameters import NO_DESCRIPTION
+from inspector.render.displays import first_line
+from inspector.render.document import Document, Row, Span, Style
+from inspector.render.parts import detail, section, title
+from inspector.surface.records import Item, Kind, Status, Surface
+
+_COLUMNS = (28, 12, 60)
+_SUMMARY_CHARACTERS = 120
+_STATUS_WORDS = {Status.PARTIAL: "the tool list is incomplete", Status.FAILED: "failed"}
+
+
+def listing_page(surface: Surface) -> Document:
+    transport = TRANSPORTS.get(surface.transport, surface.transport)
+    facts = [transport, surface.protocol_version, surface.era, _STATUS_WORDS.get(surface.status)]
+    yield title(Span(surface.name), " · ".join(filter(None, facts)))
+    for problem in surface.problems:
+        yield banner(problem.message, Style.WARNING, aside=problem.check)
+    for kind in Kind:
+        items = surface.items(kind)
+        if items or (kind is Kind.TOOL and surface.status is not Status.FAILED):
+            yield section(f"{kind.noun.capitalize()}s", detail(f"{len(items):,}"))
+            yield from map(_row, items)
+
+
+def _row(item: Item) -> Row:
+    summary = shortened(first_line(item.description), _SUMMARY_CHARACTERS)
+    declared = []
+    if item.kind is Kind.TOOL and item.hint("readOnlyHint"):
+        declared = [Span("read-only", Style.GOOD)]
+    elif item.kind is Kind.TOOL and item.hint("destructiveHint"):
+        declared = [Span("destructive", Style.ERROR)]
+    name = Span(item.name, Style.CODE | Style.STRONG)
+    return Row([[name], declared, [Span(summary) if summary else NO_DESCRIPTION]], _COLUMNS)
