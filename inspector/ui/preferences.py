@@ -1,19 +1,33 @@
 """What the window remembers between launches."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from inspector.arguments import DISPLAYS
 from inspector.base.errors import InputError
 from inspector.base.files import write_private
 from inspector.base.folders import data_folder
-from inspector.surface.jsontext import as_object
+from inspector.surface.jsontext import Json, as_array, as_object
+
+_IS_VALID: dict[str, Callable[[Json], bool]] = {
+    "theme": lambda value: value in ("system", "light", "dark"),
+    "zoom": lambda value: isinstance(value, float) and 0.5 <= value <= 4,
+    "display": lambda value: value in DISPLAYS,
+    "row_descriptions": lambda value: isinstance(value, bool),
+    "search_descriptions": lambda value: isinstance(value, bool),
+    "geometry": lambda value: isinstance(value, str) and value.isascii(),
+    "columns": lambda value: [width in range(10_000) for width in as_array(value)] == [True, True],
+}
 
 
 @dataclass
 class Preferences:
+    """None of this is worth an error: what cannot be read keeps its default, and a failed save is let go."""
+
     theme: str = "system"
     zoom: float = 1.0
     display: str = "reflowed"
@@ -21,21 +35,27 @@ class Preferences:
     search_descriptions: bool = True
     geometry: str = ""
     columns: list[int] = field(default_factory=lambda: [228, 330])
+    remembered: bool = True
 
     @classmethod
     def load(cls) -> Self:
-        """Nothing here is worth refusing to start for, so what cannot be read keeps its default."""
-        preferences = cls()
-        with suppress(OSError, ValueError):
-            stored = as_object(json.loads(_path().read_bytes()))
-            for name in (each.name for each in fields(cls)):
-                if type(stored.get(name)) is type(getattr(preferences, name)):
-                    setattr(preferences, name, stored[name])
-        return preferences
+        stored = _stored()
+        return cls(
+            **{name: stored[name] for name, is_valid in _IS_VALID.items() if is_valid(stored.get(name))}
+        )
 
-    def save(self) -> None:
-        with suppress(InputError):
-            write_private(_path(), json.dumps(asdict(self), indent=2).encode())
+    def save(self, *names: str) -> None:
+        """Only those named, so that an option such as `--theme` holds for its launch alone."""
+        if self.remembered:
+            stored = _stored() | {name: getattr(self, name) for name in names}
+            with suppress(InputError):
+                write_private(_path(), json.dumps(stored, indent=2).encode())
+
+
+def _stored() -> dict[str, Json]:
+    with suppress(OSError, ValueError):
+        return as_object(json.loads(_path().read_bytes()))
+    return {}
 
 
 def _path() -> Path:

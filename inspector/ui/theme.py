@@ -67,7 +67,9 @@ def apply(choice: str = "system", zoom: float = 1.0) -> None:
         for role in roles:
             palette.setColor(QPalette.ColorRole[role], color(name))
     app.setPalette(palette)
-    app.setFont(font(Style.PLAIN))
+    controls = QFont(font(Style.PLAIN))
+    controls.setPixelSize(px(13))
+    app.setFont(controls)
     sheet = Template((RESOURCES / "themes" / "style.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(sheet.substitute(_colors, icons=(RESOURCES / "icons").as_posix()))
 

@@ -4,7 +4,7 @@ local images, so every one of them is made here with its format set."""
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -89,6 +89,28 @@ class Panel(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), theme.color(self._color))
+
+
+class Toast(Label):
+    """A few words at the foot of the window, for a moment."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__()
+        self.setParent(window)
+        self.setObjectName("toast")
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+        self._timer = QTimer(self, interval=1_600, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+
+    def flash(self, text: str) -> None:
+        self.setText(text)
+        self.adjustSize()
+        whole = self.window().size()
+        self.move(whole.width() - self.width() - 30, whole.height() - self.height() - 24)
+        self.show()
+        self.raise_()
+        self._timer.start()
 
 
 def button(text: str, on_click: Callable[[], object], *, primary: bool = False) -> QPushButton:

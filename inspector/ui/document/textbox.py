@@ -118,6 +118,8 @@ def _paint_shape(painter: QPainter, span: Span, area: QRectF) -> None:
     elif Style.SEGMENT in style:
         if Style.STRONG in style:
             rounded(painter, area.adjusted(0, 0, 0, 1), theme.color("page"), 4)
+    elif Style.LINK in style:
+        rounded(painter, area.adjusted(0, -3, 0, 4), theme.tint(style), 6)
     elif Style.OUTLINE in style:
         outline(painter, snug, QPen(theme.color("muted"), 1, Qt.PenStyle.DashLine), snug.height() / 2)
     elif Style.MARK in style:
@@ -161,7 +163,7 @@ def _drawn(span: Span) -> str:
 @cache
 def _padding(style: Style) -> str:
     """Makes room for a shape, and keeps it in one row."""
-    if style & (Style.SEGMENT | Style.ICON):
+    if style & (Style.SEGMENT | Style.ICON) or Style.LINK | Style.PILL in style:
         return _NO_BREAK * 3
     if style & (Style.PILL | Style.OUTLINE):
         return _NO_BREAK * (1 if Style.CODE in style else 2)

@@ -10,14 +10,14 @@ from inspector.render.document import Action, Bar, Line, Role, Row, Span, Style,
 from inspector.ui import theme
 from inspector.ui.document.textbox import TextBox, outline, rounded, row_height
 
-_GAPS = (0, 6, 10, 22)
+_GAPS = (0, 6, 10, 18)
 _INDENT = 17
 _READING_WIDTH = 780
 _CELL_SPACING = 14
 # The space above, below and to either side of the text.
 _PADDING = {
     Role.TITLE: (0, 2, 0),
-    Role.SECTION: (0, 10, 0),
+    Role.SECTION: (0, 13, 0),
     Role.BANNER: (6, 6, 12),
     Role.CODE: (0, 0, 10),
     Role.QUOTE: (0, 0, 12),
@@ -144,7 +144,7 @@ class Typeset:
     def _paint_ground(self, painter: QPainter, line: Line, area: QRectF) -> None:
         match line.role:
             case Role.SECTION:
-                _rule(painter, area, area.bottom() - theme.px(4))
+                _rule(painter, area, area.bottom() - theme.px(7))
             case Role.RULE:
                 _rule(painter, area, round(area.center().y()))
             case Role.BANNER:

@@ -1,0 +1,74 @@
+"""Finding items by the words in their names and descriptions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from inspector.surface.jsontext import Json, as_text
+from inspector.surface.records import Item, Kind, Surface
+
+_DESCRIBED = ("inputSchema", "arguments")
+_DATA_KEYWORDS = frozenset(("default", "enum", "const", "examples"))
+
+
+class Search:
+    """An item matches if it holds every word of the query, in any case and order."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.items = [item for kind in Kind for item in surface.items(kind)]
+        self._last: tuple[str, bool, Sequence[int]] = ("", False, range(len(self.items)))
+
+    def prepare(self) -> None:
+        """Does the slow part ahead of the first keystroke. Any thread may call it."""
+        _ = self._everything
+
+    def find(self, query: str, *, descriptions: bool = True, others: bool = False) -> list[Item]:
+        query = query.casefold()
+        if not query.strip():
+            return self.items
+        texts = self._everything if descriptions else self._names
+        last_query, last_descriptions, found = self._last
+        if not (descriptions == last_descriptions and query.startswith(last_query)):
+            found = range(len(texts))  # Only typing on can narrow the last result.
+        for word in query.split():
+            found = [at for at in found if word in texts[at]]
+        self._last = (query, descriptions, found)
+        if others:
+            matching = set(found)
+            return [item for at, item in enumerate(self.items) if at not in matching]
+        return [self.items[at] for at in found]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [f"{item.name}\n{item.title}".casefold() for item in self.items]
+
+    @cached_property
+    def _everything(self) -> list[str]:
+        return [
+            "\n".join((name, *passages(item))).casefold()
+            for name, item in zip(self._names, self.items, strict=True)
+        ]
+
+
+def highlighter(query: str) -> re.Pattern[str] | None:
+    words = sorted(query.split(), key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, words)), re.IGNORECASE) if words else None
+
+
+def passages(item: Item) -> Iterator[str]:
+    """The item's description, then the names and descriptions of its parameters at any depth."""
+    yield item.description
+    pending: list[Json] = [item.get(key) for key in _DESCRIBED]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, list):
+            pending += part
+        elif isinstance(part, dict):
+            for key, value in part.items():
+                if key == "properties" and isinstance(value, dict):
+                    yield from value
+                    pending += value.values()
+                elif key in ("description", "name") and as_text(value):
+                    yield value
+                elif key not in _DATA_KEYWORDS and isinstance(value, dict | list):
+                    pending.append(value)

@@ -1,0 +1,157 @@
+"""What a server said about itself, and how the run went."""
+
+from collections.abc import Iterator, Sequence
+
+from inspector.base.words import counted, duration, moment
+from inspector.pages.item import description_section
+from inspector.pages.notices import banner, button
+from inspector.render import parts
+from inspector.render.displays import Display, displayed
+from inspector.render.document import (
+    Bar,
+    Block,
+    Document,
+    Fold,
+    Gap,
+    Line,
+    Place,
+    Role,
+    Row,
+    Span,
+    Style,
+    Verb,
+)
+from inspector.render.highlight import json_lines
+from inspector.surface.jsontext import Json, as_object, as_text, compact
+from inspector.surface.records import Kind, Surface
+from inspector.surface.run import Failure, Run
+
+TRANSPORTS = {"stdio": "stdio", "http": "HTTP", "sse": "HTTP+SSE"}
+
+_FACT_COLUMNS = (18, 82)
+_PHASE_COLUMNS = (30, 12, 58)
+_ERAS = {"modern": "modern: no handshake", "legacy": "legacy: opens with initialize"}
+
+
+def overview_page(run: Run, display: Display, notices: Sequence[Block] = (), cost: Document = ()) -> Document:
+    surface = run.surface
+    about = as_object(surface.server_info)
+    version = as_text(about.get("version"))
+    yield parts.title(
+        Span(surface.name), f"{as_text(about.get('title') or about.get('name'))} {version}".strip()
+    )
+    yield from notices
+    if run.failure:
+        yield from _failure(surface, run.failure)
+    elif surface.error:
+        yield banner(surface.error, Style.ERROR)
+    for problem in surface.problems:
+        yield banner(problem.message, Style.WARNING, aside=problem.check)
+    for note in run.notes:
+        yield banner(note, Style.WARNING)
+    yield from _facts(run)
+    if surface.protocol_version:
+        yield from _instructions(surface.instructions, display)
+    yield from cost
+    if surface.capabilities is not None:
+        yield _json_fold("Capabilities", surface.capabilities, ", ".join(as_object(surface.capabilities)))
+    if surface.server_info is not None:
+        yield _json_fold("Server info", surface.server_info, ", ".join(about))
+    if run.declared is not None:
+        yield _json_fold("What the client declared", run.declared, ", ".join(run.declared) or "nothing")
+    yield from _decision(run.steps or surface.decision)
+    yield from _phases(run)
+
+
+def waiting_page(name: str, running: bool, address: str, notices: Sequence[Block] = ()) -> Document:
+    """For a server that has no result yet."""
+    yield parts.title(Span(name), "Listing…" if running else "Not listed yet")
+    yield from notices
+    yield Line([Span(address, Style.CODE | Style.MUTED)], gap=Gap.PARAGRAPH)
+    controls = [button("Refresh", Verb.COMMAND, "refresh")]
+    if running:
+        controls = [button("Cancel", Verb.COMMAND, "cancel"), _traffic_link(name)]
+    yield _controls(controls)
+
+
+def _traffic_link(server: str) -> Span:
+    return parts.link("Show traffic", Verb.GO, Place(server, "traffic"))
+
+
+def _controls(controls: Sequence[Span]) -> Line:
+    return Line(parts.spaced(controls, Span("     ")), gap=Gap.SECTION)
+
+
+def _failure(surface: Surface, failure: Failure) -> Iterator[Block]:
+    calm = failure.needs_sign_in or failure.cancelled
+    yield banner(failure.cause, Style.WARNING if calm else Style.ERROR)
+    if failure.output:
+        for at, block in enumerate(displayed(failure.output.rstrip(), Display.WRAPPED)):
+            assert isinstance(block, Line)
+            spans = [span._replace(style=span.style | Style.CODE) for span in block.spans]
+            yield block._replace(spans=spans, role=Role.CODE, gap=Gap.NONE if at else Gap.PARAGRAPH)
+    if failure.advice:
+        yield Line([Span(failure.advice)], gap=Gap.PARAGRAPH)
+    if kept := surface.count(Kind.TOOL):
+        yield Line([Span(f"The list is partial: {counted(kept, 'tool')} arrived before this.")], gap=Gap.ITEM)
+    retry = button("Try again", Verb.COMMAND, "refresh")
+    first = button("Sign in…", Verb.SIGN_IN, surface.name) if failure.needs_sign_in else retry
+    yield _controls([first, _traffic_link(surface.name)])
+
+
+def _facts(run: Run) -> Iterator[Block]:
+    surface = run.surface
+    yield parts.section("Connection")
+    if run.address:
+        yield _fact("Command" if surface.transport == "stdio" else "Address", Span(run.address, Style.CODE))
+    transport = [Span(TRANSPORTS.get(surface.transport, surface.transport))]
+    if surface.transport == "sse":
+        tip = "Deprecated since 2025-03-26. Streamable HTTP replaces it."
+        transport.append(parts.pill("deprecated", Style.WARNING, tip))
+    yield _fact("Transport", *transport)
+    if surface.protocol_version:
+        yield _fact(
+            "Protocol", Span(surface.protocol_version), parts.detail(_ERAS.get(surface.era or "", ""))
+        )
+        yield _fact("Lists", Span(" · ".join(_tally(surface, kind) for kind in Kind)))
+    yield _fact("Listed" if surface.protocol_version else "Tried", Span(moment(run.started)))
+    about = as_object(surface.server_info)
+    for label, key in (("About", "description"), ("Website", "websiteUrl")):
+        if as_text(about.get(key)):
+            yield _fact(label, Span(about[key]))
+
+
+def _fact(label: str, *value: Span) -> Row:
+    return Row([[Span(label, Style.MUTED)], parts.spaced(value)], _FACT_COLUMNS)
+
+
+def _tally(surface: Surface, kind: Kind) -> str:
+    known = surface.lists.get(kind) is not None
+    return counted(surface.count(kind), kind.noun) if known else f"{kind.noun}s unknown"
+
+
+def _instructions(instructions: Json, display: Display) -> Document:
+    if instructions is None:
+        return [parts.section("Instructions", parts.detail("none"))]
+    return description_section("Instructions", as_text(instructions) or compact(instructions), display)
+
+
+def _json_fold(heading: str, value: Json, summary: str) -> Fold:
+    return Fold(heading, parts.section(heading, parts.detail(summary)), lambda: json_lines(value))
+
+
+def _decision(steps: Sequence[str]) -> Iterator[Block]:
+    if steps:
+        yield parts.section("How the client decided")
+    for number, step in enumerate(steps, start=1):
+        label = f"{number}.  "
+        yield Line([Span(label, Style.MUTED), Span(step)], gap=Gap.ITEM, hang=label)
+
+
+def _phases(run: Run) -> Iterator[Block]:
+    if run.phases:
+        yield parts.section("Where the time went", parts.detail(duration(run.seconds)))
+    whole = max([run.seconds, 1e-6, *(phase.start + phase.seconds for phase in run.phases)])
+    for phase in run.phases:
+        bar = Bar((phase.start + phase.seconds) / whole, phase.start / whole)
+        yield Row([[Span(phase.name)], [Span(duration(phase.seconds), Style.MUTED)], bar], _PHASE_COLUMNS)

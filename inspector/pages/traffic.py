@@ -1,0 +1,83 @@
+"""A run's traffic: one entry in full, or all of it as text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from inspector.base.words import duration
+from inspector.render import parts
+from inspector.render.displays import Display, displayed
+from inspector.render.document import Block, Document, Gap, Span, Style
+from inspector.render.highlight import json_lines
+from inspector.render.visible import visible, visible_lines
+from inspector.surface import jsontext
+from inspector.surface.traffic import Channel, TrafficEntry
+
+MESSAGES = frozenset((Channel.REQUEST, Channel.RESPONSE, Channel.NOTIFICATION))
+KINDS: dict[str, frozenset[Channel]] = {
+    "Everything": frozenset(Channel),
+    "Messages": MESSAGES,
+    "Requests and answers": frozenset((Channel.REQUEST, Channel.RESPONSE)),
+    "Notifications": frozenset((Channel.NOTIFICATION,)),
+    "HTTP": frozenset((Channel.HTTP,)),
+    "stderr": frozenset((Channel.STDERR,)),
+    "Stray stdout": frozenset((Channel.STDOUT,)),
+    "Process": frozenset((Channel.PROCESS,)),
+}
+
+
+def matching(entries: Iterable[TrafficEntry], kind: str, query: str) -> list[TrafficEntry]:
+    channels, sought = KINDS[kind], query.lower()
+    return [
+        entry
+        for entry in entries
+        if entry.channel in channels and (sought in entry.summary.lower() or _holds(entry.text, sought))
+    ]
+
+
+def _holds(text: str, sought: str, step: int = 1 << 19) -> bool:
+    """A piece at a time: lowering 64 MB at once would hold up every thread."""
+    return any(sought in text[at : at + step + len(sought)].lower() for at in range(0, len(text), step))
+
+
+def arrow(entry: TrafficEntry) -> str:
+    return "·" if entry.channel in (Channel.PROCESS, Channel.OMITTED) else "→" if entry.outgoing else "←"
+
+
+def exchange_page(chosen: TrafficEntry, entries: Sequence[TrafficEntry]) -> Document:
+    """The entry, then the request that it answers or the answer that it got."""
+    yield from _entry(chosen, Gap.NONE)
+    for entry in entries:
+        if chosen.serial == entry.answers or chosen.answers == entry.serial:
+            yield from _entry(entry, Gap.SECTION)
+
+
+def _entry(entry: TrafficEntry, gap: Gap) -> Iterator[Block]:
+    facts = [f"{'sent' if entry.outgoing else 'received'} at {duration(entry.time)}"]
+    if entry.seconds is not None:
+        facts.append(f"after {duration(entry.seconds)}")
+    summary = [Span(entry.summary, Style.CODE | Style.MUTED)] if entry.channel in MESSAGES else []
+    heading = parts.section(
+        "HTTP" if entry.channel is Channel.HTTP else entry.channel.capitalize(),
+        *summary,
+        parts.copy_button(entry.text, "Copy it as it was on the wire"),
+        aside=[parts.detail(", ".join(facts))],
+    )
+    yield heading._replace(gap=gap)
+    try:
+        value = jsontext.parse(entry.text)
+    except ValueError:
+        value = None
+    yield from (
+        json_lines(value) if isinstance(value, dict | list) else displayed(entry.text, Display.ORIGINAL)
+    )
+
+
+def traffic_text(entries: Iterable[TrafficEntry]) -> str:
+    """Safe to print: hidden characters are shown."""
+    lines = []
+    for entry in entries:
+        took = "" if entry.seconds is None else f"  ({duration(entry.seconds)})"
+        start = f"{entry.time * 1000:9.1f} ms {arrow(entry)} {entry.channel:<12}"
+        lines.append(f"{start} {visible(entry.summary)}{took}")
+        if entry.text != entry.summary:
+            lines += (" " * 15 + line for line in visible_lines(entry.text).split("\n"))
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,205 @@
+"""The window's servers and their runs. Everything here happens on the window's thread."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from inspector.audit.search import Search
+from inspector.base.errors import InputError
+from inspector.servers.entry import Entry
+from inspector.servers.variables import inputs_needed, resolve
+from inspector.surface.records import Status
+from inspector.surface.run import Run
+from inspector.targets import Source
+from inspector.ui.server import Server, same_launch
+from inspector.ui.work import Courier, Worker
+
+if TYPE_CHECKING:
+    from inspector.client.background import Background
+    from inspector.client.inspection import Inspection
+
+
+class Fleet(QObject):
+    reloaded = Signal()
+    """The list itself changed."""
+    changed = Signal(object)
+    """This server's state or result changed."""
+    ticked = Signal()
+    """Progress or traffic may have moved on."""
+    inputs_wanted = Signal(object, object)
+    """A server, and the ids of the `${input:…}` that it waits for."""
+    sign_in_began = Signal(str)
+    """The address that the browser was sent to."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self.source = source
+        self.servers: list[Server] = []
+        self.error = ""
+        self.worker = Worker(self)
+        self._courier = Courier(self)
+        self._batch: list[Server] = []
+        self._seen: object = None
+        self._ticker = QTimer(self, interval=80)
+        self._ticker.timeout.connect(self._tick)
+        # Polled: editors replace the file or a symlink's target, and a watcher then loses it.
+        self._file_watch = QTimer(self, interval=700)
+        self._file_watch.timeout.connect(self._reload_if_edited)
+        self._file_watch.start()
+        self.reload()
+
+    def named(self, name: str) -> Server | None:
+        return next((server for server in self.servers if server.name == name), None)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """How many of the runs that were going on together have ended, and how many there were."""
+        return sum(not server.running for server in self._batch), len(self._batch)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._batch or self.worker.pending)
+
+    # The list
+
+    def reload(self) -> None:
+        self._seen = self._file_state()
+        try:
+            if self.source.snapshot and self.servers:
+                self.worker.submit(self._read_snapshot, self._show_snapshot)
+            elif self.source.snapshot:
+                self._show_snapshot(self._read_snapshot())
+            else:
+                self._adopt(self.source.entries())
+            self.error = ""
+        except InputError as error:
+            self.error = str(error)  # The last good list stays: the file may be half edited.
+        self.reloaded.emit()
+
+    def _adopt(self, entries: Iterable[Entry]) -> None:
+        entries = list(entries)
+        names = {entry.name for entry in entries}
+        known = {server.name: server for server in self.servers}
+        gone = [server for server in self.servers if server.name not in names]
+        self.servers = []
+        for entry in entries:
+            renamed = (server for server in gone if same_launch(server.entry, entry))
+            server = known.get(entry.name) or next(renamed, None) or Server(entry)
+            if server in gone:
+                gone.remove(server)
+            server.entry = entry
+            self.servers.append(server)
+        for server in gone:
+            self.cancel(server)
+
+    def _file_state(self) -> object:
+        if path := self.source.snapshot or self.source.path:
+            with suppress(OSError):
+                status = path.stat()
+                return status.st_mtime_ns, status.st_size, status.st_ino
+        return None
+
+    def _reload_if_edited(self) -> None:
+        if self._file_state() != self._seen:
+            self.reload()
+
+    def _read_snapshot(self) -> list[Run]:
+        from inspector.history import snapshot
+
+        assert self.source.snapshot
+        surfaces = snapshot.read(self.source.snapshot)
+        return [Run(surface, self.source.snapshot.stat().st_mtime) for surface in surfaces]
+
+    def _show_snapshot(self, runs: list[Run]) -> None:
+        self.servers = [self.named(run.surface.name) or Server(Entry(run.surface.name)) for run in runs]
+        for server, run in zip(self.servers, runs, strict=True):
+            self._show(server, run, server.entry)
+        self.reloaded.emit()
+
+    # Runs
+
+    def refresh_if_new(self, server: Server) -> None:
+        is_new = server.inspection is None or server.out_of_date
+        if is_new and not (server.running or server.entry.disabled or self.source.snapshot):
+            self.refresh(server)
+
+    def refresh_all(self) -> None:
+        if self.source.snapshot:
+            self.reload()
+            return
+        for server in self.servers:
+            if not (server.entry.disabled or server.running):
+                self.refresh(server)
+
+    def refresh(self, server: Server, *, sign_in: bool = False) -> None:
+        from inspector.client.inspection import Inspection
+
+        if self.source.snapshot:
+            self.reload()
+            return
+        entry = server.entry
+        if unanswered := [each for each in inputs_needed(entry) if each not in server.answers]:
+            self.inputs_wanted.emit(server, unanswered)
+            return
+        self.cancel(server)
+        inspection = Inspection(resolve(entry, server.answers), sign_in=self._announce if sign_in else None)
+        server.inspection, server.running = inspection, True
+        if server not in self._batch:
+            self._batch.append(server)
+        self._background.start(
+            inspection,
+            lambda run: self._courier.deliver(lambda: self._finish(server, inspection, entry, run)),
+        )
+        self._ticker.start()
+        self.changed.emit(server)
+
+    def cancel(self, server: Server) -> None:
+        if server.running and server.inspection:
+            self._background.cancel(server.inspection)
+
+    def cancel_all(self) -> None:
+        for server in self.servers:
+            self.cancel(server)
+
+    def close(self) -> None:
+        """Returns once no server's process is left."""
+        self._ticker.stop()
+        self._file_watch.stop()
+        self._courier.close()
+        self.worker.close()
+        if "_background" in vars(self):
+            self._background.close()
+
+    @cached_property
+    def _background(self) -> "Background":
+        from inspector.client.background import Background
+
+        return Background()
+
+    def _announce(self, address: str) -> None:
+        self._courier.deliver(lambda: self.sign_in_began.emit(address))
+
+    def _finish(self, server: Server, inspection: "Inspection", entry: Entry, run: Run) -> None:
+        if server.inspection is not inspection:
+            return  # A newer run has taken over.
+        server.running = False
+        if not any(each.running for each in self._batch):
+            self._batch = []
+        cancelled = run.failure is not None and run.failure.cancelled
+        if not (cancelled and server.run):
+            self._show(server, run, entry)
+        if run.surface.status is Status.FAILED and not cancelled:
+            server.answers.clear()  # One may have been mistyped.
+        self.changed.emit(server)
+
+    def _show(self, server: Server, run: Run, entry: Entry) -> None:
+        server.run, server.ran_with, server.search = run, entry, Search(run.surface)
+        self.worker.submit(server.search.prepare)
+
+    def _tick(self) -> None:
+        if not self._batch:
+            self._ticker.stop()
+        self.ticked.emit()

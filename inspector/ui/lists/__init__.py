@@ -1,0 +1,1 @@
+"""The window's lists, which paint only the rows in view."""

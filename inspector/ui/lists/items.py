@@ -1,0 +1,136 @@
+"""A server's tools, prompts, resources and templates as one list."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from inspector.render import parts
+from inspector.render.displays import first_line
+from inspector.render.document import Span, Style
+from inspector.surface.records import Item, Kind, Surface
+from inspector.ui import theme
+from inspector.ui.lists.rows import RowList, draw_text, draw_trailing, halves
+
+HEADING = Style.SMALL | Style.STRONG | Style.MUTED
+
+_ORDER = {kind: at for at, kind in enumerate(Kind)}
+_TOKENS_WIDTH = 36
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Emblem(NamedTuple):
+    icon: str
+    tone: Style
+    meaning: str
+
+
+_READ_ONLY = Emblem("glasses", Style.GOOD, "The server declares this tool read-only.")
+_DESTRUCTIVE = Emblem("flame", Style.ERROR, "The server declares this tool destructive.")
+
+
+def _emblems(item: Item) -> list[Emblem]:
+    """Only what the server set: by the specification's defaults, every silent tool would be destructive."""
+    declared = (("destructiveHint", _DESTRUCTIVE), ("readOnlyHint", _READ_ONLY))
+    return [emblem for hint, emblem in declared if item.kind is Kind.TOOL and item.hint(hint)]
+
+
+class ItemList(RowList[Item | Heading]):
+    """The first heading is not a row: it stays above the list, as `heading_at_top` words it."""
+
+    def __init__(self) -> None:
+        super().__init__("Tools, prompts and resources", "list")
+        self.with_descriptions = True
+        self.sought: re.Pattern[str] | None = None
+        self.tokens: Callable[[Item], int | None] = lambda _: None
+        self.badge: Callable[[Item], Span] = lambda _: Span("")
+        self._headings: dict[int, str] = {}
+
+    def show_items(self, surface: Surface | None, items: Sequence[Item], filtered: bool) -> None:
+        """The items come grouped by kind."""
+        rows: list[Item | Heading] = []
+        self._headings = {}
+        edges = [bisect_left(items, at, key=lambda item: _ORDER[item.kind]) for at in range(len(Kind) + 1)]
+        for kind, start, end in zip(Kind, edges, edges[1:], strict=False):
+            total = surface.count(kind) if surface else 0
+            heading = f"{kind.noun.upper()}S"
+            if surface and surface.lists.get(kind) is not None:
+                heading += f" · {end - start:,} of {total:,}" if filtered else f" · {total:,}"
+            if kind is Kind.TOOL:
+                self._headings[-1] = heading
+            elif total:
+                self._headings[len(rows)] = heading
+                rows.append(Heading(heading))
+            rows += items[start:end]
+        self.set_rows(rows)
+
+    def heading_at_top(self) -> str:
+        top = max(self.rowAt(0), 0)
+        return self._headings[max(number for number in self._headings if number < top)]
+
+    def number_of(self, item: Item) -> int:
+        """-1 if the filter hides it."""
+        likely = item.position
+        if likely < len(self.rows) and self.rows[likely] is item:
+            return likely
+        return next((at for at, row in enumerate(self.rows) if row is item), -1)
+
+    def row_height(self) -> int:
+        return theme.px(46 if self.with_descriptions else 28)
+
+    def odd_heights(self) -> Iterable[tuple[int, int]]:
+        return ((number, theme.px(38)) for number in self._headings if number >= 0)
+
+    def selectable(self, row: Item | Heading) -> bool:
+        return isinstance(row, Item)
+
+    def paint_row(self, painter: QPainter, row: Item | Heading, area: QRectF) -> None:
+        if isinstance(row, Heading):
+            draw_text(painter, area.adjusted(0, theme.px(12), 0, 0), Span(row.text, HEADING))
+            return
+        if self.with_descriptions:
+            summary = parts.detail(first_line(row.description))
+            missing = Span("No description", parts.DETAIL | Style.EMPHASIS)
+            draw_text(
+                painter, halves(area)[1], *((summary, self.sought) if summary.text else (missing, None))
+            )
+        line = self._name_line(area)
+        if (tokens := self.tokens(row)) is not None:
+            draw_trailing(painter, line, parts.detail(f"{tokens:,}"))
+            line.setRight(line.right() - theme.px(_TOKENS_WIDTH))
+        for emblem, place in self._emblem_places(row, area):
+            theme.draw_icon(painter, emblem.icon, place, emblem.tone)
+            line.setRight(place.left() - 2)
+        draw_text(
+            painter, draw_trailing(painter, line, self.badge(row)), Span(row.name, Style.CODE), self.sought
+        )
+
+    def _name_line(self, area: QRectF) -> QRectF:
+        return halves(area)[0] if self.with_descriptions else QRectF(area)
+
+    def _emblem_places(self, item: Item, area: QRectF) -> Iterable[tuple[Emblem, QRectF]]:
+        line, side = self._name_line(area), theme.px(20)
+        right = line.right() - (0 if self.tokens(item) is None else theme.px(_TOKENS_WIDTH))
+        for at, emblem in enumerate(_emblems(item), start=1):
+            yield emblem, QRectF(right - at * side, line.top(), side, line.height())
+
+    def tip(self, row: Item | Heading, point: QPointF, area: QRectF) -> str:
+        if isinstance(row, Heading):
+            return ""
+        pointed = (
+            emblem.meaning for emblem, place in self._emblem_places(row, area) if place.contains(point)
+        )
+        return next(pointed, row.description.strip() or "No description")
+
+    def words(self, row: Item | Heading) -> str:
+        if isinstance(row, Heading):
+            return row.text
+        return " ".join(
+            (f"{row.name}.", first_line(row.description), *(each.meaning for each in _emblems(row)))
+        )

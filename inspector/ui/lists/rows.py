@@ -1,0 +1,274 @@
+"""A list of any length whose rows are plain Python values."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QPointF,
+    QRectF,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
+
+from inspector.render.document import Span, Style
+from inspector.render.visible import visible
+from inspector.ui import theme, widgets
+from inspector.ui.document.textbox import outline, rounded
+
+_Row = TypeVar("_Row")
+_Index = QModelIndex | QPersistentModelIndex
+_LONGEST_TEXT = 300
+_PAGE_STEP = 10
+
+
+class _Model(QAbstractListModel):
+    """Gives Qt the number of rows, and screen readers their words."""
+
+    def __init__(self, view: "RowList[Any]") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def rowCount(self, parent: _Index | None = None) -> int:
+        return len(self._view.rows)
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role == Qt.ItemDataRole.AccessibleTextRole:
+            return visible(self._view.words(self._view.rows[index.row()]))
+        return None
+
+
+class RowList(QTableView, Generic[_Row]):
+    chosen = Signal(object)
+    """The user picked this row."""
+    ran_off = Signal(int)
+    """An arrow key went past the top (-1) or the bottom (1)."""
+
+    def __init__(self, name: str, ground: str) -> None:
+        super().__init__()
+        self.rows: Sequence[_Row] = ()
+        self._ground = ground
+        self._hovered = -1
+        self._model = _Model(self)
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setMouseTracking(True)
+        self.setTabKeyNavigation(False)
+        self.setAutoScroll(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setStyleSheet("QTableView { background: transparent }")
+        self.horizontalHeader().setStretchLastSection(True)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.horizontalHeader().hide()
+        self.verticalHeader().hide()
+
+    # What a list says about its rows
+
+    def row_height(self) -> int:
+        raise NotImplementedError
+
+    def odd_heights(self) -> Iterable[tuple[int, int]]:
+        """The number and height of each row that differs from `row_height`."""
+        return ()
+
+    def paint_row(self, painter: QPainter, row: _Row, area: QRectF) -> None:
+        raise NotImplementedError
+
+    def words(self, row: _Row) -> str:
+        raise NotImplementedError
+
+    def tip(self, row: _Row, point: QPointF, area: QRectF) -> str:
+        return ""
+
+    def selectable(self, row: _Row) -> bool:
+        return True
+
+    # Rows and selection
+
+    def set_rows(self, rows: Sequence[_Row], current: int = -1) -> None:
+        """Keeps the scroll position."""
+        scrolled = self.verticalScrollBar().value()
+        self._model.beginResetModel()
+        self.rows = rows
+        self._model.endResetModel()
+        self.verticalHeader().setDefaultSectionSize(self.row_height())
+        for number, height in self.odd_heights():
+            self.setRowHeight(number, height)
+        self.updateGeometries()
+        self.verticalScrollBar().setSingleStep(theme.px(20))
+        self.verticalScrollBar().setValue(scrolled)
+        self.mark(current)
+
+    @property
+    def current(self) -> int:
+        marked = self.selectionModel().selectedIndexes()
+        return marked[0].row() if marked else -1
+
+    def mark(self, number: int, *, reveal: bool = False) -> None:
+        """Shows a row as selected, or none for -1, and tells nobody."""
+        if number < 0:
+            self.selectionModel().clear()
+        else:
+            index = self._model.index(number)
+            self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
+            if reveal:
+                self.scrollTo(index)
+        self.viewport().update()
+
+    def choose(self, number: int) -> None:
+        self.mark(number, reveal=True)
+        self.chosen.emit(self.rows[number])
+
+    def step(self, start: int, direction: int) -> bool:
+        """Chooses the nearest selectable row from `start` on, if there is one."""
+        for number in range(start, len(self.rows) if direction > 0 else -1, direction):
+            if self.selectable(self.rows[number]):
+                self.choose(number)
+                return True
+        return False
+
+    def enter(self, direction: int) -> bool:
+        """Takes over from a neighbouring list that the arrow keys ran off."""
+        entered = self.step(0 if direction > 0 else len(self.rows) - 1, direction)
+        if entered:
+            self.setFocus()
+        return entered
+
+    # Events
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        current = self.current
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme.color(self._ground))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            first, last = self.rowAt(0), self.rowAt(self.viewport().height())
+            for number in range(max(first, 0), last + 1 if last >= 0 else len(self.rows)):
+                row, area = self.rows[number], self._area(number)
+                if number == current or (number == self._hovered and self.selectable(row)):
+                    rounded(painter, area, theme.color("selected" if number == current else "hover"), 6)
+                if self.hasFocus() and number == max(current, 0):
+                    painter.setOpacity(0.45)
+                    outline(painter, area.adjusted(0.5, 0.5, -0.5, -0.5), theme.color("accent"), 6)
+                    painter.setOpacity(1)
+                self.paint_row(painter, row, area.adjusted(10, 0, -10, 0))
+
+    def _area(self, number: int) -> QRectF:
+        """As wide with a scroll bar as without one, which sits in the margin."""
+        return QRectF(8, self.rowViewportPosition(number), self.width() - 18, self.rowHeight(number))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        current, last = self.current, len(self.rows) - 1
+        match event.key():
+            case Qt.Key.Key_Down | Qt.Key.Key_Up:
+                direction = 1 if event.key() == Qt.Key.Key_Down else -1
+                if not self.step(current + direction, direction):
+                    self.ran_off.emit(direction)
+            case Qt.Key.Key_PageDown | Qt.Key.Key_End:
+                self.step(last if event.key() == Qt.Key.Key_End else min(current + _PAGE_STEP, last), -1)
+            case Qt.Key.Key_PageUp | Qt.Key.Key_Home:
+                self.step(0 if event.key() == Qt.Key.Key_Home else max(current - _PAGE_STEP, 0), 1)
+            case Qt.Key.Key_Return | Qt.Key.Key_Enter | Qt.Key.Key_Space:
+                self.step(max(current, 0), 1)
+            case _:
+                event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        number = self.rowAt(round(event.position().y()))
+        if event.button() == Qt.MouseButton.LeftButton and number >= 0 and self.selectable(self.rows[number]):
+            self.choose(number)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self.rowAt(round(event.position().y())))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(-1)
+
+    def _hover(self, number: int) -> None:
+        if number != self._hovered:
+            self._hovered = number
+            self.viewport().update()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            widgets.show_tip(self.tip_at(event.pos()), self)
+            return True
+        return super().viewportEvent(event)
+
+    def tip_at(self, point: QPoint) -> str:
+        number = self.rowAt(point.y())
+        if number < 0:
+            return ""
+        return self.tip(self.rows[number], QPointF(point), self._area(number).adjusted(10, 0, -10, 0))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and self.rows:
+            self.set_rows(self.rows, self.current)
+        super().changeEvent(event)
+
+
+def chain(*lists: RowList[Any]) -> None:
+    """Lets the arrow keys run through the lists as through one."""
+    for at, each in enumerate(lists):
+        each.ran_off.connect(partial(_enter_next, lists, at))
+
+
+def _enter_next(lists: Sequence[RowList[Any]], at: int, direction: int) -> None:
+    for each in lists[at + 1 :] if direction > 0 else reversed(lists[:at]):
+        if each.enter(direction):
+            return
+
+
+def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[str] | None = None) -> None:
+    """One line at the left of the area, cut short where it does not fit."""
+    metrics = theme.metrics(span.style)
+    text = metrics.elidedText(_one_line(span.text), Qt.TextElideMode.ElideRight, area.width())
+    for match in sought.finditer(text) if sought else ():
+        left, right = (area.left() + metrics.horizontalAdvance(text[:at]) for at in match.span())
+        top = area.center().y() - metrics.height() / 2
+        rounded(painter, QRectF(left, top, right - left, metrics.height()), theme.color("match"), 2)
+    _write(painter, area, text, span.style, Qt.AlignmentFlag.AlignLeft)
+
+
+def draw_trailing(painter: QPainter, area: QRectF, span: Span) -> QRectF:
+    """Text or a pill at the right of the area. Returns what is left of the area."""
+    if not span.text:
+        return area
+    text, is_pill = _one_line(span.text), Style.PILL in span.style
+    width = theme.metrics(span.style).horizontalAdvance(text) + (theme.px(16) if is_pill else 1)
+    place = QRectF(area.right() - width, area.center().y() - theme.px(19) / 2, width, theme.px(19))
+    if is_pill:
+        rounded(painter, place, theme.tint(span.style), place.height() / 2)
+    _write(painter, place, text, span.style, Qt.AlignmentFlag.AlignHCenter)
+    return area.adjusted(0, 0, -width - theme.px(6), 0)
+
+
+def halves(area: QRectF) -> tuple[QRectF, QRectF]:
+    """Where a row's two lines go."""
+    height = theme.px(18)
+    middle = area.center().y()
+    return QRectF(area.left(), middle - height, area.width(), height), QRectF(
+        area.left(), middle, area.width(), height
+    )
+
+
+def _one_line(text: str) -> str:
+    return visible(text[:_LONGEST_TEXT]).replace("\t", " ")
+
+
+def _write(painter: QPainter, area: QRectF, text: str, style: Style, alignment: Qt.AlignmentFlag) -> None:
+    painter.setFont(theme.font(style))
+    painter.setPen(theme.ink(style))
+    flags = alignment | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextForceLeftToRight
+    painter.drawText(area, int(flags), text)

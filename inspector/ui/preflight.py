@@ -1,0 +1,64 @@
+"""Starts Qt, or says in one sentence why it cannot. Left alone, Qt aborts."""
+
+import os
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from inspector.base.errors import InputError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_DEBIAN_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
+
+
+def application() -> "QApplication":
+    has_screen = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    if sys.platform == "linux" and not has_screen:
+        raise InputError(
+            "There is no display: run this in a desktop session or under xvfb-run, or use `m2h list`."
+        )
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise InputError(missing_library(str(error)) or f"Qt cannot be loaded: {error}.") from error
+
+    def on_message(kind: QtMsgType, _context: object, _text: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            print(f"m2h: {_why_no_platform()}", file=sys.stderr, flush=True)
+            os._exit(2)
+
+    qInstallMessageHandler(on_message)
+    app = QApplication(["m2h"])
+    qInstallMessageHandler(None)
+    return app
+
+
+def missing_library(loader_error: str) -> str | None:
+    found = re.search(r"(lib[\w.+-]+?)\.so\.(\d+): cannot open", loader_error)
+    if found is None:
+        return None
+    stem, version = found.groups()
+    library = f"{stem}.so.{version}"
+    # Debian names a library's package after it.
+    package = _DEBIAN_PACKAGES.get(library, f"{stem.lower()}{'-' if stem[-1].isdigit() else ''}{version}")
+    return f"Qt needs the system library {library}: on Debian or Ubuntu, run `sudo apt install {package}`."
+
+
+def _why_no_platform() -> str:
+    import ctypes
+
+    from PySide6.QtCore import QLibraryInfo
+
+    if (platform := os.environ.get("QT_QPA_PLATFORM", "xcb")) not in ("xcb", "wayland"):
+        return f"Qt cannot start its {platform!r} platform: unset QT_QPA_PLATFORM."
+    plugin = f"{QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)}/platforms/libq{platform}.so"
+    try:
+        ctypes.CDLL(plugin)
+    except OSError as error:
+        if advice := missing_library(str(error)):
+            return advice
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return f"The display {display!r} does not answer: run this in a desktop session or under xvfb-run."

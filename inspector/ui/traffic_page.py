@@ -1,0 +1,118 @@
+"""A server's last run as it went over the wire, live."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QSplitter
+
+from inspector.audit.search import highlighter
+from inspector.base.words import counted
+from inspector.pages.traffic import KINDS, exchange_page, matching, traffic_text
+from inspector.render import parts
+from inspector.render.document import Action, Line, Style
+from inspector.surface.traffic import TrafficEntry
+from inspector.ui import files, widgets
+from inspector.ui.document.view import DocumentView
+from inspector.ui.lists.traffic import TrafficList
+from inspector.ui.server import Server
+from inspector.ui.work import Worker
+
+
+class TrafficPage(widgets.Panel):
+    def __init__(self, perform: Callable[[Action], None]) -> None:
+        super().__init__("page")
+        self.worker = Worker(self)
+        self._server: Server | None = None
+        self._asked: tuple[object, ...] = ()
+        self._entries: list[TrafficEntry] = []
+        self._serial: int | None = None
+
+        self.count = widgets.Label(style=parts.DETAIL)
+        self.kind = QComboBox()
+        self.kind.setAccessibleName("Kind of entry")
+        self.kind.addItems(list(KINDS))
+        self.kind.currentIndexChanged.connect(self._follow)
+        self.filter = widgets.search_field("Filter traffic", lambda _: self._follow())
+        self.list = TrafficList()
+        self.list.chosen.connect(self._choose)
+        self.detail = DocumentView("Traffic entry", top_margin=12)
+        self.detail.activated.connect(perform)
+
+        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        upper = widgets.Panel("page")
+        upper.setLayout(widgets.column(self.list, margins=(20, 0, 20, 6)))
+        halves.addWidget(upper)
+        halves.addWidget(self.detail)
+        halves.setSizes([2000, 3000])
+        heading = widgets.Label("Traffic", Style.TITLE | Style.STRONG)
+        buttons = widgets.button("Copy", self.copy), widgets.button("Save…", self.save)
+        top = widgets.row(heading, self.count, None, *buttons, margins=(30, 0, 30, 0))
+        finding = widgets.row(self.filter, self.kind, margins=(30, 0, 30, 0))
+        layout = widgets.column(top, finding, halves, spacing=10, margins=(0, 20, 0, 0))
+        layout.setStretchFactor(halves, 1)
+        self.setLayout(layout)
+        # A run reports its result before its server has exited, so the record grows on after it.
+        poll = QTimer(self, interval=100)
+        poll.timeout.connect(self._follow)
+        poll.start()
+
+    def show_server(self, server: Server) -> None:
+        if server is not self._server:
+            self._server, self._serial, self._asked = server, None, ()
+            self._show([], [])
+        self._follow()
+
+    def copy(self) -> None:
+        shown = self.list.rows
+        self.worker.submit(lambda: traffic_text(shown), widgets.copy)
+
+    def save(self) -> None:
+        if self._server:
+            shown = self.list.rows
+            files.save(
+                self, self.worker, f"{self._server.name}-traffic.txt", lambda: traffic_text(shown).encode()
+            )
+
+    def _follow(self) -> None:
+        server, kind, query = self._server, self.kind.currentText(), self.filter.text()
+        if server is None or server.inspection is None or self.isHidden():
+            return
+        traffic = server.inspection.traffic
+        asked = (traffic, traffic.revision, kind, query)
+        if asked == self._asked or self.worker.pending:
+            return
+        self._asked, entries = asked, traffic.entries()
+
+        def show(found: list[TrafficEntry]) -> None:
+            if server is self._server:
+                self._show(entries, found)
+            self._follow()
+
+        self.worker.submit(lambda: matching(entries, kind, query), show)
+
+    def _show(self, entries: list[TrafficEntry], found: list[TrafficEntry]) -> None:
+        bar = self.list.verticalScrollBar()
+        following = bar.value() == bar.maximum() and self._server is not None and self._server.running
+        number = next((at for at, entry in enumerate(found) if entry.serial == self._serial), -1)
+        before = self.list.rows[self.list.current] if self.list.current >= 0 else None
+        self._entries = entries
+        self.list.sought = highlighter(self.filter.text())
+        self.detail.highlight(self.list.sought)
+        self.list.set_rows(found, number)
+        if following and number < 0:
+            self.list.scrollToBottom()
+        total = counted(len(entries), "entry", "entries")
+        self.count.setText(total if len(found) == len(entries) else f"{len(found):,} of {total}")
+        if number < 0:
+            hint = (
+                "Select an entry to see all of it."
+                if entries
+                else "Refresh the server to record its traffic."
+            )
+            self.detail.show_page(lambda: [Line([parts.absent(hint)])], key=hint)
+        elif found[number] is not before:
+            self._choose(found[number])
+
+    def _choose(self, entry: TrafficEntry) -> None:
+        self._serial, entries = entry.serial, self._entries
+        self.detail.show_page(lambda: exchange_page(entry, entries), key=(self._server, entry.serial))

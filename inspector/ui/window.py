@@ -1,0 +1,247 @@
+"""The main window: three columns, and the one place that knows where the user is."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QSplitter
+
+from inspector.render.document import Action, Place, Verb
+from inspector.render.visible import visible
+from inspector.surface.records import Item, Kind, Status
+from inspector.targets import Source
+from inspector.ui import theme, widgets
+from inspector.ui.commands import MenuBar
+from inspector.ui.fleet import Fleet
+from inspector.ui.handlers import handlers
+from inspector.ui.navigator import Navigator
+from inspector.ui.preferences import Preferences
+from inspector.ui.server import Server
+from inspector.ui.sidebar import Sidebar
+from inspector.ui.stage import Stage
+
+if TYPE_CHECKING:
+    from inspector.ui.settings.paste_sheet import PasteSheet
+
+ITEM = "item"
+"""The page of an item. With none chosen, it stands for the first tool."""
+
+_Wanted = tuple[Kind, str, int]
+
+
+class Window(QMainWindow):
+    open_windows: ClassVar[list["Window"]] = []
+
+    def __init__(self, fleet: Fleet, preferences: Preferences) -> None:
+        super().__init__()
+        self.fleet, self.preferences = fleet, preferences
+        self.server: Server | None = None
+        self.page = ""
+        self.item: Item | None = None
+        # An item is remembered by name, so that it outlasts a refresh, even one that fails.
+        self._places: dict[Server | None, tuple[str, _Wanted | None]] = {}
+
+        self.sidebar = Sidebar(fleet, self.command)
+        self.navigator = Navigator(preferences, self.command)
+        self.stage = Stage(fleet, preferences, self.perform)
+        self.columns = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for column in (self.sidebar, self.navigator, self.stage):
+            self.columns.addWidget(column)
+        self.columns.setStretchFactor(2, 1)
+        self.setCentralWidget(self.columns)
+        self.menus = MenuBar(self, handlers(self))
+        self._toast = widgets.Toast(self)
+        self._connect()
+        self.setAcceptDrops(fleet.source.writable)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumSize(760, 480)
+        if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
+            self.resize(1360, 840)
+        self.columns.setSizes([*preferences.columns, 400])
+        self.open_windows.append(self)
+        self.sidebar.take_focus()
+        self._show()
+
+    def _connect(self) -> None:
+        fleet = self.fleet
+        fleet.reloaded.connect(self._reloaded)
+        fleet.changed.connect(self._changed)
+        fleet.ticked.connect(self.sidebar.show_progress)
+        fleet.ticked.connect(self.navigator.show_progress)
+        fleet.inputs_wanted.connect(self._ask)
+        fleet.worker.failed.connect(self._tell)
+        self.sidebar.servers.chosen.connect(self.select)
+        self.sidebar.page_chosen.connect(lambda page: self.go(None, page))
+        self.navigator.pages.chosen.connect(lambda link: self.go(self.server, link.page))
+        self.navigator.items.chosen.connect(lambda item: self.go(self.server, ITEM, _wanted(item)))
+        self.navigator.filtered.connect(lambda: self.stage.view.highlight(self.navigator.items.sought))
+        self.columns.splitterMoved.connect(self._remember_columns)
+        paste = self.sidebar.addAction("Paste", QKeySequence(QKeySequence.StandardKey.Paste))
+        paste.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        paste.setEnabled(fleet.source.writable)
+        paste.triggered.connect(lambda: self.paste_sheet(QGuiApplication.clipboard().text()))
+
+    # Where the user is
+
+    def select(self, server: Server) -> None:
+        self.go(server, *self._places.get(server, (ITEM, None)))
+        self.fleet.refresh_if_new(server)
+
+    def go(self, server: Server | None, page: str, wanted: _Wanted | None = None) -> None:
+        self.server = server
+        self._places[server] = page, wanted
+        self._show()
+
+    @property
+    def servers_in_view(self) -> list[Server]:
+        return [self.server] if self.server else self.fleet.servers
+
+    def _show(self) -> None:
+        server = self.server
+        page, wanted = self._places.get(server, ("", None))
+        self.item = _find(server, wanted) if server and page == ITEM else None
+        self.page = "overview" if page == ITEM and self.item is None else page
+        if self.item and wanted is None:
+            self._places[server] = page, _wanted(self.item)
+        self.navigator.setVisible(server is not None)
+        self.sidebar.show_place(server, self.page)
+        if server:
+            self.navigator.show_place(server, self.page, self.item)
+        self.stage.show_place(server, self.page, self.item)
+        source = self.fleet.source
+        file = source.snapshot or (None if source.writable else source.path)
+        context = "Demo" if source.scope == "demo" else file.name if file else ""
+        names = (server.name if server else "", context, "M2H Inspector")
+        # `[*]` is Qt's placeholder for an unsaved mark.
+        self.setWindowTitle(visible(" – ".join(name[:80] for name in names if name)).replace("[*]", "[*][*]"))
+
+    def _reloaded(self) -> None:
+        servers = self.fleet.servers
+        self._places = {
+            server: place for server, place in self._places.items() if server is None or server in servers
+        }
+        if self.server and self.server not in servers:
+            self.go(None, "")
+        else:
+            self._show()
+
+    def _changed(self, server: Server) -> None:
+        if self.server in (server, None):
+            self._show()
+        else:
+            self.sidebar.show_progress()
+
+    # What the user does
+
+    def command(self, name: str) -> None:
+        self.menus.run(name)
+
+    def perform(self, action: Action) -> None:
+        match action:
+            case Action(Verb.COPY, text):
+                self.copy(text)
+            case Action(Verb.DISPLAY, display):
+                self.prefer("display", str(display))
+            case Action(Verb.COMMAND, name):
+                self.command(name)
+            case Action(Verb.GO, place):
+                self._follow(place)
+            case Action(Verb.SIGN_IN, name) if server := self.fleet.named(name):
+                self.fleet.refresh(server, sign_in=True)
+
+    def _follow(self, place: Place) -> None:
+        if server := self.fleet.named(place.server):
+            found = server.run.surface.lists.get(Kind(place.kind)) if server.run and place.kind else None
+            if place.kind and found and place.position < len(found):
+                self.go(server, ITEM, _wanted(Item(Kind(place.kind), place.position, found[place.position])))
+            else:
+                self.go(server, place.page)
+
+    def copy(self, text: str | Callable[[], str]) -> None:
+        if isinstance(text, str):
+            widgets.copy(text)
+            self._toast.flash("Copied")
+        else:
+            self.fleet.worker.submit(text, self.copy)
+
+    def prefer(self, name: str, value: object) -> None:
+        setattr(self.preferences, name, value)
+        self.preferences.save(name)
+        if name in ("theme", "zoom"):
+            theme.apply(self.preferences.theme, self.preferences.zoom)
+        elif name == "display":
+            self._show()
+        else:
+            self.navigator.refilter()
+
+    def paste_sheet(self, text: str = "") -> "PasteSheet":
+        from inspector.ui.settings.paste_sheet import PasteSheet
+
+        assert self.fleet.source.path
+        sheet = PasteSheet(self, self.fleet.source.path, text)
+        sheet.added.connect(lambda _: self.fleet.reload())
+        sheet.open()
+        return sheet
+
+    def open_another(self, source: Source) -> None:
+        window = Window(Fleet(source), self.preferences)
+        window.move(self.x() + 32, self.y() + 32)
+        window.show()
+
+    def _ask(self, server: Server, ids: list[str]) -> None:
+        from inspector.ui.settings.inputs import InputsDialog
+
+        def answered() -> None:
+            server.answers.update(dialog.answers())
+            self.fleet.refresh(server)
+
+        dialog = InputsDialog(self, server.name, ids)
+        dialog.accepted.connect(answered)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _tell(self, message: str) -> None:
+        widgets.tell(self, message)
+
+    def _remember_columns(self) -> None:
+        left, middle, _ = self.columns.sizes()
+        self.preferences.columns = [left, middle or self.preferences.columns[1]]
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        dropped = event.mimeData()
+        if paths := [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]:
+            self.paste_sheet().load_file(Path(paths[0]))
+        else:
+            self.paste_sheet(dropped.text())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self in self.open_windows:
+            self.open_windows.remove(self)
+            self.preferences.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+            self.preferences.save("geometry", "columns")
+            self.hide()
+            self.fleet.close()
+
+
+def _wanted(item: Item) -> _Wanted:
+    return item.kind, item.name, item.position
+
+
+def _find(server: Server, wanted: _Wanted | None) -> Item | None:
+    if server.search is None or server.run is None:
+        return None
+    items = server.search.items
+    if wanted is None:
+        return items[0] if items and server.run.surface.status is Status.OK else None
+    kind, name, position = wanted
+    likely = items[position : position + 1]
+    if likely and _wanted(likely[0]) == wanted:
+        return likely[0]
+    namesakes = [item for item in items if item.kind is kind and item.name == name]
+    return min(namesakes, key=lambda item: abs(item.position - position), default=None)

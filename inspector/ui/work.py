@@ -1,0 +1,83 @@
+"""Slow work goes to a thread, and its result comes back on the window's."""
+
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from inspector.base.errors import InputError
+
+_Result = TypeVar("_Result")
+
+
+class Courier(QObject):
+    """Any thread may `deliver` a call, which is made on the thread that made the courier."""
+
+    _arrived = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._open = True
+        self._lock = threading.Lock()
+        self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def deliver(self, call: Callable[[], object]) -> None:
+        with self._lock:
+            if self._open:
+                self._arrived.emit(call)
+
+    def close(self) -> None:
+        with self._lock:
+            self._open = False
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if self._open:
+            call()
+
+
+class Worker(Courier):
+    """Does its jobs one after another. The thread lives only while there are jobs."""
+
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.pending = 0
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._thread: threading.Thread | None = None
+
+    def submit(self, job: Callable[[], _Result], then: Callable[[_Result], object] = lambda _: None) -> None:
+        def attempt() -> None:
+            try:
+                result = job()
+            except Exception as error:
+                # Our own faults are told too: the user would otherwise wait for nothing.
+                message = str(error) if isinstance(error, InputError) else f"M2H Inspector failed: {error!r}"
+                self.deliver(lambda: self._finish(lambda: self.failed.emit(message)))
+            else:
+                self.deliver(lambda: self._finish(lambda: then(result)))
+
+        self.pending += 1
+        with self._lock:
+            self._jobs.put(attempt)
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, name="worker", daemon=True)
+                self._thread.start()
+
+    def wait(self, seconds: float) -> None:
+        if thread := self._thread:
+            thread.join(seconds)
+
+    def _finish(self, call: Callable[[], object]) -> None:
+        self.pending -= 1
+        call()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if self._jobs.empty():
+                    self._thread = None
+                    return
+            self._jobs.get()()
