@@ -13,12 +13,11 @@ from inspector.servers import config
 from inspector.servers.dialects import guessed_transport
 from inspector.servers.entry import Entry, Era
 from inspector.servers.faults import fault_of
-from inspector.servers.naming import derived_name
+from inspector.servers.naming import derived_name, unknown_name
 from inspector.servers.secrets import in_entry, masked
 from inspector.servers.stored import narrowed
 
 _DEMO = "demo"
-_NAMES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -80,21 +79,6 @@ def chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
         if name not in by_name:
             raise unknown_name(name, list(by_name))
     return [by_name[name] for name in dict.fromkeys(names)]
-
-
-def unknown_name(name: str, known: Sequence[str]) -> InputError:
-    from difflib import get_close_matches
-
-    if name.startswith(("http://", "https://")):
-        return InputError("A URL is not a server's name. Put --url before it.")
-    if not known:
-        hint = "The list is empty: add a server with `m2h add`, or try --demo."
-    elif close := get_close_matches(name, known, n=1):
-        hint = f'Did you mean "{close[0]}"?'
-    else:
-        more = f" and {len(known) - _NAMES_LISTED:,} more" if len(known) > _NAMES_LISTED else ""
-        hint = f"The servers are: {', '.join(known[:_NAMES_LISTED])}{more}."
-    return InputError(f'There is no server named "{name}". {hint}')
 
 
 def _refuse_contradictions(given: dict[str, object]) -> None:

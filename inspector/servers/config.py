@@ -28,7 +28,8 @@ class Found:
     entry: Entry
     raw: Any
     """As its host spelled it."""
-    project: str = ""
+    origin: str = ""
+    """The project or host that it comes from, which tells it from another server of its name."""
     defined_twice: bool = False
 
 
@@ -55,15 +56,17 @@ def read_config(path: Path) -> list[Entry]:
     return [each.entry for each in found]
 
 
-def parse_config(text: str, path: Path | None = None) -> list[Any]:
-    if (path and path.suffix.lower() == ".toml") or is_toml(text):
+def parse_config(text: str, path: Path | None) -> list[Any]:
+    if is_toml(text, path):
         from inspector.servers import toml
 
         return [toml.parse(text)]
     return jsonc.parse_pasted(text)
 
 
-def is_toml(text: str) -> bool:
+def is_toml(text: str, path: Path | None) -> bool:
+    if path and path.suffix.lower() == ".toml":
+        return True
     return not text.lstrip().startswith("{") and bool(_TOML_LINE.search(text))
 
 
@@ -93,19 +96,29 @@ def servers_in(document: Any, workspace: str = "") -> Iterator[Found]:
     elif _is_server_list(document):
         yield from _members(document, workspace)
     elif isinstance(document, dict) and is_entry(flattened(document)):
-        yield _unnamed(document, workspace)
+        yield unnamed(document, workspace)
+
+
+def named(name: str, raw: Any) -> Found:
+    return Found(entry_from(name, raw), raw)
+
+
+def unnamed(raw: Any, workspace: str = "") -> Found:
+    entry, given = entry_from("", raw, workspace), _object(raw).get("name")
+    name = str(given) if isinstance(given, str) and given else derived_name(entry)
+    return Found(replace(entry, name=name), raw)
 
 
 def distinct(all_found: Iterable[Found]) -> list[Found]:
-    """An identical repeat counts once. A different server of that name gets its project's, or a number."""
+    """An identical repeat counts once. Another server of that name gets its origin or a number added."""
     listed = list(all_found)
     names, seen = Names(found.entry.name for found in listed), set[str]()
     kept: dict[str, Found] = {}
     for found in listed:
-        if (identity := repr(found.entry)) not in seen:
+        if (identity := repr(found.entry) + found.entry.oauth.client_secret) not in seen:
             seen.add(identity)
             if (name := found.entry.name) in kept:
-                folder = re.split(r"[/\\]", found.project.rstrip("/\\"))[-1]
+                folder = re.split(r"[/\\]", found.origin.rstrip("/\\"))[-1]
                 name = names.claim(f"{name} ({folder})" if folder else name)
                 found = replace(found, entry=replace(found.entry, name=name))
             kept[name] = found
@@ -148,7 +161,7 @@ def _is_server_list(value: Any) -> bool:
 
 def _members(servers: dict[str, Any] | list[Any], workspace: str) -> Iterator[Found]:
     if isinstance(servers, list):
-        yield from (_unnamed(raw, workspace) for raw in servers)
+        yield from (unnamed(raw, workspace) for raw in servers)
         return
     for name, raw in servers.items():
         if not _is_remark(name, raw):
@@ -156,13 +169,6 @@ def _members(servers: dict[str, Any] | list[Any], workspace: str) -> Iterator[Fo
             if twice:
                 entry = replace(entry, fault=f'"{name}" is defined twice, differently. Rename or remove one.')
             yield Found(entry, raw, defined_twice=twice)
-
-
-def _unnamed(raw: Any, workspace: str) -> Found:
-    entry, name = entry_from("", raw, workspace), _object(raw).get("name")
-    return Found(
-        replace(entry, name=str(name) if isinstance(name, str) and name else derived_name(entry)), raw
-    )
 
 
 def _is_remark(key: str, value: object) -> bool:

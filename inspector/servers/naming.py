@@ -1,9 +1,10 @@
 """Names for servers that came without one, or with one that is taken."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from inspector.base.errors import InputError
 from inspector.servers.entry import Entry
 from inspector.servers.secrets import MASK, in_arguments, masked
 
@@ -13,10 +14,11 @@ LAUNCHER = re.compile(
     re.IGNORECASE,
 )
 _SUBCOMMAND = re.compile(r"run|exec|dlx|tool|x|/c|mcp-remote")
-_FLAG_WITHOUT_VALUE = re.compile(r"-[yimquAIBt]+|--(?:yes|rm|init|quiet|silent|allow-.*)?|-jar|.*=.*")
+_FLAG_WITHOUT_VALUE = re.compile(r"-[yimquAIBt]+|--(?:yes|rm|init|quiet|silent|allow-.*)?|-jar|[^=]*+=.*")
 _GENERIC = re.compile(r"index|main|__main__|server|mcp|app|cli|build|dist|src|bin|lib|out|www|api|[.~]*")
 _HOST = re.compile(r"://(?:[^/?#]*@)?\[?([\w.:-]+)")
 _LONGEST = 40
+_NAMES_LISTED = 20
 
 
 def derived_name(entry: Entry) -> str:
@@ -35,9 +37,6 @@ class Names:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._next_suffix = dict.fromkeys(taken, 2)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._next_suffix
-
     def claim(self, wanted: str) -> str:
         name = wanted
         while name in self._next_suffix:
@@ -45,6 +44,21 @@ class Names:
             self._next_suffix[wanted] += 1
         self._next_suffix[name] = 2
         return name
+
+
+def unknown_name(name: str, known: Sequence[str]) -> InputError:
+    from difflib import get_close_matches
+
+    if name.startswith(("http://", "https://")):
+        return InputError("A URL is not a server's name. Put --url before it.")
+    if not known:
+        hint = "The list is empty: add a server with `m2h add`, or try --demo."
+    elif close := get_close_matches(name, known, n=1):
+        hint = f'Did you mean "{close[0]}"?'
+    else:
+        more = f" and {len(known) - _NAMES_LISTED:,} more" if len(known) > _NAMES_LISTED else ""
+        hint = f"The servers are: {', '.join(known[:_NAMES_LISTED])}{more}."
+    return InputError(f'There is no server named "{name}". {hint}')
 
 
 def _of_url(url: str) -> str:

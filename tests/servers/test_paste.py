@@ -1,0 +1,206 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.base.errors import InputError
+from inspector.base.limits import CONFIG_BYTES
+from inspector.servers.entry import Entry
+from inspector.servers.hosts import read_hosts
+from inspector.servers.paste import read_paste
+from inspector.servers.plan import Addition, address, details, final_names
+from inspector.servers.stored import stored
+from tests.servers.cases import CASES, empty_home
+
+NODE = {"type": "stdio", "command": "node"}
+ATLAS = {"type": "http", "url": "https://atlas.example.com/mcp"}
+
+
+def servers(text, path=None):
+    return {each.entry.name: stored(each.entry) for each in read_paste(text, path).additions}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'json\nCopy\n{"a": {"command": "node"}}',
+        'Add this to "mcp.json":\n{"a": {"command": "node"}}\nThen restart.',
+        'Add this: {"a": {"command": "node"}}',
+        '`{"a": {"command": "node"}}`',
+        '```json {"a": {"command": "node"}}```',
+        '```json\n{"a": {"command": "node"}}',
+        '{"a": {"command": "node"}}\n```',
+        '```sh\nnpm install -g a\n```\nthen\n~~~\n{"a": {"command": "node"}}\n~~~',
+        ',\n  "a": {"command": "node"}',
+        '    "a": {"command": "node"}\n  }\n}',
+        '{"a": {"command": "node”\n}}',
+        '{"a": {"command": "node"} # a remark\n}',
+        '{\r"a": {"command": "node"} // a remark\r}',
+        '/* a\n{remark} */ {"a": {"command": "node"}}',
+        '{"mcpServers": {"_comment": "mine", "a": {"command": "node"}}}',
+        '{"mcpServers": [{"name": "a", "command": "node"}]}',
+        '[{"name": "a", "command": "node"}]',
+        '{"mcp": {"servers": {"a": {"command": "node"}}}, "editor.tabSize": 2}',
+        '{"amp.mcpServers": {"a": {"command": "node"}}}',
+        '"name": "a", "command": "node"',
+        "[mcp_servers.a]\ncommand\xa0= “node”",
+        'mcp_servers.a.command = "node"',
+        "Don't forget:\n$ claude mcp add a node -s user\nIt's done.",
+        'claude mcp add-json a \'{\n"command": "node"}\'',
+        'code --add-mcp \'{"name": "a", "command": "node"}\'',
+        "claude mcp add a `\r\n  -- node  # a remark",
+    ],
+)
+def test_other_ways_to_copy_one_server(text):
+    assert servers(text) == {"a": NODE}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("codex mcp add a --url https://atlas.example.com/mcp --bearer-token-env-var T",
+         ATLAS | {"headers": {"Authorization": "Bearer ${T}"}}),
+        ("gemini mcp add --transport=http --timeout 2500 a https://atlas.example.com/mcp", ATLAS | {"timeout": 2.5}),
+        ("claude mcp add a -e K=<your key> -- node", NODE | {"env": {"K": "<your key>"}}),
+        ("claude mcp add a docker run -e K=1 -t x", NODE | {"command": "docker", "args": ["run", "-e", "K=1", "-t", "x"]}),
+        (r'claude mcp add a -- node "D:\notes\" \\host\share a\ b ""', NODE | {"args": ["D:\\notes\\", r"\\host\share", "a b", ""]}),
+        ("claude mcp add a -- node https://h/?a=1&b=2 '|'", NODE | {"args": ["https://h/?a=1&b=2", "|"]}),
+        ('{"a": {"command": "node", "timeout": 3600}}', NODE | {"timeout": 3600}),
+        ('{"a": {"command": "node", "timeout": 90000}}', NODE | {"timeout": 90}),
+        ('[mcp_servers.a]\ncommand = "node"\nstartup_timeout_sec = 7200', NODE | {"timeout": 7_200_000}),
+        ('[mcp_servers.a]\ncommand = "node"\nargs = [1, 1.10, true]', NODE | {"args": ["1", "1.10", "true"]}),
+        ('{"a": {"command": "node", "enabled": false}}', NODE | {"disabled": True}),
+        ('{"mcp": {"excluded": ["a"]}, "mcpServers": {"a": {"command": "node"}}}', NODE | {"disabled": True}),
+        ('{"a": {"serverUrl": "https://atlas.example.com/mcp"}}', ATLAS),
+        ('{"a": {"command": "node", "clientCapabilities": {"x": {"n": 1}}}}', NODE | {"clientCapabilities": {"x": {"n": 1}}}),
+    ],
+)  # fmt: skip
+def test_fields(text, expected):
+    assert servers(text) == {"a": expected}
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("npx -y @example/tides-mcp@latest --token abc", "tides-mcp"),
+        ("uvx --from git+https://example.com/x ledger", "ledger"),
+        ("docker run -i --rm -e KEY -v a:b example/ledger:2", "ledger"),
+        ("node /opt/tides/dist/index.js", "tides"),
+        ("npx mcp-remote https://user:pw@mcp.atlas.example.com/sse", "atlas"),
+        ("localhost:3000/mcp", "localhost-3000"),
+    ],
+)
+def test_derived_names(text, name):
+    assert list(servers(text)) == [name]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no server"),
+        ("hello world", "no server"),
+        ("npm install -g tides", "no server"),
+        ('{"name": "x", "bugs": {"url": "https://example.com"}}', "no server"),
+        ("/home/rowan/mcp.json", "path"),
+        ("npx tides\n--read-only", "line 2"),
+        ("npx tides \\", "incomplete"),
+        ('npx tides "a b', "incomplete"),
+        ("claude mcp add a -- node\n  --read-only", "backslash"),
+        ("claude mcp add --new-option x a -- node", "--new-option"),
+        ("claude mcp add a -e K=$(cat f) -- node", "shell"),
+        ("claude mcp add a", "command or URL"),
+        ('Text\n\n```\n{"a": {"command" "node"}}\n```', "line 4, column 18"),
+        ('"a": {"command": node}', "line 1, column 18"),
+        ('"a": {"command": "node"', "incomplete"),
+        ("{'a': {'command': 'node'}}", "double quotes"),
+        ('{"mcpServers": {..., "a": {"command": "node"}}}', "dots"),
+        ('{"a": {"command": "node", "args": "-y x"}}', "list"),
+        ('{"a": {"command": "node", "env": {"K": "1", "K": "2"}}}', "twice"),
+        ('{"a": {"command": ".\\tools\\run"}}', "backslash"),
+        ('[mcp_servers.a]\ncommand = "C:\\Users\\x"', "backslash"),
+        ("[mcp_servers.a]\ncommand = node\n", "line 2, column 11"),
+        pytest.param('{"a":' * 50_000, "nested", id="deep"),
+        pytest.param('{"a": {"command": "x", "timeout": ' + "9" * 5000 + "}}", "number", id="huge number"),
+    ],
+)
+def test_refusals_name_the_cause(text, cause):
+    with pytest.raises(InputError, match=f"(?i){cause}"):
+        read_paste(text)
+
+
+def test_text_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="32 MB"):
+        read_paste(" " * (CONFIG_BYTES + 1))
+
+
+def test_what_is_left_out_is_named_with_its_reason():
+    plan = read_paste(
+        """{"mcpServers": {"a": {"url": "https://h/?key=hunter2", "headersHelper": "x", "autoApprove": [],
+        "headers": {"X-Key": "${env:K}", "X-Zone": "${input:zone}"}}, "b": 7}, "c": {"command": "x", "args": []}}"""
+    )
+    assert [skipped.name for skipped in plan.skipped] == ["c", "b"]
+    assert address(plan.additions[0].entry) == "https://h/?key=••••••"
+    assert dict(details(plan.additions[0])) == {
+        "Headers": "X-Key, X-Zone",
+        "Reads": "${K}",
+        "Asks for": "zone",
+        "Left out": "headersHelper (only its host uses that)",
+    }
+
+
+def test_a_project_file_brings_its_folder_along(tmp_path):
+    entry = servers('{"servers": {"a": {"command": "node"}}}', tmp_path / ".vscode" / "mcp.json")["a"]
+    assert entry["workspaceFolder"] == str(tmp_path)
+
+
+def test_a_suffix_takes_no_name_that_is_wanted():
+    additions = [Addition(Entry(name), replaces=name == "b") for name in ("a", "a-2", "b", "b")]
+    assert final_names(additions, ["a", "b"]) == ["a-3", "a-2", "b", "b-2"]
+
+
+def test_import_reads_every_host_and_reports_the_broken(tmp_path, monkeypatch):
+    home = empty_home(tmp_path, monkeypatch)
+    with pytest.raises(InputError, match="No server"):
+        read_hosts()
+    for name, text in {
+        ".claude.json": '{"mcpServers": {"a": {"command": "node"}}}',
+        ".cursor/mcp.json": '{"mcpServers": {"a": {"command": "node"}, "b": {"command": "node"}}}',
+        ".codex/config.toml": '[mcp_servers.b]\ncommand = "deno"',
+        ".gemini/settings.json": '{"mcpServers": ',
+        ".config/zed/settings.json": '{"terminal": {"command": "zsh"}}',
+    }.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    plan = read_hosts()
+    assert [(each.entry.name, each.origin) for each in plan.additions] == [
+        ("a", "Claude Code"),
+        ("b", "Cursor"),
+        ("b (Codex)", "Codex"),
+    ]
+    assert [skipped.name for skipped in plan.skipped] == ["Gemini CLI"]
+
+
+_PIECES = st.sampled_from(
+    [*"{}[]\",:\\\n'`“”#/*=$ -", "null", "7", '"command"', '"url"', "--", "```", "\ud800"]
+)
+
+
+@given(st.sampled_from(CASES), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), _PIECES), max_size=4))
+def test_damaged_text_gives_usable_servers_or_an_input_error(case, damage):
+    text = case["text"]
+    for place, length, piece in damage:
+        at = int(place * len(text))
+        text = text[:at] + piece + text[at + length :]
+    try:
+        added = servers(text)
+    except InputError as error:
+        assert "demo-key-1" not in str(error)
+    else:
+        assert servers(json.dumps({"mcpServers": added})) == added
+
+
+@given(st.lists(st.text(st.sampled_from("a /*#,]}\"\\“”\xa0\u200b😀`'"))), st.sampled_from([None, 2]))
+def test_no_repair_touches_a_value(args, indent):
+    text = json.dumps({"a": {"command": "x", "args": args}}, ensure_ascii=False, indent=indent)
+    assert list(read_paste(f"// “remark\n{text[:-1]},}}").additions[0].entry.args) == args

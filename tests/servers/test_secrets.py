@@ -1,0 +1,95 @@
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.servers.entry import Entry, OAuthSettings
+from inspector.servers.secrets import MASK, Masker, in_arguments, is_secret_name, masked
+from inspector.servers.stored import shareable
+
+LONG = "sk-0123456789/abcdef"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["apiKey", "GITHUB_PAT", "X-Key", "PGPASSWORD", "Authorization", "Set-Cookie", "--access-token", "APIKEY",
+     "AWS_SECRET_ACCESS_KEY", "MYSQL_PWD", "API_TOKENS", "SLACK_WEBHOOK_URL", "code_verifier"],
+)  # fmt: skip
+def test_secret_names(name):
+    assert is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["PATH", "AUTHOR", "MAX_TOKENS", "KEYBOARD", "PWD", "SSH_AUTH_SOCK", "TOKEN_URL", "--no-auth", "MONKEY",
+     "WWW-Authenticate", "Mcp-Session-Id", "BYPASS", ""],
+)  # fmt: skip
+def test_ordinary_names(name):
+    assert not is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["--token", "§"],
+        ["--api-key=§"],
+        ["--header", "Authorization: Bearer §"],
+        ["--header=X-Key:§"],
+        ["-e", "DB_PASS=§"],
+        ["postgres://rowan:§@db/x?sslmode=require&password=§"],
+        ["https://h/mcp?team=north&apiKey=§#top"],
+        ['{"apiKey": "§", "team": "north"}'],
+        ["Server=db;Password=§;Port=1"],
+        ["-c", "serve --token § --verbose"],
+        ["--auth", "--verbose", "--token", "${TOKEN}", "http://h:80/a"],
+    ],
+)
+def test_secrets_in_arguments_are_masked_at_any_length(args):
+    shown = in_arguments([word.replace("§", "x1") for word in args], masked)
+    assert list(shown) == [word.replace("§", MASK) for word in args]
+
+
+def test_own_fields_and_known_secrets():
+    masker = Masker(["Bearer 12345678", "short"])
+    assert masker.header("authorization", "Bearer x") == f"Bearer {MASK}"
+    assert masker.header("X-Team", "north 12345678") == f"north {MASK}"
+    assert masker.url("https://u:p@ss@h/?code=1&a=2") == f"https://u:{MASK}@h/?code={MASK}&a=2"
+    assert masker.text("short 12345678") == f"short {MASK}"
+
+
+@given(st.text(st.sampled_from('ab/"\\é +\n😀'), min_size=8))
+def test_no_spelling_of_a_secret_survives(secret):
+    masker = Masker([secret, secret[:8]])
+    for spelling in (secret, json.dumps(secret)[1:-1], quote(secret, safe="")):
+        assert masker.text(f"<{spelling}>") == f"<{MASK}>"
+
+
+def test_listed_items_lose_only_long_secrets():
+    masker, clean = Masker([LONG, "12345678"]), {"a": ["12345678", 1, None]}
+    assert masker.value(clean)[0] is clean
+    assert masker.value(clean)[1] is False
+    assert masker.value({LONG: [f"use {LONG}"], "b": clean}) == ({MASK: [f"use {MASK}"], "b": clean}, True)
+
+
+def test_a_copied_entry_has_variables_for_secrets():
+    local = Entry(
+        "my db", command="x", args=("--key", "k1", "pg://u:k2@h"), env={"DB_TOKEN": "k3", "UNIT": "m"}
+    )
+    assert json.loads(shareable(local))["mcpServers"]["my db"] == {
+        "type": "stdio",
+        "command": "x",
+        "args": ["--key", "${MY_DB_KEY}", "pg://u:${MY_DB_PASSWORD}@h"],
+        "env": {"DB_TOKEN": "${DB_TOKEN}", "UNIT": "m"},
+    }
+    headers = {"Authorization": "Bearer k1", "X-Key": "${MINE}"}
+    remote = Entry(
+        "a", "http", url="https://h/?token=k2", headers=headers, oauth=OAuthSettings(client_secret="k3")
+    )
+    assert json.loads(shareable(remote))["mcpServers"]["a"] == {
+        "type": "http",
+        "url": "https://h/?token=${A_TOKEN}",
+        "headers": {"Authorization": "Bearer ${A_TOKEN_2}", "X-Key": "${MINE}"},
+        "oauth": {"clientSecret": "${A_CLIENT_SECRET}"},
+    }
