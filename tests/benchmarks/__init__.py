@@ -1,0 +1,1 @@
+"""Timings. Each is a plain script, which pytest does not collect."""
