@@ -30,6 +30,10 @@ class SessionExpired(RunFailed):
     """A legacy server has forgotten the session that it gave us."""
 
 
+class RedirectedElsewhere(RunFailed):
+    """A redirect leaves the origin, and is not followed."""
+
+
 class Unauthorized(RunFailed):
     """HTTP 401 or 403."""
 

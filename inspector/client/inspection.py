@@ -7,7 +7,7 @@ from typing import Protocol
 
 from inspector.base.limits import ANSWERS_PER_RUN
 from inspector.client import outcome
-from inspector.client.failures import RunFailed, SessionExpired, as_run_failure
+from inspector.client.failures import RunFailed, SessionExpired, Unauthorized, as_run_failure
 from inspector.client.gate import StartGate
 from inspector.client.handshake import Greeting, greet_legacy, offer_initialize
 from inspector.client.journal import Journal
@@ -89,8 +89,21 @@ class Inspection:
     async def _inspect_remote(self) -> None:
         from inspector.client.remote_probe import RemoteOpener
 
-        self._opener = RemoteOpener(self._journal)
-        await self._inspect(self._opener)
+        journal, authorizer = self._journal, None
+        opener = self._opener = RemoteOpener(journal)
+        while True:
+            try:
+                return await self._inspect(opener)
+            except Unauthorized as refusal:
+                # A kept token must not hide the fact that the user's own key is refused.
+                has_own_key = "authorization" in map(str.lower, journal.entry.headers)
+                if not refusal.failure.needs_sign_in or (has_own_key and not self._sign_in):
+                    raise
+                from inspector.client.oauth.authorizer import Authorizer
+
+                authorizer = authorizer or Authorizer(journal, opener.web, self._sign_in)
+                with journal.phase("Signing in"):  # Outside the run's time limit.
+                    await opener.start_over(await authorizer.next_token(refusal))
 
     async def _inspect(self, opener: _Opener) -> None:
         journal = self._journal

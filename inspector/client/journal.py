@@ -30,6 +30,7 @@ class Journal:
         self.problems: set[Problem] = set()
         self.phases: list[Phase] = []
         self.notes = [f"The variable {name} is not set, so it was left as typed." for name in launch.unset]
+        self.signed_in = False
         self._received = 0
 
     @property

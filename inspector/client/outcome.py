@@ -38,6 +38,7 @@ def conclude(journal: Journal, listing: Listing | None, stop: Failure | None) ->
         steps=tuple(map(mask, journal.steps)),
         declared=journal.masker.value(journal.declared)[0],
         phases=tuple(sorted(journal.phases, key=lambda phase: phase.start)),
+        signed_in=journal.signed_in and not (stop and stop.needs_sign_in),
         notes=tuple(map(mask, journal.notes)),
     )
 

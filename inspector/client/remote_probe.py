@@ -16,7 +16,7 @@ _NO_SUCH_ENDPOINT = (400, 404, 405)
 class RemoteOpener:
     def __init__(self, journal: Journal) -> None:
         self.web = Web(journal)
-        self.headers = dict(journal.entry.headers)
+        self.headers = journal.entry.headers
         self._journal = journal
         self._connections: list[Connection] = []
 
@@ -26,6 +26,14 @@ class RemoteOpener:
                 await self._connections.pop().close(hurry=hurry)
         finally:
             await self.web.close()
+
+    async def start_over(self, token: str) -> None:
+        """Forget what was learnt without the token, so that the surface does not tell how we came by it."""
+        await self.close(hurry=True)
+        self.headers = {**self._journal.entry.headers, "Authorization": f"Bearer {token}"}
+        self._journal.decision.clear()
+        self._journal.problems.clear()
+        self._journal.signed_in = True
 
     async def greet(self) -> Greeting:
         journal = self._journal

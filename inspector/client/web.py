@@ -16,12 +16,14 @@ import httpx
 
 from inspector import __version__
 from inspector.base.limits import MESSAGE_BYTES
-from inspector.client.failures import MessageTooLarge, RunFailed, Unanswered
+from inspector.client.failures import MessageTooLarge, RedirectedElsewhere, RunFailed, Unanswered
 from inspector.client.journal import Journal
 from inspector.surface.traffic import Channel
 
 _REDIRECTS = 10
 _PIECE_BYTES = 256 * 1024
+# These only look like secrets, and whoever debugs a sign-in needs to read them.
+_PUBLIC_HEADERS = ("www-authenticate", "access-control-")
 _OUR_HEADERS = {"User-Agent": f"m2h-inspector/{__version__}", "Accept-Encoding": "gzip"}
 
 
@@ -91,7 +93,7 @@ class Web:
     def _redirected(self, url: str, location: str) -> str:
         target = join(url, location)
         if not same_origin(url, target):
-            raise RunFailed(
+            raise RedirectedElsewhere(
                 "Redirected elsewhere",
                 f"The server redirects to {self._journal.masker.url(target)}, which is another origin. "
                 "Nothing was sent there.",
@@ -126,9 +128,8 @@ class Web:
         masker, lines = self._journal.masker, [first_line]
         for raw_name, raw_value in headers.raw:
             name, value = raw_name.decode(errors="replace"), raw_value.decode(errors="replace")
-            if name.lower() == "location":
-                value = masker.url(value)
-            lines.append(f"{name}: {masker.header(name, value)}")
+            is_public = name.lower().startswith(_PUBLIC_HEADERS)
+            lines.append(f"{name}: {value if is_public else masker.header(name, value)}")
         return "\n".join(lines)
 
     def _pool(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:

@@ -46,3 +46,5 @@ class Run:
     phases: tuple[Phase, ...] = ()
     notes: tuple[str, ...] = ()
     """What the user should know about this machine's side, such as a variable that is not set."""
+    signed_in: bool = False
+    """Whether the run used an OAuth token that the server did not refuse."""

@@ -1,0 +1,27 @@
+"""`m2h login`: sign in to a server, and keep its tokens for later runs."""
+
+from argparse import Namespace
+
+from inspector import targets
+from inspector.base.errors import InputError
+from inspector.cli import output, running
+from inspector.client.oauth.store import NOT_KEPT
+from inspector.render.visible import visible_lines
+
+
+def run(options: Namespace) -> int:
+    (entry,) = targets.chosen(targets.source(options).entries(), [options.name])
+    if entry.transport == "stdio" and not entry.fault:
+        raise InputError(f'"{entry.name}" runs on this computer. Only a server with a URL has a sign-in.')
+    (result,) = running.inspect([entry], login=True)
+    assert result.run
+    if result.run.signed_in and NOT_KEPT in result.run.notes:
+        raise InputError(
+            "The sign-in worked, but nothing was kept, as tokens are stored only in a system keyring. "
+            "Add --login to the command that needs it, such as `m2h list --login`."
+        )
+    if result.run.signed_in:
+        output.write(visible_lines(f'Signed in to "{entry.name}".\n'))
+    elif not result.run.failure:
+        output.write(visible_lines(f'"{entry.name}" does not ask for a sign-in.\n'))
+    return running.exit_code([result])

@@ -1,0 +1,197 @@
+"""Answering a server's refusals with the least trouble: a kept token, then a refresh, then the browser."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TypeVar
+from urllib.parse import quote_plus, urlencode
+
+from inspector.client.failures import RedirectedElsewhere, Unauthorized
+from inspector.client.journal import Journal
+from inspector.client.oauth import browser, grants, store
+from inspector.client.oauth.discovery import Authority, discover, read_challenge
+from inspector.client.oauth.grants import Consent, Grant
+from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps
+from inspector.client.web import Web, same_origin
+from inspector.servers.secrets import MASK
+from inspector.surface import jsontext
+from inspector.surface.jsontext import Json
+from inspector.surface.traffic import Channel
+
+_T = TypeVar("_T")
+_SIGN_INS = 3
+_TEXT_SHOWN = 10_000
+_SECRET_FIELDS = (
+    *("code", "code_verifier", "client_secret"),
+    *("access_token", "refresh_token", "id_token", "registration_access_token"),
+)
+
+
+class Authorizer:
+    """Serves one run, and tries nothing twice."""
+
+    def __init__(self, journal: Journal, web: Web, sign_in: Callable[[str], None] | None) -> None:
+        self._journal, self._web, self._sign_in = journal, web, sign_in
+        self._url, self._settings = journal.entry.url, journal.entry.oauth
+        self._grant: Grant | None = None
+        self._has_loaded = self._has_refreshed = False
+        self._sign_ins = 0
+
+    async def next_token(self, refusal: Unauthorized) -> str:
+        """Raises once nothing is left to try."""
+        if not self._has_loaded:
+            self._has_loaded = True
+            if (kept := await self._load()) and kept.is_fresh:
+                return self._use(
+                    kept, "The server asked for authorization, so the client sent its kept token."
+                )
+        grant = self._grant
+        can_refresh = (
+            bool(grant and grant.refresh_token) and refusal.status == 401 and not self._has_refreshed
+        )
+        if not (can_refresh or self._sign_in):
+            raise refusal
+        challenge = read_challenge(refusal.challenge)
+        authority = await self._drive(discover(self._url, challenge))
+        if grant and grant.issuer != authority.issuer:
+            self._refuse_new_issuer(grant, authority)
+        elif grant and can_refresh:
+            self._has_refreshed = True
+            if renewed := await self._drive(grants.refresh(authority, grant)):
+                return await self._keep(renewed, "The client refreshed its token.")
+        if not self._sign_in:
+            raise refusal
+        scopes = self._scopes_worth_asking(authority, challenge, refusal)
+        return await self._keep(await self._visit(authority, scopes, self._sign_in), "You signed in.")
+
+    async def _load(self) -> Grant | None:
+        kept, settings = await _off_loop(lambda: store.load(self._url)), self._settings
+        if kept and settings.client_id:
+            kept = (
+                replace(kept, client_secret=settings.client_secret)
+                if kept.client_id == settings.client_id
+                else None
+            )
+        if kept:
+            self._hide(vars(kept))
+        self._grant = kept
+        return kept
+
+    def _refuse_new_issuer(self, grant: Grant, authority: Authority) -> None:
+        """A client that the user registered by hand belongs to the issuer where it first worked."""
+        if self._settings.client_id:
+            cause = (
+                f"The client was registered with {grant.issuer}, but the server now names {authority.issuer}."
+            )
+            raise SignInFailed(
+                cause, "If that is expected, check the oauth settings, sign out and sign in again."
+            )
+
+    def _scopes_worth_asking(
+        self, authority: Authority, challenge: dict[str, str], refusal: Unauthorized
+    ) -> list[str]:
+        grant = self._grant if self._grant and self._grant.issuer == authority.issuer else None
+        earlier = grant.scopes if grant and (self._sign_ins or refusal.status == 403) else ()
+        scopes = list(dict.fromkeys([*earlier, *grants.choose_scopes(authority, self._settings, challenge)]))
+        if self._sign_ins == _SIGN_INS or (self._sign_ins and grant and len(scopes) == len(earlier)):
+            cause = f"The server refuses the token that the sign-in gave (HTTP {refusal.status})."
+            raise SignInFailed(
+                cause, "Check that your account may use it, and the scopes in its oauth settings."
+            )
+        return scopes
+
+    async def _visit(self, authority: Authority, scopes: list[str], tell: Callable[[str], None]) -> Grant:
+        self._sign_ins += 1
+        with browser.listen(self._settings.callback_port) as listener:
+            redirect = browser.redirect_address(listener)
+            client = await self._drive(grants.register(authority, self._settings, redirect, scopes))
+            consent = Consent(authority, client, redirect)
+            self._journal.progress = "Waiting for the browser"
+            self._journal.traffic.add(Channel.HTTP, "Browser opened", consent.address, outgoing=True)
+            tell(consent.address)
+            browser.open_browser(consent.address)
+            returned = await browser.await_return(listener, consent.state)
+        self._journal.traffic.add(Channel.HTTP, "Browser returned", f"{redirect}?{self._as_form(returned)}")
+        return await self._drive(consent.redeem(returned))
+
+    async def _keep(self, grant: Grant, step: str) -> str:
+        await _off_loop(lambda: store.save(self._url, grant))
+        return self._use(grant, step)
+
+    def _use(self, grant: Grant, step: str) -> str:
+        self._grant = grant
+        self._journal.steps.append(step)
+        if store.is_only_in_memory(self._url) and store.NOT_KEPT not in self._journal.notes:
+            self._journal.notes.append(store.NOT_KEPT)
+        return grant.access_token
+
+    async def _drive(self, steps: Steps[_T]) -> _T:
+        try:
+            ask = next(steps)
+            while True:
+                ask = steps.send(await self._answer(ask))
+        except StopIteration as done:
+            result: _T = done.value
+            return result
+
+    async def _answer(self, ask: Ask) -> Answer:
+        journal, headers, body = self._journal, {"Accept": "application/json"}, ""
+        if same_origin(ask.url, self._url):  # A gateway in front of the server may need them.
+            own = journal.entry.headers.items()
+            headers = {name: value for name, value in own if name.lower() != "authorization"} | headers
+        if ask.basic:
+            headers["Authorization"] = self._web.basic(*ask.basic)
+        if ask.form:
+            headers["Content-Type"], body = (
+                "application/x-www-form-urlencoded",
+                urlencode(ask.form, errors="replace"),
+            )
+            journal.traffic.add(Channel.HTTP, "OAuth request", self._as_form(ask.form), outgoing=True)
+        elif ask.json:
+            headers["Content-Type"], body = "application/json", json.dumps(ask.json)
+            journal.traffic.add(Channel.HTTP, "OAuth request", body, outgoing=True)
+        try:
+            async with (
+                asyncio.timeout(journal.timeout),
+                self._web.open("POST" if body else "GET", ask.url, headers, body.encode()) as response,
+            ):
+                text = (await response.read()).decode(errors="replace")
+        except TimeoutError:
+            raise SignInFailed(f"{ask.url} gave no answer within {journal.timeout:g} s.") from None
+        except RedirectedElsewhere:
+            if body:
+                raise
+            return Answer(404, {})  # Many a site sends any unknown path to its login page.
+        return Answer(response.status, self._read(text))
+
+    def _read(self, text: str) -> dict[str, Json]:
+        try:
+            document = jsontext.as_object(jsontext.parse(text))
+        except ValueError:
+            document = {}
+        hidden = self._hide(document)
+        if text:
+            shown = jsontext.compact(hidden) if document else self._journal.masker.url(text[:_TEXT_SHOWN])
+            self._journal.traffic.add(Channel.HTTP, "OAuth answer", shown)
+        return document
+
+    def _hide(self, fields: Mapping[str, Json]) -> dict[str, Json]:
+        """Learn the secrets among the fields, and give the fields without them."""
+        secrets = {key: value for key in _SECRET_FIELDS if isinstance(value := fields.get(key), str)}
+        for secret in secrets.values():
+            self._journal.masker.add(secret)
+        return {**fields, **dict.fromkeys(secrets, MASK)}
+
+    def _as_form(self, fields: Mapping[str, str]) -> str:
+        return urlencode(self._hide(fields), errors="replace").replace(quote_plus(MASK), MASK)
+
+
+async def _off_loop(work: Callable[[], _T]) -> _T:
+    """A keyring may wait for its password. Unlike the loop's own threads, this one does not delay an exit."""
+    outcome: Future[_T] = Future()
+    outcome.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: outcome.set_result(work()), daemon=True).start()
+    return await asyncio.wrap_future(outcome)

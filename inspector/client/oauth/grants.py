@@ -1,0 +1,164 @@
+"""Becoming a client of an authorization server, and getting tokens from it."""
+
+import hashlib
+import secrets
+import time
+from base64 import urlsafe_b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from urllib.parse import quote, quote_plus, urlencode
+
+from inspector.client.oauth.discovery import Authority, require_secure
+from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps, complaint
+from inspector.client.protocol import CLIENT_INFO
+from inspector.servers.entry import OAuthSettings
+from inspector.surface.jsontext import as_text
+
+_BASIC, _POST, _NONE = "client_secret_basic", "client_secret_post", "none"
+_EXPIRY_MARGIN_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Grant:
+    """A client of one issuer, and the tokens that it has been given so far."""
+
+    issuer: str
+    client_id: str
+    client_secret: str = field(default="", repr=False)
+    auth_method: str = _NONE
+    scopes: Sequence[str] = ()
+    access_token: str = field(default="", repr=False)
+    refresh_token: str = field(default="", repr=False)
+    expires: float | None = None
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.expires is None or time.time() < self.expires - _EXPIRY_MARGIN_SECONDS
+
+
+def choose_scopes(authority: Authority, settings: OAuthSettings, challenge: Mapping[str, str]) -> list[str]:
+    challenged = challenge.get("scope", "").split()
+    if settings.scopes:
+        return [*settings.scopes, *(challenged if challenge.get("error") == "insufficient_scope" else ())]
+    scopes = challenged or authority.resource_scopes
+    # Asked for alone, it would replace the server's default scopes.
+    return (
+        [*scopes, "offline_access"] if scopes and "offline_access" in authority.supports("scopes") else scopes
+    )
+
+
+def register(
+    authority: Authority, settings: OAuthSettings, redirect: str, scopes: Sequence[str]
+) -> Steps[Grant]:
+    methods = authority.supports("token_endpoint_auth_methods")
+    with_secret = _POST if _POST in methods and _BASIC not in methods else _BASIC
+    if settings.client_id:
+        method = with_secret if settings.client_secret else _NONE
+        return Grant(authority.issuer, settings.client_id, settings.client_secret, method, scopes)
+    if (
+        settings.client_metadata_url
+        and authority.metadata.get("client_id_metadata_document_supported") is True
+    ):
+        return Grant(authority.issuer, settings.client_metadata_url, scopes=scopes)
+    advice = (
+        f"Register a client with {authority.issuer} and set the server's oauth clientId and callbackPort; "
+        "its redirect address is http://127.0.0.1:PORT/callback. "
+        "If the server takes a key, send that in a header."
+    )
+    if not (endpoint := authority.text("registration_endpoint")):
+        raise SignInFailed("The authorization server does not let clients register themselves.", advice)
+    asked = _NONE if _NONE in methods or not methods else with_secret
+    description = {
+        "client_name": CLIENT_INFO["title"],
+        "application_type": "native",
+        "redirect_uris": [redirect],
+        "grant_types": ["authorization_code", "refresh_token"],
+        "response_types": ["code"],
+        "token_endpoint_auth_method": asked,
+        **({"scope": " ".join(scopes)} if scopes else {}),
+    }
+    answer = yield Ask(require_secure(endpoint, authority.resource), json=description)
+    client_id, secret, method = (
+        as_text(answer.document.get(key))
+        for key in ("client_id", "client_secret", "token_endpoint_auth_method")
+    )
+    if not (answer.ok and client_id):
+        raise SignInFailed(f"Registering at {endpoint} failed {_because(answer)}.", advice)
+    return Grant(authority.issuer, client_id, secret, (method or with_secret) if secret else _NONE, scopes)
+
+
+class Consent:
+    """One trip through the browser: where to send the user, and what to do with their return."""
+
+    def __init__(self, authority: Authority, client: Grant, redirect: str) -> None:
+        self._authority, self._client, self._redirect = authority, client, redirect
+        self.state = secrets.token_urlsafe(24)
+        self.verifier = secrets.token_urlsafe(48)
+
+    @property
+    def address(self) -> str:
+        digest = hashlib.sha256(self.verifier.encode()).digest()
+        query = {
+            "response_type": "code",
+            "client_id": self._client.client_id,
+            "redirect_uri": self._redirect,
+            "state": self.state,
+            "code_challenge": urlsafe_b64encode(digest).decode().rstrip("="),
+            "code_challenge_method": "S256",
+            "resource": self._authority.resource,
+            **({"scope": " ".join(self._client.scopes)} if self._client.scopes else {}),
+        }
+        # The address is printed and handed to another program, so it may hold nothing but URL characters.
+        endpoint = quote(self._authority.text("authorization_endpoint"), safe="%/:?=&@[]+,", errors="replace")
+        return f"{endpoint}{'&' if '?' in endpoint else '?'}{urlencode(query, errors='replace')}"
+
+    def redeem(self, returned: Mapping[str, str]) -> Steps[Grant]:
+        authority = self._authority
+        promised = authority.metadata.get("authorization_response_iss_parameter_supported") is True
+        if (promised or "iss" in returned) and returned.get("iss") != authority.issuer:
+            named = returned.get("iss") or "none"
+            raise SignInFailed(f"The browser came back with the issuer {named}, and not {authority.issuer}.")
+        if "error" in returned or not returned.get("code"):
+            raise SignInFailed(f"The sign-in was refused: {complaint(returned)}.", "Sign in again.")
+        form = {"grant_type": "authorization_code", "code": returned["code"], "code_verifier": self.verifier}
+        answer = yield _token_request(authority, self._client, {**form, "redirect_uri": self._redirect})
+        return _with_tokens(self._client, answer)
+
+
+def refresh(authority: Authority, grant: Grant) -> Steps[Grant | None]:
+    """None means that the grant is spent, and only a new sign-in can help."""
+    form = {"grant_type": "refresh_token", "refresh_token": grant.refresh_token}
+    answer = yield _token_request(authority, grant, form)
+    if answer.status in (400, 401, 403) or (answer.ok and "error" in answer.document):
+        return None
+    return _with_tokens(grant, answer)
+
+
+def _token_request(authority: Authority, client: Grant, form: dict[str, str]) -> Ask:
+    url, form = authority.text("token_endpoint"), {**form, "resource": authority.resource}
+    if client.auth_method == _BASIC:
+        user, password = (
+            quote_plus(each, errors="replace") for each in (client.client_id, client.client_secret)
+        )
+        return Ask(url, form, basic=(user, password))
+    secret = {"client_secret": client.client_secret} if client.auth_method == _POST else {}
+    return Ask(url, {**form, "client_id": client.client_id, **secret})
+
+
+def _with_tokens(grant: Grant, answer: Answer) -> Grant:
+    document = answer.document
+    if not (answer.ok and (token := as_text(document.get("access_token")))):
+        raise SignInFailed(f"The request for a token failed {_because(answer)}.")
+    if (kind := as_text(document.get("token_type")) or "Bearer").lower() == "dpop":
+        raise SignInFailed(f"The token is of the type {kind}, and the client can use only Bearer tokens.")
+    lifetime = str(document.get("expires_in"))
+    return replace(
+        grant,
+        access_token=token,
+        refresh_token=as_text(document.get("refresh_token")) or grant.refresh_token,
+        expires=time.time() + int(lifetime) if lifetime.isdecimal() and len(lifetime) < 12 else None,
+    )
+
+
+def _because(answer: Answer) -> str:
+    return f"with HTTP {answer.status} ({complaint(answer.document)})"

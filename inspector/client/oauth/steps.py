@@ -1,0 +1,42 @@
+"""OAuth without I/O: each step yields the requests that it needs, and is sent their answers."""
+
+from collections.abc import Generator, Mapping
+from typing import NamedTuple, TypeVar
+
+from inspector.base.words import shortened
+from inspector.client.failures import RunFailed
+from inspector.surface.jsontext import Json, as_text
+
+
+class Ask(NamedTuple):
+    """A GET, or a POST of a form or of JSON."""
+
+    url: str
+    form: Mapping[str, str] | None = None
+    json: Json = None
+    basic: tuple[str, str] | None = None
+
+
+class Answer(NamedTuple):
+    status: int
+    document: dict[str, Json]
+    """Empty unless the body is a JSON object."""
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+
+_T = TypeVar("_T")
+Steps = Generator[Ask, Answer, _T]
+
+
+class SignInFailed(RunFailed):
+    def __init__(self, cause: str, advice: str = "The traffic shows each step of the sign-in.") -> None:
+        super().__init__("Sign-in failed", cause, advice, needs_sign_in=True)
+
+
+def complaint(fields: Mapping[str, Json]) -> str:
+    """An OAuth error in the server's own words."""
+    words = ": ".join(filter(None, (as_text(fields.get(key)) for key in ("error", "error_description"))))
+    return shortened(words, 1_000).rstrip(".") or "no reason given"

@@ -1,0 +1,84 @@
+"""Where grants are kept: the system's keyring, or else this process's memory. Every call may block."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, fields
+from itertools import count
+
+import keyring
+from keyring.backend import KeyringBackend
+
+from inspector.base.errors import InputError
+from inspector.client.oauth.grants import Grant
+from inspector.servers.entry import Launch
+
+NOT_KEPT = "No system keyring could be used, so this sign-in lasts only until M2H Inspector exits."
+
+_SERVICE = "m2h-inspector"
+_FORMAT = 1
+# Windows holds 1,280 characters in one credential, and a token alone can be longer.
+_PART_LENGTH = 1_200 if sys.platform == "win32" else 1_000_000
+
+_in_memory: dict[str, Grant] = {}
+
+
+def load(url: str) -> Grant | None:
+    if grant := _in_memory.get(url):
+        return grant
+    with suppress(Exception):  # Each backend has errors of its own, and an unreadable grant is no grant.
+        if vault := _vault():
+            stored = json.loads("".join(text for _, text in _parts(vault, url)))
+            return Grant(**{each.name: stored[each.name] for each in fields(Grant) if each.name in stored})
+    return None
+
+
+def save(url: str, grant: Grant) -> None:
+    _in_memory[url] = grant
+    text = json.dumps({"format": _FORMAT, **asdict(grant)})
+    with suppress(Exception):
+        if vault := _vault():
+            starts = range(0, len(text), _PART_LENGTH)
+            for number, start in enumerate(starts):
+                vault.set_password(_SERVICE, _name(url, number), text[start : start + _PART_LENGTH])
+            for name, _ in list(_parts(vault, url))[len(starts) :]:
+                vault.delete_password(_SERVICE, name)
+            del _in_memory[url]
+
+
+def is_only_in_memory(url: str) -> bool:
+    return url in _in_memory
+
+
+def sign_out(launch: Launch) -> bool:
+    """Forget the server's tokens, and say whether there were any. Raises InputError."""
+    url = launch.entry.url
+    found = _in_memory.pop(url, None) is not None
+    try:
+        if url and (vault := _vault()):
+            for name, _ in list(_parts(vault, url)):
+                vault.delete_password(_SERVICE, name)
+                found = True
+    except Exception as error:
+        raise InputError(f"Cannot remove the tokens from the system's keyring: {error}") from error
+    return found
+
+
+def _vault() -> KeyringBackend | None:
+    """Backends that write a plain file, or nothing, have a priority below 1."""
+    chosen = keyring.get_keyring()
+    return next((each for each in getattr(chosen, "backends", [chosen]) if each.priority >= 1), None)
+
+
+def _parts(vault: KeyringBackend, url: str) -> Iterator[tuple[str, str]]:
+    for number in count():
+        if not (text := vault.get_password(_SERVICE, name := _name(url, number))):
+            return
+        yield name, text
+
+
+def _name(url: str, number: int) -> str:
+    """A keyring shows its names to anyone, and a URL may hold a secret."""
+    return f"{hashlib.sha256(url.encode(errors='replace')).hexdigest()[:32]}.{number}"

@@ -1,0 +1,297 @@
+import asyncio
+import base64
+import json
+import socket
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import keyring
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from keyring.backends import fail, null
+
+from inspector.client.inspection import Inspection
+from inspector.client.oauth import browser, store
+from inspector.client.oauth.discovery import discover, read_challenge
+from inspector.client.oauth.steps import Answer, SignInFailed
+from inspector.servers.entry import Launch, OAuthSettings
+from inspector.surface.records import Kind
+from tests.peers import inspect, remote
+from tests.peers.oauth import BROWSER, FileKeyring, ProtectedSite
+from tests.peers.web import Site
+
+
+@pytest.fixture
+def vault(tmp_path, monkeypatch):
+    path = tmp_path / "keyring.json"
+    monkeypatch.setenv("M2H_TEST_KEYRING", str(path))
+    monkeypatch.setattr(keyring, "get_keyring", FileKeyring)
+    return path
+
+
+@pytest.fixture
+def site(vault, monkeypatch):
+    monkeypatch.setenv("BROWSER", BROWSER)
+    monkeypatch.setattr(store, "_in_memory", {})
+    with ProtectedSite() as site:
+        yield site
+
+
+def sign_in(site, **fields):
+    return inspect(remote(site.url, **fields), sign_in=lambda address: None)[0]
+
+
+def test_nothing_is_fetched_or_opened_unless_a_sign_in_was_asked_for(site):
+    run, _ = inspect(remote(site.url))
+    assert (run.failure.needs_sign_in, run.signed_in, site.methods) == (True, False, ["tools/list"])
+
+
+@pytest.mark.parametrize(("era", "replies"), [("modern", "json"), ("legacy", "stream"), ("legacy", "sse")])
+def test_signing_in_once_serves_later_runs_until_signing_out(site, era, replies):
+    site.server.era, site.replies, addresses = era, replies, []
+    first, _ = inspect(remote(site.url), sign_in=addresses.append)
+    later, _ = inspect(remote(site.url))
+    assert (first.surface.count(Kind.TOOL), first.signed_in, first.notes) == (3, True, ())
+    assert vars(later.surface) == vars(first.surface)
+    assert [dict(parse_qsl(urlsplit(address).query)) for address in addresses] == site.consents
+    assert (site.consents[0]["scope"], site.consents[0]["resource"]) == ("read", site.url)
+    assert site.token_requests[0]["resource"] == site.url
+    assert [store.sign_out(Launch(remote(site.url))) for _ in range(2)] == [True, False]
+    assert inspect(remote(site.url))[0].failure.needs_sign_in
+
+
+def test_the_exchange_is_in_the_traffic_without_its_secrets(site):
+    site.returned["code"], site.issued["id_token"] = "tiny1", "tiny2"
+    settings = OAuthSettings("mine", "tiny3")
+    site.metadata["token_endpoint_auth_methods_supported"] = ["client_secret_post"]
+    run, traffic = inspect(remote(site.url, oauth=settings), sign_in=lambda address: None)
+    everything = repr((vars(run), traffic))
+    assert site.token_requests[0]["client_secret"] == "tiny3"
+    for hidden in ("tiny", "secret-", site.token_requests[0]["code_verifier"]):
+        assert hidden not in everything
+    for shown in ("Bearer resource_metadata=", "grant_type=authorization_code", '"expires_in":3600'):
+        assert shown in everything
+
+
+@pytest.mark.parametrize("expired", ["by the clock", "on the server"])
+def test_an_expired_token_is_refreshed_without_a_browser(site, expired):
+    site.issued["expires_in"] = 0 if expired == "by the clock" else 3600
+    sign_in(site)
+    for _ in range(2):  # The second needs the rotated refresh token.
+        site.access_token = "revoked"
+        assert inspect(remote(site.url))[0].surface.status == "ok"
+    assert [each["grant_type"] for each in site.token_requests][1:] == ["refresh_token"] * 2
+
+
+def test_a_spent_grant_needs_a_new_sign_in(site):
+    sign_in(site)
+    site.access_token = site.refresh_token = "revoked"
+    assert inspect(remote(site.url))[0].failure.headline == "Sign-in needed"
+    assert (sign_in(site).surface.status, len(site.consents)) == ("ok", 2)
+
+
+@pytest.mark.parametrize("settings", [OAuthSettings(), OAuthSettings("mine", "my secret")])
+def test_credentials_never_go_to_another_issuer(site, settings):
+    sign_in(site, oauth=settings)
+    with ProtectedSite() as other:
+        site.access_token, site.resource["authorization_servers"] = "revoked", [other.origin]
+        run, _ = inspect(remote(site.url, oauth=settings, headers={"X-Team": "blue"}))
+    assert run.failure.needs_sign_in
+    assert [(command, headers["X-Team"]) for command, _, headers, _ in other.requests] == [("GET", None)]
+
+
+def test_a_token_is_tied_to_its_server_and_does_not_hide_a_refused_key(site):
+    sign_in(site)
+    for entry in (remote(f"{site.url}?tenant=2"), remote(site.url, headers={"Authorization": "Bearer old"})):
+        assert inspect(entry)[0].failure.needs_sign_in
+
+
+def test_a_registered_client_uses_its_own_port_scopes_and_secret(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        settings = OAuthSettings("my id", "a:b", scopes=("x", "y"), callback_port=taken.getsockname()[1])
+        assert "Cannot listen on port" in sign_in(site, oauth=settings).surface.error
+    assert sign_in(site, oauth=settings).surface.status == "ok"
+    consent = site.consents[0]
+    assert (consent["scope"], urlsplit(consent["redirect_uri"]).port) == ("x y", settings.callback_port)
+    assert site.token_requests[0]["basic"] == f"Basic {base64.b64encode(b'my+id:a%3Ab').decode()}"
+
+
+def test_a_client_metadata_url_is_the_client_id_where_that_is_supported(site):
+    site.metadata["client_id_metadata_document_supported"] = True
+    sign_in(site, oauth=OAuthSettings(client_metadata_url=f"{site.origin}/client.json"))
+    assert site.consents[0]["client_id"] == f"{site.origin}/client.json"
+
+
+def test_more_scopes_are_asked_for_once_and_a_refused_token_ends_it(site):
+    def want_more(exchange):
+        if exchange.headers["Authorization"]:
+            exchange.reply(
+                403, headers={"WWW-Authenticate": 'Bearer error="insufficient_scope", scope=admin'}
+            )
+
+    site.before = want_more
+    assert "refuses the token" in sign_in(site).surface.error
+    assert [consent["scope"] for consent in site.consents] == ["read", "read admin"]
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "words"),
+    [
+        ("resource", {"resource": "https://other.invalid/mcp"}, "another resource"),
+        ("metadata", {"issuer": "https://other.invalid"}, "another issuer"),
+        ("metadata", {"code_challenge_methods_supported": ["plain"]}, "PKCE"),
+        ("metadata", {"registration_endpoint": None}, "register themselves"),
+        ("metadata", {"authorization_response_iss_parameter_supported": True}, "issuer none"),
+        ("returned", {"iss": "https://other.invalid", "error": "unseen"}, "issuer https://other.invalid"),
+        ("returned", {"error": "access_denied", "error_description": "No."}, "access_denied: No."),
+    ],
+)
+def test_a_sign_in_that_fails_a_check_redeems_nothing(site, part, change, words):
+    getattr(site, part).update(change)
+    error = sign_in(site).surface.error
+    assert (words in error, "unseen" in error, site.token_requests) == (True, False, [])
+
+
+def discovered(server, documents):
+    """Drive discovery with canned answers, and no network."""
+    steps, asked = discover(server, {}), []
+    try:
+        ask = next(steps)
+        while True:
+            asked.append(ask.url)
+            ask = steps.send(Answer(200, documents[ask.url]) if ask.url in documents else Answer(404, {}))
+    except StopIteration as done:
+        return done.value, asked
+
+
+def documents(issuer="https://as.invalid/t", **changes):
+    metadata = {
+        "issuer": issuer,
+        "authorization_endpoint": f"{issuer}/authorize",
+        "token_endpoint": f"{issuer}/token",
+        "code_challenge_methods_supported": ["S256"],
+    }
+    return {
+        "https://mcp.invalid/.well-known/oauth-protected-resource": {"authorization_servers": [issuer]},
+        f"{issuer}/.well-known/openid-configuration": metadata | changes,
+    }
+
+
+def test_discovery_looks_in_the_order_of_the_specification():
+    authority, asked = discovered("https://me:pw@MCP.invalid/a/mcp/?key=1", documents())
+    assert (authority.resource, authority.issuer) == ("https://mcp.invalid/a/mcp", "https://as.invalid/t")
+    assert asked == [
+        "https://mcp.invalid/.well-known/oauth-protected-resource/a/mcp",
+        "https://mcp.invalid/.well-known/oauth-protected-resource",
+        "https://as.invalid/.well-known/oauth-authorization-server/t",
+        "https://as.invalid/.well-known/openid-configuration/t",
+        "https://as.invalid/t/.well-known/openid-configuration",
+    ]
+    assert discovered("https://mcp.invalid/mcp", {})[0].text("token_endpoint") == "https://mcp.invalid/token"
+
+
+@pytest.mark.parametrize(
+    ("server", "canned"),
+    [
+        ("http://mcp.invalid/mcp", {}),
+        ("https://mcp.invalid/mcp", documents("http://as.invalid")),
+        ("https://mcp.invalid/mcp", documents("http://127.0.0.1")),
+        ("https://mcp.invalid/mcp", documents(authorization_endpoint="file:///a")),
+        ("https://mcp.invalid/mcp", documents(token_endpoint="http://as.invalid/token")),
+    ],
+)
+def test_only_https_or_loopback_is_opened_or_given_a_credential(server, canned):
+    with pytest.raises(SignInFailed, match="this computer"):
+        discovered(server, canned)
+
+
+@given(st.dictionaries(st.from_regex(r"[a-z_]{1,8}", fullmatch=True), st.text(' a,="\\')))
+def test_a_challenges_parameters_are_read_back(parameters):
+    header = "Bearer " + ", ".join(f"{name}={json.dumps(value)}" for name, value in parameters.items())
+    assert read_challenge(header) == parameters
+
+
+def test_a_visit_with_the_wrong_state_is_turned_away_and_the_wait_times_out(site, monkeypatch):
+    statuses = []
+
+    def visit(address):
+        redirect = dict(parse_qsl(urlsplit(address).query))["redirect_uri"]
+        try:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{redirect}?code=a&state=b")
+        except urllib.error.HTTPError as error:
+            with error:
+                statuses.append(error.code)
+
+    monkeypatch.setattr(browser, "_WAIT_SECONDS", 0.7)
+    monkeypatch.setattr(
+        browser, "open_browser", lambda to: asyncio.get_running_loop().run_in_executor(None, visit, to)
+    )
+    assert "did not come back" in sign_in(site).surface.error
+    assert (statuses, site.token_requests) == ([400], [])
+
+
+def test_time_in_the_browser_is_not_the_servers(site, monkeypatch):
+    monkeypatch.setattr("inspector.client.inspection.ANSWERS_PER_RUN", 1)
+    site.before = lambda exchange: exchange.route == "/authorization" and time.sleep(1.1)
+    assert sign_in(site, timeout=1).surface.status == "ok"
+
+
+def test_cancelling_while_the_browser_is_open_frees_the_port(site, monkeypatch):
+    addresses, runs = [], []
+    monkeypatch.setattr(browser, "open_browser", lambda _: inspection.cancel())
+    inspection = Inspection(Launch(remote(site.url)), sign_in=addresses.append)
+    asyncio.run(inspection.run(runs.append))
+    port = urlsplit(dict(parse_qsl(urlsplit(addresses[0]).query))["redirect_uri"]).port
+    socket.create_server(("127.0.0.1", port)).close()
+    assert runs[0].failure.cancelled
+
+
+class PlainFile(FileKeyring):
+    priority = 0.5
+
+
+@pytest.mark.parametrize("backend", [fail.Keyring, null.Keyring, PlainFile])
+def test_without_a_keyring_tokens_live_in_memory_and_the_user_is_told(site, vault, backend, monkeypatch):
+    monkeypatch.setattr(keyring, "get_keyring", backend)
+    assert sign_in(site).notes == inspect(remote(site.url))[0].notes == (store.NOT_KEPT,)
+    assert (vault.exists(), store.sign_out(Launch(remote(site.url)))) == (False, True)
+
+
+def test_a_grant_longer_than_one_credential_is_kept_in_parts(vault, monkeypatch):
+    monkeypatch.setattr(store, "_PART_LENGTH", 100)
+    for length in (900, 10):
+        grant = store.Grant("issuer", "client", scopes=[], access_token="t" * length)
+        store.save("url", grant)
+        assert (store.load("url"), store.is_only_in_memory("url")) == (grant, False)
+    store.sign_out(Launch(remote("url")))
+    assert json.loads(vault.read_text()) == {}
+
+
+def save(servers_file, **urls):
+    servers_file.parent.mkdir()
+    servers_file.write_text(json.dumps({"mcpServers": {name: {"url": url} for name, url in urls.items()}}))
+
+
+def test_login_and_logout(site, servers_file, m2h, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "tests.peers.oauth.FileKeyring")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    with Site() as public:
+        save(servers_file, shop=site.url, public=public.url)
+        assert m2h("login", "public").stdout == '"public" does not ask for a sign-in.\n'
+    done = m2h("login", "shop")
+    assert (done.returncode, done.stdout) == (0, 'Signed in to "shop".\n')
+    assert f"{site.origin}/authorization?" in done.stderr
+    assert inspect(remote(site.url))[0].signed_in
+    assert m2h("logout", "shop").stdout == 'Signed out of "shop".\n'
+    assert inspect(remote(site.url))[0].failure.needs_sign_in
+
+
+def test_login_without_a_keyring_says_that_nothing_was_kept(site, servers_file, m2h):
+    save(servers_file, shop=site.url)
+    done = m2h("login", "shop")
+    assert (done.returncode, "nothing was kept" in done.stderr, "--login" in done.stderr) == (2, True, True)
+    assert json.loads(m2h("list", "--login", "--json").stdout)["servers"][0]["status"] == "ok"
