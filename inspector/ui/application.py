@@ -12,16 +12,14 @@ from inspector.base.errors import InputError
 from inspector.base.folders import RESOURCES
 from inspector.surface.records import Kind, Status
 from inspector.ui import collector, theme
-from inspector.ui.document.view import DocumentView
 from inspector.ui.fleet import Fleet
 from inspector.ui.preferences import Preferences
+from inspector.ui.preflight import ENDING_SIGNALS
 from inspector.ui.request import Request
 from inspector.ui.window import ITEM, Window
-from inspector.ui.work import Worker
 
 _SERVER_FAILED = 3
 _INTERRUPTED = 130
-_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
@@ -74,17 +72,13 @@ def _quit_on_signals(app: QApplication, cleanup: ExitStack) -> None:
     notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read, app)
     notifier.activated.connect(lambda: reader.recv(64))
     cleanup.callback(notifier.setEnabled, False)
-    for name in _ENDING_SIGNALS:
-        if hasattr(signal, name):
-            signal.signal(
-                getattr(signal, name), lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED))
-            )
+    for name in ENDING_SIGNALS:
+        signal.signal(name, lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED)))
 
 
 def _screenshot(app: QApplication, window: Window, request: Request) -> int:
     def quit_once_settled() -> None:
-        working = window.fleet.busy or any(worker.pending for worker in window.findChildren(Worker))
-        if not working and all(view.settled for view in window.findChildren(DocumentView)):
+        if window.settled:
             app.exit(0)
 
     timer = QTimer(window, interval=5)

@@ -20,7 +20,7 @@ _IS_VALID: dict[str, Callable[[Json], bool]] = {
     "row_descriptions": lambda value: isinstance(value, bool),
     "search_descriptions": lambda value: isinstance(value, bool),
     "geometry": lambda value: isinstance(value, str) and value.isascii(),
-    "columns": lambda value: [width in range(10_000) for width in as_array(value)] == [True, True],
+    "columns": lambda value: [width in range(1, 10_000) for width in as_array(value)] == [True, True],
 }
 
 

@@ -1,6 +1,7 @@
 """`m2h gui`. The order matters: the servers start before the window is built, so the two overlap."""
 
 import gc
+import signal
 import sys
 from argparse import Namespace
 
@@ -13,6 +14,10 @@ _SWITCH_SECONDS = 0.0005
 
 def run(options: Namespace) -> int:
     gc.disable()
+    for (
+        name
+    ) in preflight.ENDING_SIGNALS:  # Until the window takes them over, each must still stop the servers.
+        signal.signal(name, signal.default_int_handler)
     source = targets.source(options)
     app = preflight.application()
     sys.setswitchinterval(_SWITCH_SECONDS)

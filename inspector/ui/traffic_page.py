@@ -43,7 +43,7 @@ class TrafficPage(widgets.Panel):
         upper.setLayout(widgets.column(self.list, margins=(20, 0, 20, 6)))
         halves.addWidget(upper)
         halves.addWidget(self.detail)
-        halves.setSizes([2000, 3000])
+        halves.setSizes([3000, 3000])
         heading = widgets.Label("Traffic", Style.TITLE | Style.STRONG)
         buttons = widgets.button("Copy", self.copy), widgets.button("Save…", self.save)
         top = widgets.row(heading, self.count, None, *buttons, margins=(30, 0, 30, 0))

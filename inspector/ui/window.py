@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QMainWindow
 
 from inspector.render.document import Action, Place, Verb
 from inspector.render.visible import visible
 from inspector.surface.records import Item, Kind, Status
 from inspector.targets import Source
 from inspector.ui import theme, widgets
+from inspector.ui.columns import Columns
 from inspector.ui.commands import MenuBar
+from inspector.ui.document.view import DocumentView
 from inspector.ui.fleet import Fleet
 from inspector.ui.handlers import handlers
 from inspector.ui.navigator import Navigator
@@ -21,6 +23,7 @@ from inspector.ui.preferences import Preferences
 from inspector.ui.server import Server
 from inspector.ui.sidebar import Sidebar
 from inspector.ui.stage import Stage
+from inspector.ui.work import Worker
 
 if TYPE_CHECKING:
     from inspector.ui.settings.paste_sheet import PasteSheet
@@ -46,10 +49,7 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(fleet, self.command)
         self.navigator = Navigator(preferences, self.command)
         self.stage = Stage(fleet, preferences, self.perform)
-        self.columns = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for column in (self.sidebar, self.navigator, self.stage):
-            self.columns.addWidget(column)
-        self.columns.setStretchFactor(2, 1)
+        self.columns = Columns(preferences, self.sidebar, self.navigator, self.stage)
         self.setCentralWidget(self.columns)
         self.menus = MenuBar(self, handlers(self))
         self._toast = widgets.Toast(self)
@@ -59,7 +59,6 @@ class Window(QMainWindow):
         self.setMinimumSize(760, 480)
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
             self.resize(1360, 840)
-        self.columns.setSizes([*preferences.columns, 400])
         self.open_windows.append(self)
         self.sidebar.take_focus()
         self._show()
@@ -77,7 +76,6 @@ class Window(QMainWindow):
         self.navigator.pages.chosen.connect(lambda link: self.go(self.server, link.page))
         self.navigator.items.chosen.connect(lambda item: self.go(self.server, ITEM, _wanted(item)))
         self.navigator.filtered.connect(lambda: self.stage.view.highlight(self.navigator.items.sought))
-        self.columns.splitterMoved.connect(self._remember_columns)
         paste = self.sidebar.addAction("Paste", QKeySequence(QKeySequence.StandardKey.Paste))
         paste.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         paste.setEnabled(fleet.source.writable)
@@ -98,6 +96,12 @@ class Window(QMainWindow):
     def servers_in_view(self) -> list[Server]:
         return [self.server] if self.server else self.fleet.servers
 
+    @property
+    def settled(self) -> bool:
+        """Whether nothing is running, being worked out or still arriving on a page."""
+        working = self.fleet.busy or any(worker.pending for worker in self.findChildren(Worker))
+        return not working and all(view.settled for view in self.findChildren(DocumentView))
+
     def _show(self) -> None:
         server = self.server
         page, wanted = self._places.get(server, ("", None))
@@ -105,7 +109,7 @@ class Window(QMainWindow):
         self.page = "overview" if page == ITEM and self.item is None else page
         if self.item and wanted is None:
             self._places[server] = page, _wanted(self.item)
-        self.navigator.setVisible(server is not None)
+        self.columns.show_middle(server is not None)
         self.sidebar.show_place(server, self.page)
         if server:
             self.navigator.show_place(server, self.page, self.item)
@@ -186,7 +190,14 @@ class Window(QMainWindow):
         return sheet
 
     def open_another(self, source: Source) -> None:
-        window = Window(Fleet(source), self.preferences)
+        fleet = Fleet(source)
+        if fleet.error:
+            fleet.close()
+            self._tell(fleet.error)
+            return
+        window = Window(fleet, self.preferences)
+        if fleet.servers:
+            window.select(fleet.servers[0])
         window.move(self.x() + 32, self.y() + 32)
         window.show()
 
@@ -204,10 +215,6 @@ class Window(QMainWindow):
 
     def _tell(self, message: str) -> None:
         widgets.tell(self, message)
-
-    def _remember_columns(self) -> None:
-        left, middle, _ = self.columns.sizes()
-        self.preferences.columns = [left, middle or self.preferences.columns[1]]
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

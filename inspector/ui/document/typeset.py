@@ -14,6 +14,7 @@ _GAPS = (0, 6, 10, 18)
 _INDENT = 17
 _READING_WIDTH = 780
 _CELL_SPACING = 14
+_SHORT_COLUMN = 13
 # The space above, below and to either side of the text.
 _PADDING = {
     Role.TITLE: (0, 2, 0),
@@ -80,10 +81,10 @@ class Typeset:
         return bottom + below
 
     def _set_row(self, row: Row) -> int:
-        unit = (self.width - self._left) / sum(row.weights)
         left, top, tallest = self._left, self._top + theme.px(_ROW_PADDING), row_height()
-        for column, (cell, weight) in enumerate(zip(row.cells, row.weights, strict=False), start=1):
-            share = self.width - left if column == len(row.cells) else weight * unit
+        widths = _column_widths(row.weights, self.width - self._left)
+        for column, (cell, width) in enumerate(zip(row.cells, widths, strict=False), start=1):
+            share = self.width - left if column == len(row.cells) else width
             room = max(share - theme.px(_CELL_SPACING), 10)
             if isinstance(cell, Bar):
                 length = max((cell.end - cell.start) * room, theme.px(4))
@@ -169,6 +170,18 @@ class Typeset:
             for index, span in enumerate(box.spans):
                 if span.action is control.action:
                     yield from box.span_areas(index)
+
+
+def _column_widths(weights: Sequence[int], width: float) -> list[float]:
+    """By weight, but on a narrow page the wide columns give way, so that short words stay whole."""
+    floors = [min(weight, _SHORT_COLUMN) * theme.px(7) for weight in weights]
+    wishes = [
+        max(0, width * weight / sum(weights) - floor) for weight, floor in zip(weights, floors, strict=True)
+    ]
+    spare = width - sum(floors)
+    if spare <= 0:
+        return [floor * width / sum(floors) for floor in floors]
+    return [floor + spare * wish / sum(wishes) for floor, wish in zip(floors, wishes, strict=True)]
 
 
 def _rule(painter: QPainter, area: QRectF, top: float) -> None:

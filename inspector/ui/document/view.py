@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
     QContextMenuEvent,
+    QFocusEvent,
     QHelpEvent,
     QKeyEvent,
     QKeySequence,
@@ -74,7 +75,7 @@ class DocumentView(Scroller):
                 painter.resetTransform()
                 painter.translate(MARGIN, self.top_of(index))
                 typeset.paint(painter, selected, self._sought, self.horizontalScrollBar().value())
-                if self.hasFocus() and (control := self._focused_control(index)):
+                if self._focused and self._focused[0] == index and (control := self.focused_control):
                     typeset.paint_focus(painter, control)
 
     # The mouse
@@ -162,7 +163,7 @@ class DocumentView(Scroller):
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
             bar.setValue(0 if event.key() == Qt.Key.Key_Home else bar.maximum())
         elif event.key() in _PRESS_KEYS and self._focused:
-            if control := self._focused_control(self._focused[0]):
+            if control := self.focused_control:
                 self._press(control, self.blocks[self._focused[0]])
         else:
             super().keyPressEvent(event)
@@ -174,11 +175,15 @@ class DocumentView(Scroller):
         if self._focused is None:
             return super().focusNextPrevChild(forward)
         self.bring_into_view(self._focused[0])
-        if QAccessible.isActive() and (control := self._focused_control(self._focused[0])):
+        if QAccessible.isActive() and (control := self.focused_control):
             QAccessible.updateAccessibility(
                 QAccessibleAnnouncementEvent(self, f"{control.text}. {control.tip}")
             )
         return True
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._focused = None
+        self.viewport().update()
 
     def _next_control(self, step: int) -> tuple[int, int] | None:
         index, number = self._focused or (self.index_at(0), -1)
@@ -194,7 +199,8 @@ class DocumentView(Scroller):
             index += step
         return None
 
-    def _focused_control(self, index: int) -> Span | None:
-        if self._focused is None or self._focused[0] != index or index >= len(self.blocks):
-            return None
-        return next(iter(controls_of(self.blocks[index])[self._focused[1] :]), None)
+    @property
+    def focused_control(self) -> Span | None:
+        index, number = self._focused or (len(self.blocks), 0)
+        controls = controls_of(self.blocks[index]) if index < len(self.blocks) else []
+        return controls[number] if number < len(controls) else None

@@ -1,0 +1,32 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent
+
+from inspector.ui import theme
+from inspector.ui.window import Window
+from tests.ui.driver import Driver
+
+
+@pytest.fixture(autouse=True)
+def themed(qapp):
+    """As in the app, garbage is collected on the window's thread only."""
+    gc.disable()
+    gc.freeze()
+    theme.apply("light")
+    yield
+    for window in list(Window.open_windows):
+        window.close()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    gc.enable()
+
+
+@pytest.fixture
+def launch(qtbot, servers_file):
+    """Opens a window on servers given as `name=script` or `name={entry}`."""
+
+    def open_window(*words, **servers):
+        return Driver(qtbot, servers_file, words, servers)
+
+    return open_window

@@ -1,0 +1,127 @@
+"""Uses a real window as a person would: by clicks and keys."""
+
+import json
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from inspector import arguments, targets
+from inspector.surface.records import Item
+from inspector.ui.document.scroller import MARGIN
+from inspector.ui.document.view import DocumentView
+from inspector.ui.fleet import Fleet
+from inspector.ui.preferences import Preferences
+from inspector.ui.window import Window
+from tests.peers import scripted_command
+
+PATIENCE = 30_000
+
+
+def entry(script):
+    if isinstance(script, dict):
+        return script
+    command, *args = scripted_command(script)
+    return {"command": command, "args": args}
+
+
+def serving(*tools, more=""):
+    return f"server.tools = json.loads({json.dumps(list(tools))!r})\n{more}"
+
+
+def tool(name, description="Does it.", **fields):
+    return {"name": name, "description": description, "inputSchema": {"type": "object"}, **fields}
+
+
+def clipboard():
+    return QGuiApplication.clipboard().text()
+
+
+class Driver:
+    def __init__(self, qtbot, servers_file, words, servers):
+        self.qtbot, self.servers_file = qtbot, servers_file
+        if servers:
+            self.write_servers(**servers)
+        self.fleet = Fleet(targets.source(arguments.parse(["gui", *map(str, words)])))
+        self.window = Window(self.fleet, Preferences.load())
+        self.navigator, self.sidebar = self.window.navigator, self.window.sidebar
+        self.window.show()
+        self.window.activateWindow()
+        qtbot.waitUntil(self.window.isActiveWindow)
+
+    def write_servers(self, **servers):
+        self.servers_file.parent.mkdir(exist_ok=True)
+        self.servers_file.write_text(json.dumps({"mcpServers": {k: entry(v) for k, v in servers.items()}}))
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def settle(self):
+        self.until(lambda: self.window.settled)
+
+    def press(self, keys):
+        QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+
+    def click(self, button):
+        QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def click_row(self, rows, number):
+        index = rows.model().index(number)
+        rows.scrollTo(index)
+        QTest.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, pos=rows.visualRect(index).center())
+
+    def select(self, name, *, wait=True):
+        self.click_row(self.sidebar.servers, [server.name for server in self.fleet.servers].index(name))
+        if wait:
+            self.settle()
+        return self.fleet.named(name)
+
+    def open_item(self, name):
+        rows = self.navigator.items
+        self.click_row(rows, [getattr(row, "name", None) for row in rows.rows].index(name))
+
+    def open_page(self, page):
+        rows = self.navigator.pages
+        self.click_row(rows, [link.page for link in rows.rows].index(page))
+
+    @property
+    def items(self):
+        return [row.name for row in self.navigator.items.rows if isinstance(row, Item)]
+
+    @property
+    def view(self):
+        page = self.window.stage.currentWidget()
+        return page if isinstance(page, DocumentView) else page.findChild(DocumentView)
+
+    @property
+    def text(self):
+        self.until(lambda: self.view.settled)
+        return self.view.text()
+
+    def point_of(self, text):
+        """The middle of the first span on the page with this text, scrolled into view."""
+        view = self.view
+        self.until(lambda: view.settled)
+        for index in range(len(view.blocks)):
+            for box in view.typeset(index).boxes:
+                for number, span in enumerate(box.spans):
+                    if span.text == text:
+                        view.bring_into_view(index)
+                        view.in_view()
+                        middle = next(box.span_areas(number)).center()
+                        return (middle + QPointF(MARGIN, view.top_of(index))).toPoint()
+        raise AssertionError(f"{text!r} is not on the page:\n{view.text()}")
+
+    def click_text(self, text):
+        QTest.mouseClick(self.view.viewport(), Qt.MouseButton.LeftButton, pos=self.point_of(text))
+
+    def answer_file_dialog(self, path):
+        dialog = next(each for each in self.window.findChildren(QFileDialog) if each.isVisible())
+        dialog.fileSelected.emit(str(path))
+        dialog.close()
+        self.window.activateWindow()
+        self.settle()

@@ -1,0 +1,57 @@
+"""`m2h gui` as a process of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from PySide6.QtGui import QImage
+
+from inspector.ui.preflight import missing_library
+from tests.peers import scripted_command
+
+
+def test_a_screenshot_is_taken_and_the_exit_code_tells_of_the_server(m2h, tmp_path):
+    picture = tmp_path / "shot.png"
+    done = m2h("gui", "--demo", "--tool", "place_order", "--size", "900x600", "--screenshot", picture)
+    assert (done.returncode, QImage(picture).size().toTuple()) == (0, (900, 600))
+    assert m2h("gui", "--demo", "old-db", "--screenshot", picture).returncode == 3
+    missing = m2h("gui", "--demo", "weather", "--tool", "nope", "--screenshot", picture)
+    assert missing.returncode == 2
+    assert 'no tool named "nope"' in missing.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="X11")
+@pytest.mark.parametrize("display", [{}, {"DISPLAY": "nowhere"}, {"QT_QPA_PLATFORM": "nonsense"}])
+def test_without_a_display_one_sentence_names_the_fix(m2h, display):
+    rest = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
+    done = m2h(env=rest | display)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert any(fix in done.stderr for fix in ("xvfb-run", "apt install", "unset QT_QPA_PLATFORM"))
+
+
+@pytest.mark.parametrize(
+    ("library", "package"),
+    [
+        ("libEGL.so.1", "libegl1"),
+        ("libxcb-cursor.so.0", "libxcb-cursor0"),
+        ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
+        ("libglib-2.0.so.0", "libglib2.0-0"),
+    ],
+)
+def test_a_missing_library_is_named_with_its_package(library, package):
+    assert f"apt install {package}`" in missing_library(f"{library}: cannot open shared object file")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Sends signals")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+def test_a_signal_mid_run_leaves_no_process(ending, tmp_path, qtbot):
+    note = tmp_path / "pid"
+    script = f"print(os.getpid(), file=open({str(note)!r}, 'w'), flush=True); time.sleep(60)"
+    with subprocess.Popen([sys.executable, "-m", "inspector", "gui", "--", *scripted_command(script)]) as app:
+        qtbot.waitUntil(lambda: note.exists() and note.read_text().endswith("\n"), timeout=30_000)
+        app.send_signal(getattr(signal, ending))
+        assert app.wait(30) == 130
+    assert not psutil.pid_exists(int(note.read_text()))

@@ -1,0 +1,208 @@
+"""The list, the filter, the page and the keyboard."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QTextDocument
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QLabel, QLineEdit
+
+from inspector.render.document import Line, Span
+from inspector.ui import theme, widgets
+from inspector.ui.commands import MENUS
+from inspector.ui.document.view import DocumentView
+from tests.ui.driver import clipboard, serving, tool
+
+NESTED = {"type": "object", "properties": {f"p{n}": {"description": f"Leaf {n}."} for n in range(40)}}
+SHOP = serving(
+    tool("find_book", "Look for\na **book**.", annotations={"readOnlyHint": True}),
+    tool("burn_book", "Gone for good.", title="Incinerate", annotations={"destructiveHint": True}),
+    tool(
+        "pay", inputSchema={"type": "object", "properties": {"card": {**NESTED, "description": "A voucher."}}}
+    ),
+    more="server.capabilities = {'tools': {}}",
+)
+
+
+@pytest.fixture
+def shop(launch):
+    app = launch(shop=SHOP)
+    app.select("shop")
+    return app
+
+
+def test_the_description_is_copied_exactly_in_every_display(launch):
+    sent = "  One\u00a0two\r\n\tthree\u2028<b>four</b>\u200b 👩‍🔬\n"
+    app = launch(one=serving(tool("odd", sent)))
+    app.select("one")
+    for number in "1234":
+        app.press(f"Ctrl+{number}")
+        assert "<b>four</b>" in app.text
+        for copy in (lambda: app.press("Ctrl+Shift+C"), lambda: app.click_text("copy")):
+            widgets.copy("")
+            copy()
+            assert clipboard() == sent
+
+
+def test_displays_switch_on_the_page_and_choices_are_remembered(shop, launch):
+    assert "Look for a **book**." in shop.text
+    shop.click_text("Markdown")
+    assert "a book." in shop.text
+    shop.click_text("Original lines")
+    assert "Look for\na **book**." in shop.text
+    tall = shop.navigator.items.rowHeight(0)
+    shop.click(shop.navigator.rows_button)
+    assert (shop.navigator.rows_button.icon_name, shop.navigator.items.rowHeight(0) < tall) == (
+        "eye-off",
+        True,
+    )
+    shop.window.columns.moveSplitter(170, 1)
+    shop.window.close()
+
+    again = launch()
+    again.select("shop")
+    assert "Look for\na **book**." in again.text
+    assert again.navigator.rows_button.icon_name == "eye-off"
+    assert again.window.preferences.columns[0] == 170
+
+
+def test_the_filter_and_its_two_switches(shop):
+    navigator = shop.navigator
+    shop.press("Ctrl+F")
+    shop.type("VOUCHER")
+    assert (shop.items, navigator.heading.text()) == (["pay"], "TOOLS · 1 of 3")
+    shop.click(navigator.sense_button)
+    assert (shop.items, navigator.sense_button.icon_name) == (["find_book", "burn_book"], "not-equals")
+    shop.click(navigator.sense_button)
+    shop.click(navigator.scope_button)
+    assert (shop.items, navigator.scope_button.icon_name) == ([], "page-off")
+    shop.press("Escape")
+    assert navigator.heading.text() == "TOOLS · 3"
+    shop.type("inciner")
+    shop.press("Down")
+    assert shop.window.item.name == "burn_book"
+
+
+def test_hovering_explains_an_icon_and_otherwise_gives_the_description(shop):
+    rows = shop.navigator.items
+
+    def tips(number):
+        return {
+            rows.tip_at(QPoint(x, rows.rowViewportPosition(number) + 12)) for x in range(0, rows.width(), 4)
+        }
+
+    assert tips(0) == {"Look for\na **book**.", "The server declares this tool read-only."}
+    assert tips(1) == {"Gone for good.", "The server declares this tool destructive."}
+    assert tips(2) == {"Does it."}
+
+
+def test_arrow_keys_run_through_pages_and_items_as_one_list(launch):
+    app = launch(one="")
+    app.select("one")
+    app.open_page("overview")
+    stops = [link.page for link in app.navigator.pages.rows] + app.items
+    for key, expected in [("Down", stops[1:] + stops[-1:]), ("Up", stops[-2::-1] + stops[:1])]:
+        for stop in expected:
+            app.press(key)
+            assert (app.window.item.name if app.window.item else app.window.page) == stop
+
+
+def test_a_nested_parameter_opens_by_mouse_and_by_keyboard(shop):
+    shop.open_item("pay")
+    assert "Leaf 39." not in shop.text
+    shop.click_text("card")
+    assert "Leaf 39." in shop.text
+    shop.view.setFocus()
+    for _ in range(20):
+        shop.press("Tab")
+        if shop.view.focused_control.text.startswith("card"):
+            break
+    shop.press("Space")
+    assert "Leaf 39." not in shop.text
+
+
+def test_selection_and_scroll_positions_survive_a_refresh(launch):
+    app = launch(many="server.tools = tools(200); server.tools[150]['description'] = 'Line.\\n\\n' * 300")
+    server = app.select("many")
+    app.open_item("tool_150")
+    assert "Line." in app.text
+    bars = app.navigator.items.verticalScrollBar(), app.view.verticalScrollBar()
+    bars[1].setValue(900)
+    before, first_run = [bar.value() for bar in bars], server.run
+    app.press("Ctrl+R")
+    app.settle()
+    assert server.run is not first_run
+    assert (app.window.item.name, app.navigator.items.current) == ("tool_150", 150)
+    assert [bar.value() for bar in bars] == before
+
+
+def test_dragging_selects_text_to_copy(shop):
+    shop.open_item("burn_book")
+    point, viewport = shop.point_of("Gone for good."), shop.view.viewport()
+    QTest.mousePress(viewport, Qt.MouseButton.LeftButton, pos=QPoint(5, point.y()))
+    QTest.mouseMove(viewport, QPoint(400, point.y()))
+    QTest.mouseRelease(viewport, Qt.MouseButton.LeftButton, pos=QPoint(400, point.y()))
+    shop.press("Ctrl+C")
+    assert clipboard() == "Gone for good."
+    shop.press("Ctrl+Shift+J")
+    shop.settle()
+    assert json.loads(clipboard())["title"] == "Incinerate"
+
+
+def test_theme_and_zoom_repaint_the_window(shop):
+    def page_color():
+        return shop.view.grab().toImage().pixelColor(3, 3)
+
+    light, height = page_color(), shop.navigator.items.rowHeight(0)
+    shop.window.menus.actions["theme_dark"].trigger()
+    assert page_color() == theme.color("page") != light
+    shop.press("Ctrl+=")
+    assert shop.navigator.items.rowHeight(0) > height
+    shop.press("Ctrl+0")
+    assert shop.navigator.items.rowHeight(0) == height
+
+
+def test_controls_have_names_and_no_two_commands_share_a_shortcut(shop):
+    for link in shop.navigator.pages.rows:
+        shop.open_page(link.page)
+    for kind in (QAbstractButton, QLineEdit, QAbstractScrollArea):
+        for control in shop.window.findChildren(kind):
+            if control.focusPolicy() & Qt.FocusPolicy.TabFocus and control.window() is shop.window:
+                assert control.accessibleName() or control.text()
+    keys = [
+        key for commands in MENUS.values() for command in commands if command for key in command.keys.split()
+    ]
+    assert len(keys) == len(set(keys))
+
+
+def test_markup_and_overrides_from_a_server_stay_text_everywhere(launch):
+    hostile = '<img src="x.png"><h1>&amp;\x1b[2J\u202e'
+    script = serving(tool(hostile, hostile, title=hostile), more=f"server.info = {{'name': {hostile!r}}}")
+    app = launch(**{hostile: script})
+    app.select(hostile)
+    shown = [app.text]
+    for link in app.navigator.pages.rows:
+        app.open_page(link.page)
+        shown.append(app.window.windowTitle())
+    labels = [label for label in app.window.findChildren(QLabel) if label.text()]
+    assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
+    tip = QTextDocument()
+    tip.setHtml(widgets.tooltip(hostile))
+    for text in (*shown[1:], tip.toPlainText(), *(label.text() for label in labels if "img" in label.text())):
+        assert '<img src="x.png"><h1>&amp;' in text
+        assert not {"\x1b", "\u202e"} & set(text)
+    assert hostile in shown[0]  # A selection copies what the marks stand for.
+
+
+@given(st.lists(st.text(st.characters(codec=None), max_size=30), min_size=1, max_size=4))
+def test_any_text_can_be_painted_and_is_copied_whole(texts):
+    view = DocumentView("Page")
+    view.resize(200, 200)
+    view.show_page(lambda: [Line([Span(text) for text in texts])], key=None)
+    while not view.settled:
+        QApplication.processEvents()
+    view.grab()
+    assert view.text() == "".join(texts)
