@@ -48,7 +48,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     )
     parser.add_argument("--version", action="version", version=f"M2H Inspector {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for describe in (_gui, _list, _show, _add, _remove, _audit, _diff, _login, _logout):
+    for describe in (_gui, _list, _show, _add, _remove, _audit, _diff, _login, _logout, _launcher):
         summary = describe.__doc__
         describe(commands.add_parser(describe.__name__.lstrip("_"), help=summary, description=summary))
     return parser, dict(commands.choices)
@@ -129,6 +129,11 @@ def _login(parser: argparse.ArgumentParser) -> None:
 def _logout(parser: argparse.ArgumentParser) -> None:
     """forget a server's tokens"""
     _saved_server(parser)
+
+
+def _launcher(parser: argparse.ArgumentParser) -> None:
+    """add the app to the desktop's launcher"""
+    parser.add_argument("--remove", action="store_true", help="take it out again")
 
 
 def _saved_server(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,97 @@
+"""`m2h launcher`: this installation in the desktop's menu, the Applications folder or the Start menu."""
+
+import os
+import plistlib
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import platformdirs
+
+from inspector import __version__
+from inspector.base.errors import InputError
+from inspector.base.files import explained
+from inspector.base.folders import RESOURCES
+from inspector.cli import output
+
+_NAME = "M2H Inspector"
+_ICONS = RESOURCES / "icons"
+# -P keeps the folder that the desktop starts us in off the import path.
+_ARGUMENTS = ("-P", "-m", "inspector")
+# The values travel as variables, so that no path is ever read as PowerShell.
+_MAKE_SHORTCUT = (
+    "$link = (New-Object -ComObject WScript.Shell).CreateShortcut($env:M2H_LINK);"
+    "$link.TargetPath = $env:M2H_TARGET; $link.Arguments = $env:M2H_ARGUMENTS;"
+    "$link.IconLocation = $env:M2H_ICON; $link.Save()"
+)
+
+
+def run(options: Namespace) -> int:
+    if sys.platform == "darwin":
+        path, write = Path.home() / "Applications" / f"{_NAME}.app", write_bundle
+    elif sys.platform == "win32":
+        programs = Path(os.environ["APPDATA"], "Microsoft", "Windows", "Start Menu", "Programs")
+        path, write = programs / f"{_NAME}.lnk", _write_shortcut
+    else:
+        path, write = platformdirs.user_data_path() / "applications" / "m2h.desktop", write_desktop_entry
+    with explained("write", path):
+        if not options.remove:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(path, sys.executable)
+        elif path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    output.say(f"{'Removed' if options.remove else 'Added'} {path}")
+    return 0
+
+
+def write_desktop_entry(path: Path, python: str) -> None:
+    quoted = re.sub(r'(["`$\\])', r"\\\1", python).replace("%", "%%")
+    fields = {
+        "Type": "Application",
+        "Name": _NAME,
+        "Comment": "See what MCP servers expose",
+        "Exec": " ".join((f'"{quoted}"', *_ARGUMENTS)),
+        "Icon": str(_ICONS / "app.svg"),
+        "Categories": "Development;",
+        "StartupWMClass": _NAME,
+    }
+    lines = (f"{key}={value}".replace("\\", "\\\\") for key, value in fields.items())
+    path.write_text("\n".join(("[Desktop Entry]", *lines, "")), encoding="utf-8")
+
+
+def write_bundle(path: Path, python: str) -> None:
+    contents = path / "Contents"
+    for folder in ("MacOS", "Resources"):
+        (contents / folder).mkdir(parents=True, exist_ok=True)
+    about = {
+        "CFBundleName": _NAME,
+        "CFBundleIdentifier": "m2h-inspector",
+        "CFBundleShortVersionString": __version__,
+        "CFBundlePackageType": "APPL",
+        "CFBundleExecutable": "m2h",
+        "CFBundleIconFile": "app.icns",
+    }
+    (contents / "Info.plist").write_bytes(plistlib.dumps(about))
+    shutil.copyfile(_ICONS / "app.icns", contents / "Resources" / "app.icns")
+    script = contents / "MacOS" / "m2h"
+    script.write_text(f"#!/bin/sh\nexec {shlex.join((python, *_ARGUMENTS))}\n", encoding="utf-8")
+    script.chmod(0o755)
+
+
+def _write_shortcut(path: Path, python: str) -> None:
+    values = {
+        "M2H_LINK": str(path),
+        "M2H_TARGET": str(Path(python).with_name("pythonw.exe")),
+        "M2H_ARGUMENTS": " ".join(_ARGUMENTS),
+        "M2H_ICON": str(_ICONS / "app.ico"),
+    }
+    command = ["powershell", "-NoProfile", "-NonInteractive", "-Command", _MAKE_SHORTCUT]
+    done = subprocess.run(command, env=os.environ | values, capture_output=True, errors="replace")
+    if done.returncode:
+        raise InputError(f"Cannot write {path}: {done.stderr.strip()}")
