@@ -86,6 +86,14 @@ def test_the_filter_and_its_two_switches(shop):
     assert shop.window.item.name == "burn_book"
 
 
+def test_rows_keep_their_heights_as_headings_move(launch):
+    app = launch(one="server.resources *= 9")
+    app.select("one")
+    app.navigator.filter.setText("memo")
+    rows = app.navigator.items
+    assert len({rows.rowHeight(at) for at, row in enumerate(rows.rows) if rows.selectable(row)}) == 1
+
+
 def test_hovering_explains_an_icon_and_otherwise_gives_the_description(shop):
     rows = shop.navigator.items
 

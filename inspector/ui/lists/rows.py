@@ -57,6 +57,7 @@ class RowList(QTableView, Generic[_Row]):
         self.rows: Sequence[_Row] = ()
         self._ground = ground
         self._hovered = -1
+        self._odd_heights: list[tuple[int, int]] = []
         self._model = _Model(self)
         self.setModel(self._model)
         self.setAccessibleName(name)
@@ -100,11 +101,14 @@ class RowList(QTableView, Generic[_Row]):
     def set_rows(self, rows: Sequence[_Row], current: int = -1) -> None:
         """Keeps the scroll position."""
         scrolled = self.verticalScrollBar().value()
+        for number, _ in self._odd_heights:  # A reset keeps the heights of the rows that remain.
+            self.setRowHeight(number, self.verticalHeader().defaultSectionSize())
         self._model.beginResetModel()
         self.rows = rows
         self._model.endResetModel()
         self.verticalHeader().setDefaultSectionSize(self.row_height())
-        for number, height in self.odd_heights():
+        self._odd_heights = list(self.odd_heights())
+        for number, height in self._odd_heights:
             self.setRowHeight(number, height)
         self.updateGeometries()
         self.verticalScrollBar().setSingleStep(theme.px(20))
@@ -233,7 +237,9 @@ def _enter_next(lists: Sequence[RowList[Any]], at: int, direction: int) -> None:
 def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[str] | None = None) -> None:
     """One line at the left of the area, cut short where it does not fit."""
     metrics = theme.metrics(span.style)
-    text = metrics.elidedText(_one_line(span.text), Qt.TextElideMode.ElideRight, area.width())
+    # Names and addresses often share a start and differ at the end.
+    cut = Qt.TextElideMode.ElideMiddle if span.style == Style.CODE else Qt.TextElideMode.ElideRight
+    text = metrics.elidedText(_one_line(span.text), cut, area.width())
     for match in sought.finditer(text) if sought else ():
         left, right = (area.left() + metrics.horizontalAdvance(text[:at]) for at in match.span())
         top = area.center().y() - metrics.height() / 2
