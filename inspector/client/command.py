@@ -56,8 +56,8 @@ def prepare(entry: Entry) -> Command:
     env |= {name.upper() if sys.platform == "win32" else name: value for name, value in entry.env.items()}
     program = os.path.expanduser(entry.command)  # noqa: PTH111
     if os.sep in program or "/" in program:
-        path = str(Path(cwd, program).absolute())
-        return Command([shutil.which(path) or path, *entry.args], env, cwd or None)
+        path = Path(cwd, program).absolute()
+        return Command([_program_in(path.parent, path.name) or str(path), *entry.args], env, cwd or None)
     own_path = _folders(env.get("PATH", ""))
     folders = list(dict.fromkeys([*own_path, *_folders(os.environ.get("PATH", "")), *_usual_folders()]))
     for folder in folders:

@@ -68,6 +68,10 @@ def needs_other_version(reply: Reply) -> bool:
     return reply.code == UNSUPPORTED_VERSION or (bool(reply.offered) and MODERN not in reply.offered)
 
 
+def is_modern_only(reply: Reply) -> bool:
+    return MODERN in reply.offered and not _best_legacy(reply.offered)
+
+
 async def step_down(connection: Connection, reply: Reply) -> Greeting:
     """Fall back to a legacy revision that a modern answer named."""
     journal, version = connection.journal, _best_legacy(reply.offered)

@@ -46,7 +46,7 @@ class Family:
 
         found: set[psutil.Process] = set()
         for member in sorted(self._members, key=lambda each: each.pid != self._pid):
-            if member not in found:
+            if member not in found and member.is_running():
                 with suppress(psutil.Error):
                     found.update(member.children(recursive=True))
         self._members |= found
@@ -63,7 +63,8 @@ class Family:
     def end(self, *, force: bool) -> None:
         import psutil
 
-        self.take_census()
+        if force:
+            self.take_census()
         if sys.platform == "win32":
             self._job.close()
         else:

@@ -99,6 +99,10 @@ class RemoteOpener:
                 raise
             first = failure
         else:
+            if handshake.is_modern_only(reply) and journal.entry.era == "auto":
+                journal.decide(f"The server refused it and named {MODERN}: it is modern after all.")
+                connection.version = MODERN
+                return await _greet_modern(connection, await connection.request(Method.TOOLS, {}))
             if reply.status not in _NO_SUCH_ENDPOINT or reply.code in MODERN_ERRORS or reply.offered:
                 return await greet_legacy(connection, reply)
             first = handshake.refused(journal, Method.INITIALIZE, reply)

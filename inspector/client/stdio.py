@@ -71,6 +71,7 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
             self._stdin().close()
             if not hurry:
                 await _wait(self._exited, _EXIT_SECONDS)
+                family.take_census()
             family.end(force=False)
             await self._wait_for(family, _TERMINATE_SECONDS)
         finally:

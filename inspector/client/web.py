@@ -21,6 +21,7 @@ from inspector.client.journal import Journal
 from inspector.surface.traffic import Channel
 
 _REDIRECTS = 10
+_LAST_PORT = 65_535
 _PIECE_BYTES = 256 * 1024
 # These only look like secrets, and whoever debugs a sign-in needs to read them.
 _PUBLIC_HEADERS = ("www-authenticate", "access-control-")
@@ -104,6 +105,8 @@ class Web:
     async def _send(
         self, method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes
     ) -> httpx.Response:
+        if not 0 <= (url.port or 0) <= _LAST_PORT:
+            raise httpx.InvalidURL("No such port")
         fields = httpx.Headers(_OUR_HEADERS, encoding="utf-8")
         if url.userinfo:
             fields["Authorization"] = self.basic(url.username, url.password)
@@ -172,7 +175,7 @@ def join(url: str, reference: str) -> str:
 def same_origin(one: str, other: str) -> bool:
     try:
         return len({(url.scheme, url.raw_host, url.port) for url in map(httpx.URL, (one, other))}) == 1
-    except httpx.InvalidURL:
+    except (httpx.InvalidURL, ValueError):
         return False
 
 

@@ -86,6 +86,14 @@ def test_a_modern_server_without_tools():
     assert (run.surface.status, run.surface.era, run.surface.lists[Kind.TOOL]) == ("ok", "modern", [])
 
 
+def test_a_modern_server_whose_tool_list_fails_is_not_blamed_for_its_version():
+    with Site("modern") as site:
+        site.server.on["tools/list"] = error(-32603, "No database")
+        site.server.on["initialize"] = error(-32022, data={"supported": ["2026-07-28"]})
+        run, _ = inspect(remote(site.url))
+    assert (run.surface.era, "No database" in run.surface.error) == ("modern", True)
+
+
 def test_a_modern_server_without_discovery_still_gives_its_tools():
     with Site("modern") as site:
         site.server.on["server/discover"] = error(-32601)

@@ -142,6 +142,8 @@ def test_more_scopes_are_asked_for_once_and_a_refused_token_ends_it(site):
     ("part", "change", "words"),
     [
         ("resource", {"resource": "https://other.invalid/mcp"}, "another resource"),
+        ("resource", {"resource": "\ud800"}, "another resource"),
+        ("resource", {"authorization_servers": ["http://127.0.0.1:99999"]}, "not an http or https address"),
         ("metadata", {"issuer": "https://other.invalid"}, "another issuer"),
         ("metadata", {"code_challenge_methods_supported": ["plain"]}, "PKCE"),
         ("metadata", {"registration_endpoint": None}, "register themselves"),
@@ -209,7 +211,7 @@ def test_only_https_or_loopback_is_opened_or_given_a_credential(server, canned):
         discovered(server, canned)
 
 
-@given(st.dictionaries(st.from_regex(r"[a-z_]{1,8}", fullmatch=True), st.text(' a,="\\')))
+@given(st.dictionaries(st.text("ab_", min_size=1), st.text(' a,="\\')))
 def test_a_challenges_parameters_are_read_back(parameters):
     header = "Bearer " + ", ".join(f"{name}={json.dumps(value)}" for name, value in parameters.items())
     assert read_challenge(header) == parameters
