@@ -47,13 +47,13 @@ def load(data: bytes, origin: str) -> list[Surface]:
     except ValueError as error:
         raise InputError(f"{origin} cannot be read as JSON: {error}.") from error
     version, servers = document.get("format"), document.get("servers")
-    if "mcpServers" in document or isinstance(servers, dict):
-        raise InputError(f"{origin} is a list of servers, not a snapshot. Give it with --config.")
     if type(version) is int and version > FORMAT:
         raise InputError(
             f"{origin} is a snapshot of format {version}, and this release reads up to format {FORMAT}. "
             "Update M2H Inspector."
         )
+    if "mcpServers" in document or isinstance(servers, dict):
+        raise InputError(f"{origin} is a list of servers, not a snapshot. Give it with --config.")
     if type(version) is not int or version < 1 or not isinstance(servers, list):
         raise InputError(f'{origin} is not a snapshot: it needs a "format" and "servers". {remedy}')
     surfaces: dict[str, Surface] = {}

@@ -54,13 +54,13 @@ def _hint_pill(tool: Item, hint: Hint) -> Span:
     sent = tool.hint(hint.key)
     label, meaning = hint.if_true if (hint.default if sent is None else sent) else hint.if_false
     if sent is None:
-        label += " · default"
         origin = f"The server gave no true or false for {hint.key}, so this is the specification's default."
     else:
         origin = f"The server set {hint.key} to {str(sent).lower()}. That is a claim, which nothing enforces."
-    moot = hint.about_writing and tool.hint("readOnlyHint")
-    if moot:
-        label, meaning = f"{label} · moot", "This hint does not apply, as the tool is read-only."
-    tip = f"{meaning}\n{origin}"
-    span = Span(label, Style.OUTLINE | DETAIL, tip) if sent is None else pill(label, Style.ACCENT, tip)
-    return span._replace(style=span.style & ~Style.ACCENT | Style.MUTED | Style.STRIKE) if moot else span
+    if hint.about_writing and tool.hint("readOnlyHint"):
+        shape = Style.OUTLINE if sent is None else Style.PILL
+        tip = f"This hint does not apply, as the tool is read-only.\n{origin}"
+        return Span(f"{label} · moot", shape | DETAIL | Style.EMPHASIS, tip)
+    if sent is None:
+        return Span(f"{label} · default", Style.OUTLINE | DETAIL, f"{meaning}\n{origin}")
+    return pill(label, Style.ACCENT, f"{meaning}\n{origin}")

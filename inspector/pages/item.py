@@ -75,7 +75,7 @@ def _kind_pills(item: Item) -> list[Span]:
     labels = [item.kind.noun]
     if item.kind is not Kind.PROMPT:
         labels.append(as_text(item.get("mimeType")))
-    if item.kind is Kind.RESOURCE and isinstance(item.get("size"), int):
+    if item.kind is Kind.RESOURCE and type(item.get("size")) is int:
         labels.append(counted(item.get("size"), "byte"))
     return [pill(label) for label in labels if label]
 
@@ -138,4 +138,4 @@ def _other_fields(item: Item) -> dict[str, Json]:
 
 
 def _unplaced(fields: dict[str, Json], placed: dict[str, type]) -> dict[str, Json]:
-    return {key: value for key, value in fields.items() if not isinstance(value, placed.get(key, ()))}
+    return {key: value for key, value in fields.items() if placed.get(key) not in (object, type(value))}

@@ -53,10 +53,13 @@ def schema_blocks(root: Parameter, display: Display, nothing: str) -> Iterator[B
 
 def _members(parent: Parameter, display: Display) -> Iterator[Block]:
     taken: dict[str, int] = {}
+    tall = bool(parent.descriptions)
     for member in parent.members():
-        gap = Gap.PARAGRAPH if member.is_top_level or member.descriptions else Gap.ITEM
-        head = Line(_head(member), 1, gap, hang=_HANG)
-        if next(member.members(), None) is None:
+        nested, described = next(member.members(), None) is not None, bool(member.descriptions)
+        # Entries of one line each sit close together.
+        gap = Gap.PARAGRAPH if tall or described or member.is_top_level else Gap.ITEM
+        head, tall = Line(_head(member), 1, gap, hang=_HANG), described
+        if not nested:
             yield head
             yield from _about(member, display, 1)
             continue

@@ -1,12 +1,14 @@
 """Measuring and wrapping spans in a terminal's character cells."""
 
-import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate
 
 from inspector.render.document import Span
 
-_WORD = re.compile(r" +|[^ \u2e80-\u9fff]+|.[、。，）」]?", re.DOTALL)
+_NEVER_FIRST = "、。，．：；！？）」』"
 
 
 def cells(text: str) -> int:
@@ -17,48 +19,46 @@ def span_cells(spans: Sequence[Span]) -> int:
     return sum(cells(span.text) for span in spans)
 
 
-def wrapped(spans: Sequence[Span], width: int, hang: int = 0) -> list[list[Span]]:
-    """Rows of at most `width` cells; those after the first leave room for `hang`."""
-    if span_cells(spans) <= width:
-        return [list(spans)]
-    rows: list[list[Span]] = [[]]
-    space: list[Span] = []
-    room = width
-    for word in _words(spans):
-        if word[0].text[0] == " ":
-            space = word
-            continue
-        whole = span_cells(word) <= width - hang
-        for piece in [word] if whole else ([each] for each in _characters(word)):
-            needed = span_cells(space) + span_cells(piece)
-            if needed > room and rows[-1]:
-                rows.append([])
-                room = width - hang
-            if needed > room or (len(rows) > 1 and not rows[-1]):
-                space = []
-            rows[-1] += space + piece
-            room, space = room - span_cells(space) - span_cells(piece), []
-    return rows
+def wrapped(spans: Sequence[Span], width: int, hang: int = 0) -> Iterator[list[Span]]:
+    """At least one row, each of at most `width` cells; those after the first leave room for `hang`."""
+    text = "".join(span.text for span in spans)
+    if len(text) <= width and cells(text) <= width:
+        yield list(spans)
+        return
+    offsets = [0, *accumulate(len(span.text) for span in spans)]
+    for start, end in _rows(text, width, hang):
+        touched = range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1))
+        yield [
+            Span(text[max(start, offsets[at]) : min(end, offsets[at + 1])], spans[at].style) for at in touched
+        ]
 
 
-def _words(spans: Sequence[Span]) -> Iterator[list[Span]]:
-    """Runs of spaces and of other characters, which can reach across spans. An ideograph is a word."""
-    word: list[Span] = []
-    for span in spans:
-        for number, text in enumerate(_WORD.findall(span.text)):
-            if word and (number or (text[0] == " ") != (word[0].text[0] == " ")):
-                yield word
-                word = []
-            word.append(Span(text, span.style))
-    if word:
-        yield word
+def _rows(text: str, width: int, hang: int) -> Iterator[tuple[int, int]]:
+    start, room = 0, width
+    while start < len(text):
+        end = start + max(_fitting(text[start : start + room], room), 1)
+        if end < len(text):
+            end = next((at for at in range(end, start, -1) if _may_break(text, at)), end)
+        yield start, end
+        start, room = end, width - hang
+        while text.startswith(" ", start):
+            start += 1
 
 
-def _characters(word: list[Span]) -> Iterator[Span]:
-    return (Span(character, span.style) for span in word for character in span.text)
+def _fitting(text: str, room: int) -> int:
+    return len(text) if text.isascii() else bisect_right(list(accumulate(map(_character_cells, text))), room)
 
 
+def _may_break(text: str, at: int) -> bool:
+    """After a word, or between two wide characters, whose scripts set no spaces."""
+    before, after = text[at - 1], text[at]
+    if after == " ":
+        return before != " "
+    return _character_cells(before) == _character_cells(after) == 2 and after not in _NEVER_FIRST
+
+
+@cache
 def _character_cells(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1

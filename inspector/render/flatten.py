@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from inspector.base.limits import JSON_DEPTH
 from inspector.render.document import CONTROLS, Bar, Block, Document, Fold, Gap, Line, Role, Row, Span, Style
 from inspector.render.parts import absent
 from inspector.render.visible import is_plain, revealing
@@ -27,9 +28,9 @@ def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | R
     nested = 0
     refused = told = False
 
-    def is_open(_: Path, fold: Fold) -> bool:
+    def is_open(path: Path, fold: Fold) -> bool:
         nonlocal refused
-        allowed = nested < limit or fold.head.role is Role.SECTION
+        allowed = (nested < limit and len(path) <= JSON_DEPTH) or fold.head.role is Role.SECTION
         refused |= fold.printed and not allowed
         return fold.printed and allowed
 
@@ -44,7 +45,7 @@ def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | R
             yield piece
         if refused and not told:
             told = True
-            notice = f"From here on, nested entries stay closed: they passed {limit:,} lines."
+            notice = f"Stopped here: nested entries are opened up to {limit:,} lines and {JSON_DEPTH} levels."
             yield Line([absent(notice)], block.indent)
 
 

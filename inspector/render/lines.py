@@ -7,7 +7,7 @@ BLANKS = " \t"
 """The only whitespace that a display may drop. `str.strip` would also take form feeds and the like."""
 
 _MARGIN_SAMPLE = 20_000
-_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
+_FENCE = re.compile(r"`{3,99}+(?!.*`)|~{3,99}")
 # Chinese and Japanese set no spaces between words. Korean does.
 _PUNCTUATION = (("\u3000", "\u303f"), ("\uff00", "\uff65"))
 _UNSPACED = (("\u2e80", "\u312f"), ("\u3190", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U0003ffff"))

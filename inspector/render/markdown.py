@@ -125,15 +125,15 @@ def _list_item(item: SyntaxTreeNode, indent: int, role: Role) -> Iterator[Line |
 
 
 def _table(table: SyntaxTreeNode, indent: int) -> Iterator[Row]:
-    rows = [
-        [[span for spans in _inline(cell.children[0].token, Style.PLAIN) for span in spans] for cell in row]
-        for group in table.children
-        for row in (each.children for each in group.children)
-    ]
+    rows = [list(map(_cell, row.children)) for group in table.children for row in group.children]
     widths = [[sum(len(span.text) for span in cell) for cell in row] for row in rows]
     weights = [min(max(column), _WIDEST_COLUMN) + 2 for column in zip(*widths, strict=True)]
     for number, cells in enumerate(rows):
         yield Row(cells, weights, header=number == 0, indent=indent)
+
+
+def _cell(cell: SyntaxTreeNode) -> list[Span]:
+    return _inline(cell.children[0].token, Style.STRONG if cell.type == "th" else Style.PLAIN)[0]
 
 
 def _inline(parent: Token | None, style: Style) -> list[list[Span]]:

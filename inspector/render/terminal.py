@@ -113,7 +113,7 @@ def _column_widths(table: Sequence[Sequence[Cell]], count: int, room: int | None
             needs[column] = max(needs[column], _cell_width(cell))
     if room is None:
         return needs
-    room -= _COLUMN_GAP * (count - 1)
+    room -= _COLUMN_GAP * (count - needs.count(0) - 1)
     caps = range(room, _NARROWEST_COLUMN, -1)
     cap = next((cap for cap in caps if sum(min(need, cap) for need in needs) <= room), _NARROWEST_COLUMN)
     return [min(need, cap) for need in needs]

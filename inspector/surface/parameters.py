@@ -12,6 +12,12 @@ _HOLD_MEMBERS = frozenset(
     {"properties", "patternProperties", "additionalProperties", "dependentSchemas", "dependencies"}
     | {"items", "prefixItems", "anyOf", "oneOf", *CONDITIONS}
 )
+_SAYS_NOTHING: tuple[tuple[str, Json], ...] = (
+    ("additionalProperties", True),
+    ("additionalProperties", {}),
+    ("properties", {}),
+    ("propertyNames", {"type": "string"}),
+)
 _UNION_WORDS = {"anyOf": "at least one", "oneOf": "exactly one"}
 
 
@@ -150,12 +156,13 @@ def _conditions(shape: Shape) -> Iterator[tuple[str, Shape]]:
             if keyword in ("dependentSchemas", "dependencies"):
                 dependents = ((key, each) for key, each in as_object(value).items() if isinstance(each, dict))
                 yield from ((f"when {key} is given", shape.inner(each)) for key, each in dependents)
-            elif keyword in CONDITIONS and (keyword, value) != ("propertyNames", {"type": "string"}):
+            elif keyword in CONDITIONS and (keyword, value) not in _SAYS_NOTHING:
                 yield CONDITIONS[keyword], shape.inner(value)
 
 
 def _is_told_by_its_type(shape: Shape) -> bool:
-    return not shape.faults and all(part.keys() <= {"type", "$ref"} for part in shape.parts)
+    said = ((keyword, value) for part in shape.parts for keyword, value in part.items())
+    return not shape.faults and all(each[0] in ("type", "$ref") or each in _SAYS_NOTHING for each in said)
 
 
 def _is_spelled_out(shape: Shape, branches: list[Json]) -> bool:

@@ -65,7 +65,7 @@ def _facts(part: dict[str, Json]) -> Iterator[str]:
         if keyword in _BOUNDS and is_number(value):
             yield _range(part, keyword)
         elif keyword in _NUMBERS and is_number(value):
-            yield f"{_NUMBERS[keyword]} {value}"
+            yield f"{_NUMBERS[keyword]} {value!s}"
         elif keyword in _TEXTS and as_text(value):
             yield f"{_TEXTS[keyword]} {value}"
         elif keyword in _FLAGS and isinstance(value, bool):
@@ -83,9 +83,9 @@ def _range(part: dict[str, Json], keyword: str) -> str:
     low_keyword, high_keyword, unit = next(each for each in _RANGES if keyword in each[:2])
     low, high = part.get(low_keyword), part.get(high_keyword)
     if is_number(low) and is_number(high):
-        words, last = f"exactly {low}" if low == high else f"{low} to {high}", high
+        words, last = f"exactly {low!s}" if low == high else f"{low!s} to {high!s}", high
     elif unit:
-        words, last = f"at {'least' if keyword == low_keyword else 'most'} {part[keyword]}", part[keyword]
+        words, last = f"at {'least' if keyword == low_keyword else 'most'} {part[keyword]!s}", part[keyword]
     else:
-        return f"{keyword} {part[keyword]}"
+        return f"{keyword} {part[keyword]!s}"
     return f"{words} {unit}{'' if last == 1 else 's'}" if unit else words

@@ -1,0 +1,59 @@
+import pytest
+
+from inspector.surface.schema import References, walk
+
+INNER = {"$id": "inner.json", "$defs": {"a": {"title": "inner a"}}, "items": {"$ref": "#/$defs/a"}}
+ROOT = {
+    "$id": "https://example.com/root.json",
+    "title": "root",
+    "anyOf": [{"title": "first"}],
+    "$defs": {
+        "a": {"title": "a"},
+        "x/y~ z": {"title": "escaped"},
+        "new": {"$anchor": "here", "title": "anchored"},
+        "old": {"$id": "#there", "title": "draft 7"},
+        "inner": INNER,
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("reference", "title"),
+    [
+        ("#", "root"),
+        ("#/$defs/a", "a"),
+        ("#/$defs/x~1y~0%20z", "escaped"),
+        ("#/anyOf/0", "first"),
+        ("#here", "anchored"),
+        ("#there", "draft 7"),
+        ("https://example.com/root.json#/$defs/a", "a"),
+        ("inner.json#/$defs/a", "inner a"),
+    ],
+)
+def test_local_references_resolve(reference, title):
+    assert References(ROOT).resolve(reference)["title"] == title
+
+
+def test_a_reference_is_relative_to_the_nearest_id():
+    assert References(ROOT).resolve("#/$defs/a", INNER["items"]) == {"title": "inner a"}
+
+
+@pytest.mark.parametrize(
+    ("reference", "local"),
+    [
+        *[(each, True) for each in ("#/$defs/b", "#/anyOf/1", "#/anyOf/-1", "#/title", "#nowhere")],
+        *[(each, False) for each in ("https://example.com/other.json", "other.json#/a", "http://[")],
+    ],
+)
+def test_other_references_lead_nowhere(reference, local):
+    references = References(ROOT)
+    assert (references.resolve(reference), references.is_local(reference)) == (None, local)
+
+
+def test_walking_goes_by_keyword_position():
+    schema = {"properties": {"items": {"default": {"not": {}}, "items": [True]}}, "enum": [{"if": {}}]}
+    assert [path for path, _ in walk(schema)] == [
+        (),
+        ("properties", "items"),
+        ("properties", "items", "items", 0),
+    ]
