@@ -3,8 +3,8 @@
 import json
 from random import Random
 
-_AREAS = """billing calendar catalog chat cluster docs drive fleet helpdesk ledger library mail metrics payroll
-pipeline registry shipping survey tracker warehouse""".split()  # noqa: SIM905
+_AREAS = """billing calendar catalog chat cluster docs drive fleet helpdesk ledger library mail metrics
+payroll pipeline registry shipping survey tracker warehouse""".split()  # noqa: SIM905
 _THINGS = """account alert attachment booking branch budget campaign channel comment contact contract coupon
 customer dashboard dataset deployment device document event folder incident invoice label lease meeting
 message milestone order parcel payment policy project receipt release report review schedule shipment
@@ -24,7 +24,7 @@ _SENTENCES = (
     "Call `{area}_get_{other}` first if you know only the {other}'s name.",
     "The caller needs the `{area}.{thing}` scope; without it the answer is empty.",
     "Times are in UTC unless the {other} names its own zone.",
-    "A {thing} that was archived more than {number} days ago is left out.",
+    "Any {thing} that was archived more than {number} days ago is left out.",
     "Prefer a narrow query, as a large workspace can hold millions of {thing} records.",
     "**Never** guess an identifier: ask the user which {thing} they mean.",
     "The change shows in the {other} history within {number} seconds.",

@@ -1,0 +1,120 @@
+"""What every contestant runs in: a scratch home, a display, servers to list, and processes that end."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from tests.benchmarks import made_up, server
+
+WINDOW_SIZE = (1360, 840)
+_PATIENCE_SECONDS = 180
+
+
+class BenchmarkError(Exception):
+    """Something is missing, or a contestant did not do the work."""
+
+
+def check(holds, otherwise):
+    if not holds:
+        raise BenchmarkError(otherwise)
+
+
+class Servers(NamedTuple):
+    file: Path
+    names: list[str]
+    tools: list[dict]
+    payload: Path
+
+
+class Lab:
+    def __init__(self, cleanup):
+        check(sys.platform == "linux", "This runs on Linux only, where PSS can be read.")
+        self._cleanup = cleanup
+        self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="m2h-benchmarks-")))
+        self._payloads = {}
+        # Little is inherited: no credentials, no proxy, and nothing that turns bytecode caching off.
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LANG": "C.UTF-8"}
+
+    def servers(self, tool_count, how_many=1, **start):
+        """One file that all three read. Without `imports`, mcporter would look for other hosts' files."""
+        if tool_count not in self._payloads:
+            tools, payload = made_up.tools(tool_count), self.folder / f"{tool_count}.jsonl"
+            server.write_payload(payload, tools)
+            self._payloads[tool_count] = tools, payload
+        tools, payload = self._payloads[tool_count]
+        entries = {f"server{number}": server.entry(payload, **start) for number in range(how_many)}
+        file = self.folder / "servers.json"
+        file.write_text(json.dumps({"mcpServers": entries, "imports": []}))
+        return Servers(file, list(entries), tools, payload)
+
+    def open_display(self):
+        """Returns what the display is."""
+        if not shutil.which("Xvfb"):
+            check("DISPLAY" in os.environ, "There is no display: install Xvfb, or set DISPLAY.")
+            authority = os.environ.get("XAUTHORITY", str(Path.home() / ".Xauthority"))
+            self.environment |= {"DISPLAY": os.environ["DISPLAY"], "XAUTHORITY": authority}
+            return "the desktop's display"
+        display = next(f":{number}" for number in count(90) if not Path(f"/tmp/.X{number}-lock").exists())
+        command = ["Xvfb", display, "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]
+        xvfb = self._cleanup.enter_context(self.running([*command, "-displayfd", "1"], patience=None))
+        check(xvfb.stdout.readline(), "Xvfb did not start.")
+        self.environment["DISPLAY"] = display
+        return "Xvfb"
+
+    @contextmanager
+    def running(self, command, environment=None, stdout=subprocess.PIPE, patience=_PATIENCE_SECONDS):
+        """A process whose pipes close if it hangs. A failure inside the block gains the end of its stderr."""
+        with (
+            tempfile.TemporaryFile() as log,
+            subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=stdout,
+                stderr=log,
+                cwd=self.folder,
+                env=self.environment | (environment or {}),
+                process_group=0,
+            ) as process,
+        ):
+            watchdog = threading.Timer(patience, _signal, (process, signal.SIGKILL))
+            watchdog.start()
+            try:
+                yield process
+            except BenchmarkError as error:
+                log.seek(0)
+                said = log.read()[-1500:].decode(errors="replace") if patience else ""
+                raise BenchmarkError(f"{error}\n{said}".strip()) from None
+            finally:
+                watchdog.cancel()
+                with suppress(BrokenPipeError):
+                    process.stdin.close()
+                _signal(process, signal.SIGTERM)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(3)
+                _signal(process, signal.SIGKILL)
+
+
+def _signal(process, number):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, number)
+
+
+def megabytes(*processes):
+    """The PSS of these processes and their descendants, less any MCP server."""
+    total = 0
+    for root in (psutil.Process(process.pid) for process in processes):
+        for member in (root, *root.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += 0 if server.__file__ in member.cmdline() else member.memory_full_info().pss
+    return total / 1e6
