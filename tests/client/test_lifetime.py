@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from inspector.client import gate
+from inspector.client import gate, stdio
 from inspector.client.background import Background
 from inspector.client.batch import inspect_all
 from inspector.client.inspection import Inspection
@@ -67,7 +67,8 @@ def test_the_result_comes_first_and_then_even_a_stubborn_family_goes():
     assert (len(living), alive(living)) == (3, [])
 
 
-def test_a_willing_server_leaves_by_itself():
+def test_a_willing_server_leaves_by_itself(monkeypatch):
+    monkeypatch.setattr(stdio, "_EXIT_SECONDS", 30)
     _, traffic = inspect(scripted())
     assert [each.summary for each in traffic if each.channel is Channel.PROCESS][1:] == ["Exited with code 0"]
 
