@@ -12,8 +12,15 @@ if sys.platform == "win32":
     from inspector.client import windows
 
 
-async def start(command: Command, protocol: asyncio.SubprocessProtocol) -> asyncio.SubprocessTransport:
-    loop, (words, env, cwd) = asyncio.get_running_loop(), command
+# A daemon leaves the group and loses its parent, but it keeps its environment.
+_MARK_VARIABLE = "M2H_RUN"
+
+
+async def start(
+    command: Command, protocol: asyncio.SubprocessProtocol
+) -> tuple[asyncio.SubprocessTransport, "Family"]:
+    loop, (words, env, cwd), mark = asyncio.get_running_loop(), command, os.urandom(8).hex()
+    env = env | {_MARK_VARIABLE: mark}
     if sys.platform != "win32":
         starting = loop.subprocess_exec(lambda: protocol, *words, env=env, cwd=cwd, start_new_session=True)
     elif windows.is_batch_file(words[0]):
@@ -22,16 +29,18 @@ async def start(command: Command, protocol: asyncio.SubprocessProtocol) -> async
     else:
         flags = windows.CREATION_FLAGS
         starting = loop.subprocess_exec(lambda: protocol, *words, env=env, cwd=cwd, creationflags=flags)
-    return (await starting)[0]
+    process, _ = await starting
+    return process, Family(process.get_pid(), mark)
 
 
 class Family:
     """The process group or job, and the descendants that have left it."""
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, mark: str) -> None:
         import psutil  # Only now, so that it loads while the server does.
 
-        self._pid = pid
+        self._pid, self._mark = pid, mark
+        self._examined: set[int] = set()
         self._members: set[psutil.Process] = set()
         if sys.platform == "win32":
             self._job = windows.Job(pid)
@@ -45,6 +54,13 @@ class Family:
         import psutil
 
         found: set[psutil.Process] = set()
+        # Younger processes have higher ids. A Windows job needs no such search.
+        younger = {pid for pid in psutil.pids() if pid > self._pid} if sys.platform != "win32" else set()
+        for pid in younger - self._examined:
+            with suppress(psutil.Error, OSError):
+                if (process := psutil.Process(pid)).environ().get(_MARK_VARIABLE) == self._mark:
+                    self._members.add(process)
+        self._examined |= younger
         for member in sorted(self._members, key=lambda each: each.pid != self._pid):
             if member not in found and member.is_running():
                 with suppress(psutil.Error):

@@ -70,6 +70,11 @@ class Recorder:
         self._add_chatter(channel, lines, lines)
         return lines
 
+    @property
+    def count(self) -> int:
+        """Of everything recorded, kept or not."""
+        return self._serial
+
     def entries(self) -> list[TrafficEntry]:
         with self._lock:
             entries, latest = self._kept.copy(), list(self._latest)

@@ -51,12 +51,11 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
 
     async def _start(self, command: Command) -> RunFailed | None:
         try:
-            self._process = await processes.start(command, self)
+            self._process, self._family = await processes.start(command, self)
         except RunFailed as failure:
             return failure
         except (OSError, ValueError) as error:
             return _cannot_start(command.words[0], error)
-        self._family = processes.Family(self._process.get_pid())
         return None
 
     async def close(self, *, hurry: bool = False) -> None:

@@ -113,7 +113,7 @@ class Navigator(widgets.Panel):
         protocol = (
             f"{surface.protocol_version} · {surface.era}" if surface and surface.protocol_version else ""
         )
-        entries = len(server.inspection.traffic.entries()) if server.inspection else 0
+        entries = server.inspection.traffic.count if server.inspection else 0
         return [
             PageLink("overview", parts.detail(protocol)),
             PageLink("traffic", parts.detail(counted(entries, "entry", "entries") if entries else "")),

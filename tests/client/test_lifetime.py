@@ -80,6 +80,18 @@ def test_a_crash_is_seen_though_an_orphan_holds_the_pipes():
     wait_until(lambda: not alive(pids(traffic)))
 
 
+def test_a_daemon_that_left_its_group_and_lost_its_parent_goes_too():
+    script = """
+    if not os.fork():
+        os.setsid()
+        log(b'pid %d\\n' % (os.fork() or time.sleep(60)))
+        die(0)
+    os.wait()
+    """
+    _, traffic = inspect(scripted(script, era="legacy"))
+    assert (len(pids(traffic)), alive(pids(traffic))) == (2, [])
+
+
 @pytest.mark.parametrize("outer", [False, True], ids=["cancel", "task cancelled"])
 def test_cancelling_at_any_moment(outer):
     async def cancel_after(turns, seconds):
