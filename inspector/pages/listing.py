@@ -6,11 +6,15 @@ from inspector.pages.overview import TRANSPORTS
 from inspector.pages.parameters import NO_DESCRIPTION
 from inspector.render.displays import first_line
 from inspector.render.document import Document, Row, Span, Style
-from inspector.render.parts import detail, section, title
+from inspector.render.parts import detail, section, spaced, title
 from inspector.surface.records import Item, Kind, Status, Surface
 
 _COLUMNS = (28, 12, 60)
 _SUMMARY_CHARACTERS = 120
+_DECLARED = {
+    "readOnlyHint": Span("read-only", Style.GOOD),
+    "destructiveHint": Span("destructive", Style.ERROR),
+}
 _STATUS_WORDS = {Status.PARTIAL: "the tool list is incomplete", Status.FAILED: "failed"}
 
 
@@ -29,10 +33,6 @@ def listing_page(surface: Surface) -> Document:
 
 def _row(item: Item) -> Row:
     summary = shortened(first_line(item.description), _SUMMARY_CHARACTERS)
-    declared = []
-    if item.kind is Kind.TOOL and item.hint("readOnlyHint"):
-        declared = [Span("read-only", Style.GOOD)]
-    elif item.kind is Kind.TOOL and item.hint("destructiveHint"):
-        declared = [Span("destructive", Style.ERROR)]
+    declared = spaced(span for key, span in _DECLARED.items() if item.kind is Kind.TOOL and item.hint(key))
     name = Span(item.name, Style.CODE | Style.STRONG)
     return Row([[name], declared, [Span(summary) if summary else NO_DESCRIPTION]], _COLUMNS)

@@ -27,7 +27,10 @@ _LONGEST_PILL = 48
 
 
 def tally(count: int, required: int) -> str:
-    return f"{count:,}, {f'{required:,}' if required else 'none'} required"
+    if count == 1:
+        return "1, required" if required else "1, optional"
+    share = {0: "none", count: "all"}.get(required, f"{required:,}")
+    return f"{count:,}, {share} required"
 
 
 def name_span(name: str) -> Span:
