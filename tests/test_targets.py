@@ -17,8 +17,9 @@ def test_our_file_is_read_afresh_and_one_bad_entry_hides_no_other(servers_file):
     assert (ours.path, ours.writable, ours.entries()) == (servers_file, True, [])
     servers_file.parent.mkdir()
     servers_file.write_text(
-        """{"mcpServers": {"bad": {"command": "x", "env": []  , "args": 1}, "twice": {"command": "x"},
-        "twice": {"command": "y"}, "good": {"type": "stdio", "command": "x", "url": "https://h", "timeout": 9}}}"""
+        """{"mcpServers": {"bad": {"command": "x", "args": 1}, "twice": {"command": "x"},
+        "twice": {"command": "y"},
+        "good": {"type": "stdio", "command": "x", "url": "https://h", "timeout": 9}}}"""
     )
     bad, twice, good = ours.entries()
     assert "list" in bad.fault

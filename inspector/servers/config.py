@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -114,13 +115,17 @@ def distinct(all_found: Iterable[Found]) -> list[Found]:
     listed = list(all_found)
     names, seen = Names(found.entry.name for found in listed), set[str]()
     kept: dict[str, Found] = {}
+    counts = Counter(found.entry.name for found in listed)
     for found in listed:
-        if (identity := repr(found.entry) + found.entry.oauth.client_secret) not in seen:
+        entry = found.entry
+        if counts[entry.name] == 1:
+            kept[entry.name] = found
+        elif (identity := repr(entry) + entry.oauth.client_secret) not in seen:
             seen.add(identity)
-            if (name := found.entry.name) in kept:
+            if (name := entry.name) in kept:
                 folder = re.split(r"[/\\]", found.origin.rstrip("/\\"))[-1]
                 name = names.claim(f"{name} ({folder})" if folder else name)
-                found = replace(found, entry=replace(found.entry, name=name))
+                found = replace(found, entry=replace(entry, name=name))
             kept[name] = found
     return list(kept.values())
 

@@ -84,11 +84,11 @@ def entry_from(name: str, raw: object, workspace: str = "") -> Entry:
     entry = Entry(
         name,
         _transport(fields, command, url),
-        command=command,
+        command=command.strip(),
         args=(*words, *fields.words("args")),
         env=_forwarded(fields) | fields.mapping(*SPELLINGS["env"]),
         env_file=fields.text("envFile"),
-        cwd=fields.text("cwd"),
+        cwd=fields.text("cwd").strip(),
         url=url,
         headers=_headers(fields),
         oauth=_oauth(fields),

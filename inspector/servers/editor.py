@@ -164,7 +164,7 @@ def _merged(
             value = _merged(was or {}, wanted or {}, value or {}, overwrite, top=False) or None
         elif wanted != was:
             if value not in (was, wanted) and not overwrite:
-                raise Conflict(f'Another program has also changed "{key}", so your edit is not saved yet.')
+                raise Conflict(f'Another program has also changed "{key}".')
             value = wanted
         if value is not None:
             merged[key] = value

@@ -78,8 +78,8 @@ def final_names(additions: Sequence[Addition], taken: Iterable[str]) -> list[str
 def fate(addition: Addition, name: str, taken: Container[str]) -> str:
     """What a clash of names comes to, given the final name. Empty if there is none."""
     if name != addition.entry.name:
-        return f'"{addition.entry.name}" is taken, so it becomes "{name}"'
-    return "replaces the old entry" if name in taken else ""
+        return f'The name is taken, so it becomes "{name}".'
+    return "It replaces the old entry." if name in taken else ""
 
 
 def address(entry: Entry) -> str:

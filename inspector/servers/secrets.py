@@ -37,6 +37,8 @@ _BEARER = re.compile(r"(?<=\bBearer )[^\s\"',]+")
 _NAMED = re.compile(r"(?<![\w.-])([\w.-]++)(?:=|\\?[\"']\s*+:\s*+(?=\\?[\"']))")
 _FLAG_IN_SCRIPT = re.compile(r"(?<!\S)(--[\w-]++) ++(?!--)")
 _VALUE = re.compile(r"""\\"(.*?)\\"|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:Bearer |Basic )?[^\s&;"']*+)""")
+_SCRIPT_FLAG = re.compile(r"-[a-z]{0,2}c|/c|-command", re.IGNORECASE)
+_QUERY_VALUE = re.compile(r"""(?:Bearer )?[^\s&#"']*+""")
 _WHOLE_PAIR = re.compile(r"(?P<lead>(?P<name>[\w.-]+)(?:=|:(?!//) *))(?P<value>.*)", re.DOTALL)
 
 
@@ -105,6 +107,8 @@ def _whole(name: str, value: str, substitute: Substitute) -> str:
 def _in_argument(before: str, word: str, substitute: Substitute) -> str:
     if re.fullmatch(r"--?[\w.-]+", before) and is_secret_name(before) and not word.startswith("--"):
         return _whole(before, word, substitute)
+    if _SCRIPT_FLAG.fullmatch(before):
+        return in_text(word, substitute)
     # `--token=X`, `-e KEY=X` and `--header "Key: X"`: the value runs to the end, spaces and all.
     if (pair := _WHOLE_PAIR.fullmatch(word)) and not is_secret_name(pair["name"]) and word.startswith("-"):
         lead, pair = pair["lead"], _WHOLE_PAIR.fullmatch(pair["value"])
@@ -127,9 +131,10 @@ def _spans(text: str) -> Iterable[tuple[int, int, str]]:
         at = 0
         while named := pattern.search(text, at):
             at = named.end()
-            # OAuth's code, and the key of an Azure function, go by this name in a query.
-            is_code = text.endswith(("?code=", "&code="), 0, at)
-            if (is_code or is_secret_name(named[1])) and (value := _VALUE.match(text, at)):
+            in_query = text.endswith(("?", "&"), 0, named.start())
+            # OAuth's code, and the key of an Azure function, go by that name in a query.
+            is_secret = is_secret_name(named[1]) or (in_query and named[1] == "code")
+            if is_secret and (value := (_QUERY_VALUE if in_query else _VALUE).match(text, at)):
                 yield *value.span(value.lastindex or 0), named[1]
                 at = value.end()
 

@@ -40,6 +40,7 @@ def servers(text, path=None):
         '/* a\n{remark} */ {"a": {"command": "node"}}',
         '{"mcpServers": {"_comment": "mine", "a": {"command": "node"}}}',
         '{"mcpServers": [{"name": "a", "command": "node"}]}',
+        '{"a": {"command": " node "}}',
         '[{"name": "a", "command": "node"}]',
         '{"mcp": {"servers": {"a": {"command": "node"}}}, "editor.tabSize": 2}',
         '{"amp.mcpServers": {"a": {"command": "node"}}}',
@@ -59,12 +60,23 @@ def test_other_ways_to_copy_one_server(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("codex mcp add a --url https://atlas.example.com/mcp --bearer-token-env-var T",
-         ATLAS | {"headers": {"Authorization": "Bearer ${T}"}}),
-        ("gemini mcp add --transport=http --timeout 2500 a https://atlas.example.com/mcp", ATLAS | {"timeout": 2.5}),
+        (
+            "codex mcp add a --url https://atlas.example.com/mcp --bearer-token-env-var T",
+            ATLAS | {"headers": {"Authorization": "Bearer ${T}"}},
+        ),
+        (
+            "gemini mcp add --transport=http --timeout 2500 a https://atlas.example.com/mcp",
+            ATLAS | {"timeout": 2.5},
+        ),
         ("claude mcp add a -e K=<your key> -- node", NODE | {"env": {"K": "<your key>"}}),
-        ("claude mcp add a docker run -e K=1 -t x", NODE | {"command": "docker", "args": ["run", "-e", "K=1", "-t", "x"]}),
-        (r'claude mcp add a -- node "D:\notes\" \\host\share a\ b ""', NODE | {"args": ["D:\\notes\\", r"\\host\share", "a b", ""]}),
+        (
+            "claude mcp add a docker run -e K=1 -t x",
+            NODE | {"command": "docker", "args": ["run", "-e", "K=1", "-t", "x"]},
+        ),
+        (
+            r'claude mcp add a -- node "D:\notes\" \\host\share a\ b ""',
+            NODE | {"args": ["D:\\notes\\", r"\\host\share", "a b", ""]},
+        ),
         ("claude mcp add a -- node https://h/?a=1&b=2 '|'", NODE | {"args": ["https://h/?a=1&b=2", "|"]}),
         ('{"a": {"command": "node", "timeout": 3600}}', NODE | {"timeout": 3600}),
         ('{"a": {"command": "node", "timeout": 90000}}', NODE | {"timeout": 90}),
@@ -73,9 +85,12 @@ def test_other_ways_to_copy_one_server(text):
         ('{"a": {"command": "node", "enabled": false}}', NODE | {"disabled": True}),
         ('{"mcp": {"excluded": ["a"]}, "mcpServers": {"a": {"command": "node"}}}', NODE | {"disabled": True}),
         ('{"a": {"serverUrl": "https://atlas.example.com/mcp"}}', ATLAS),
-        ('{"a": {"command": "node", "clientCapabilities": {"x": {"n": 1}}}}', NODE | {"clientCapabilities": {"x": {"n": 1}}}),
+        (
+            '{"a": {"command": "node", "clientCapabilities": {"x": {"n": 1}}}}',
+            NODE | {"clientCapabilities": {"x": {"n": 1}}},
+        ),
     ],
-)  # fmt: skip
+)
 def test_fields(text, expected):
     assert servers(text) == {"a": expected}
 
@@ -137,7 +152,8 @@ def test_text_past_the_limit_is_refused():
 def test_what_is_left_out_is_named_with_its_reason():
     plan = read_paste(
         """{"mcpServers": {"a": {"url": "https://h/?key=hunter2", "headersHelper": "x", "autoApprove": [],
-        "headers": {"X-Key": "${env:K}", "X-Zone": "${input:zone}"}}, "b": 7}, "c": {"command": "x", "args": []}}"""
+        "headers": {"X-Key": "${env:K}", "X-Zone": "${input:zone}"}}, "b": 7},
+        "c": {"command": "x", "args": []}}"""
     )
     assert [skipped.name for skipped in plan.skipped] == ["c", "b"]
     assert address(plan.additions[0].entry) == "https://h/?key=••••••"

@@ -42,7 +42,7 @@ def test_ordinary_names(name):
         ["https://h/mcp?team=north&apiKey=§#top"],
         ['{"apiKey": "§", "team": "north"}'],
         ["Server=db;Password=§;Port=1"],
-        ["-c", "serve --token § --verbose"],
+        ["-c", "API_KEY=§ serve --token § --verbose"],
         ["--auth", "--verbose", "--token", "${TOKEN}", "http://h:80/a"],
     ],
 )

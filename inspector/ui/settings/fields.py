@@ -1,0 +1,227 @@
+"""The form's fields. One that was not edited gives back exactly what it was given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
+
+from inspector.base.errors import InputError
+from inspector.base.limits import CONFIG_BYTES
+from inspector.render.document import Style
+from inspector.servers.secrets import MASK, in_arguments, in_field, is_secret_name, masked
+from inspector.ui import theme, widgets
+from inspector.ui.settings.pieces import discard
+
+_Value = TypeVar("_Value")
+
+LINE_BREAK, EMPTY_ARGUMENT = "↵", '""'
+_FEWEST_LINES, _MOST_LINES = 3, 12
+
+
+class Field(QWidget):
+    edited = Signal()
+
+
+class _Concealing(Field):
+    """Has an eye beside it while it holds a secret. A text with masks in it cannot be edited."""
+
+    def __init__(self, editor: QLineEdit | QPlainTextEdit, name: str, writable: bool) -> None:
+        super().__init__()
+        self._editor, self._writable, self._revealed = editor, writable, False
+        self.eye = widgets.IconButton("eye", "", self._toggle)
+        editor.setAccessibleName(name)
+        editor.setFont(theme.font(Style.CODE))
+        self.setFocusProxy(editor)
+        layout = widgets.row(editor, self.eye, spacing=4)
+        self.setLayout(layout)
+
+    def _fill(self) -> None:
+        raise NotImplementedError
+
+    def _toggle(self) -> None:
+        self._revealed = not self._revealed
+        self._fill()
+
+    def _show_state(self, has_secret: bool, locked: bool) -> None:
+        verb = "Hide" if self._revealed else "Reveal"
+        self.eye.show_icon("eye-off" if self._revealed else "eye", f"{verb} {self._editor.accessibleName()}")
+        self.eye.setVisible(has_secret or self._revealed)
+        self._editor.setReadOnly(locked or not self._writable)
+        self._editor.setToolTip(widgets.tooltip("Reveal it to edit it." if locked and self._writable else ""))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._editor.setFont(theme.font(Style.CODE))
+        super().changeEvent(event)
+
+
+class TextField(_Concealing):
+    """`key` is the name that the value goes by, which tells whether all of it is a secret."""
+
+    def __init__(self, name: str, value: str, writable: bool, placeholder: str = "", key: str = "") -> None:
+        self.line = QLineEdit()
+        super().__init__(self.line, name, writable)
+        self.value, self._key = value, key
+        self.line.setMaxLength(CONFIG_BYTES)
+        self.line.setPlaceholderText(placeholder if writable else "")
+        self.line.textEdited.connect(self._typed)
+        self._fill()
+
+    def set_key(self, key: str) -> None:
+        """What is hidden stays hidden while its name is being retyped."""
+        if is_secret_name(key):
+            self._key = key
+            self._fill()
+
+    def _typed(self, text: str) -> None:
+        self.value = (
+            text if self.value.endswith("\n") else text.strip("\r\n")
+        )  # A copied line brings its end.
+        self.edited.emit()
+
+    def _fill(self) -> None:
+        hidden = in_field(self._key, self.value, masked)
+        whole = is_secret_name(self._key) and (hidden != self.value or not self.value)
+        locked = hidden != self.value and not whole and not self._revealed
+        dotted = whole and not self._revealed
+        self.line.setEchoMode(QLineEdit.EchoMode.Password if dotted else QLineEdit.EchoMode.Normal)
+        if dotted:
+            self.line.setStyleSheet(f"QLineEdit {{ lineedit-password-character: {ord(MASK[0])} }}")
+        self.line.setText(hidden if locked else self.value)
+        self.line.setCursorPosition(0)
+        self._show_state(whole or hidden != self.value, locked)
+
+
+class ArgumentsField(_Concealing):
+    def __init__(self, args: Sequence[str], writable: bool) -> None:
+        self.text = QPlainTextEdit()
+        super().__init__(self.text, "Arguments", writable)
+        self.value = tuple(args)
+        self._exact = {_as_line(word): word for word in args}
+        self.text.setTabChangesFocus(True)
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setAccessibleDescription("One argument a line")
+        self.text.textChanged.connect(self._typed)
+        self._fill()
+
+    def _typed(self) -> None:
+        lines = self.text.document().toRawText().replace("\u2028", "\u2029").split("\u2029")
+        self.value = tuple(
+            self._exact.get(line, _from_line(line)) for line in lines if line in self._exact or line.strip()
+        )
+        self._fit()
+        self.edited.emit()
+
+    def _fill(self) -> None:
+        hidden = in_arguments(self.value, masked)
+        locked = hidden != self.value and not self._revealed
+        self.text.blockSignals(True)
+        self.text.setPlainText("\n".join(map(_as_line, hidden if locked else self.value)))
+        self.text.blockSignals(False)
+        self._fit()
+        self._show_state(hidden != self.value, locked)
+
+    def _fit(self) -> None:
+        lines = min(max(self.text.blockCount(), _FEWEST_LINES), _MOST_LINES)
+        self.text.setFixedHeight(lines * (self.text.fontMetrics().lineSpacing() + 1) + 30)
+
+
+def _as_line(argument: str) -> str:
+    return argument.translate(dict.fromkeys(map(ord, "\n\r\u2028\u2029"), LINE_BREAK)) or EMPTY_ARGUMENT
+
+
+def _from_line(line: str) -> str:
+    return "" if line.strip() == EMPTY_ARGUMENT else line.strip().replace(LINE_BREAK, "\n")
+
+
+class _Pair(Field):
+    def __init__(
+        self, noun: str, name: str, value: str, writable: bool, remove: Callable[["_Pair"], None]
+    ) -> None:
+        super().__init__()
+        self.name = TextField(f"Name of {noun}", name, writable, "Name")
+        self.value = TextField(f"Value of {name or noun}", value, writable, "Value", key=name)
+        self.remover = widgets.IconButton("minus", f"Remove {name or noun}", lambda: remove(self))
+        self.name.edited.connect(self._renamed)
+        self.value.edited.connect(self.edited)
+        layout = widgets.row(self.name, self.value, self.remover, spacing=4)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+        self.remover.setVisible(writable)
+
+    def _renamed(self) -> None:
+        self.value.set_key(self.name.value)
+        self.edited.emit()
+
+
+class PairsField(Field):
+    """Environment variables or headers."""
+
+    grew = Signal()
+
+    def __init__(self, noun: str, values: Mapping[str, str], writable: bool) -> None:
+        super().__init__()
+        self.pairs: list[_Pair] = []
+        self._noun, self._writable, self._given = noun, writable, values
+        self._rows = widgets.column(spacing=6)
+        self._adder = widgets.button(f"Add {noun.title()}", self._add_empty)
+        self.setLayout(widgets.column(self._rows, widgets.row(self._adder, None), spacing=6))
+        self._adder.setVisible(writable)
+        if not (writable or values):
+            self._rows.addWidget(widgets.Label("None", Style.MUTED))
+        for name, value in values.items():
+            self._add(name, value)
+
+    def values(self) -> dict[str, str]:
+        """Raises InputError for what a JSON object cannot hold."""
+        values: dict[str, str] = {}
+        for pair in self.pairs:
+            name = pair.name.value if pair.name.value in self._given else pair.name.value.strip()
+            if name in values:
+                raise InputError(f"The {self._noun} {name} is there twice.")
+            if name or name in self._given:
+                values[name] = pair.value.value
+            elif pair.value.value:
+                raise InputError(f"A {self._noun} has a value but no name.")
+        return values
+
+    def _add(self, name: str, value: str) -> _Pair:
+        pair = _Pair(self._noun, name, value, self._writable, self._remove)
+        pair.edited.connect(self.edited)
+        self.pairs.append(pair)
+        self._rows.addWidget(pair)
+        return pair
+
+    def _add_empty(self) -> None:
+        pair = self._add("", "")
+        pair.show()
+        self.grew.emit()
+        pair.name.setFocus()
+
+    def _remove(self, pair: _Pair) -> None:
+        self.pairs.remove(pair)
+        self._adder.setFocus()
+        discard(pair)
+        self.edited.emit()
+
+
+class ChoiceField(QComboBox, Generic[_Value]):
+    def __init__(self, name: str, choices: Mapping[str, _Value], value: _Value, writable: bool) -> None:
+        super().__init__()
+        self._values = list(choices.values())
+        self.addItems(list(choices))
+        self.setCurrentIndex(self._values.index(value))
+        self.setAccessibleName(name)
+        self.setEnabled(writable)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    @property
+    def value(self) -> _Value:
+        return self._values[self.currentIndex()]
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past it must not change a setting."""
+        event.ignore()

@@ -1,0 +1,230 @@
+"""One entry as a form. It keeps what was typed until the page has saved it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QBoxLayout, QLayout, QLineEdit, QWidget
+
+from inspector.base.errors import InputError
+from inspector.render import parts
+from inspector.render.document import Style
+from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
+from inspector.servers.stored import stored
+from inspector.ui import widgets
+from inspector.ui.settings.fields import ArgumentsField, ChoiceField, Field, PairsField, TextField
+from inspector.ui.settings.pieces import Wrapped, check_box, rule
+
+_TRANSPORTS: dict[str, Transport] = {"Command (stdio)": "stdio", "Streamable HTTP": "http", "SSE": "sse"}
+_ERAS: dict[str, Era] = {"Detect": "auto", "Modern": "modern", "Legacy": "legacy"}
+_VARIABLES = (
+    "${NAME} and ${NAME:-default} are filled in when the server starts, and are never saved filled in."
+)
+_HIGHEST_PORT = 65535
+
+
+class EntryForm(QWidget):
+    edited = Signal()
+    name_entered = Signal()
+
+    def __init__(self, entry: Entry, writable: bool, *, is_new: bool = False) -> None:
+        super().__init__()
+        self.base = entry
+        """What the form held when it was last saved. Only what differs from it is written."""
+        self.is_new = is_new
+        self.problem: InputError | None = None
+        """Why the last attempt to save it failed."""
+        self._writable = writable
+        self._texts: dict[str, TextField] = {}
+        self.name = QLineEdit(entry.name)
+        self.name.setAccessibleName("Name")
+        self.name.setReadOnly(not writable)
+        self.name.editingFinished.connect(self.name_entered)
+        self._shown_name = self.name.text()
+        self._transport = self._choice("Transport", _TRANSPORTS, entry.transport)
+        self._transport.currentIndexChanged.connect(self._show_transport)
+        self._enabled = check_box("Enabled", not entry.disabled, self.edited.emit)
+        self._enabled.setEnabled(writable)
+        self._enabled.setToolTip(
+            widgets.tooltip("A disabled server is left out when all of them are listed.")
+        )
+        self._local, self._remote = self._local_part(entry), self._remote_part(entry)
+        head = _side_by_side(_labelled("Name", self.name), _labelled("Transport", self._transport))
+        blocks = (head, self._enabled, self._local, self._remote, self._connection_part(entry))
+        self.setLayout(widgets.column(*blocks, None, spacing=12, margins=(30, 4, 20, 24)))
+        self._show_transport()
+        self._order_tabs()
+        self._env.grew.connect(self._order_tabs)
+        self._headers.grew.connect(self._order_tabs)
+
+    @property
+    def wanted_name(self) -> str:
+        return self.base.name if self.name.text() == self._shown_name else self.name.text().strip()
+
+    def take_name(self, name: str) -> None:
+        self.base, self._shown_name = replace(self.base, name=name), name
+        if self.name.text() != name:
+            self.name.setText(name)
+
+    @property
+    def is_unsaved(self) -> bool:
+        try:
+            return self.wanted_name != self.base.name or stored(self.entry()) != stored(self.base)
+        except InputError:
+            return True
+
+    def entry(self) -> Entry:
+        """Under its saved name. Raises InputError for what the file could not hold."""
+        base, text = self.base, self._value
+        port = _number(text("Callback port"), "The callback port")
+        if port % 1 or port > _HIGHEST_PORT:
+            raise InputError(f"The callback port must be a whole number up to {_HIGHEST_PORT}.")
+        return replace(
+            base,
+            transport=self._transport.value,
+            command=text("Command"),
+            args=self._args.value,
+            env=self._env.values(),
+            env_file=text("Environment file", base.env_file),
+            cwd=text("Working folder"),
+            url=text("URL"),
+            headers=self._headers.values(),
+            oauth=OAuthSettings(
+                text("Client ID", base.oauth.client_id),
+                text("Client secret", base.oauth.client_secret),
+                text("Client metadata URL", base.oauth.client_metadata_url),
+                self._words("Scopes", base.oauth.scopes),
+                int(port),
+            ),
+            timeout=_number(text("Timeout in seconds"), "The timeout") or None,
+            era=self._era.value,
+            client_capabilities=self._capabilities.value,
+            disabled=not self._enabled.isChecked(),
+            ignored_checks=self._words("Ignored checks", base.ignored_checks),
+        )
+
+    def _local_part(self, entry: Entry) -> QWidget:
+        self._args = ArgumentsField(entry.args, self._writable)
+        self._env = PairsField("variable", entry.env, self._writable)
+        return self._part(
+            _heading("Start"),
+            self._text("Command", entry.command, "npx"),
+            _labelled("Arguments, one a line, without quotes", self._watched(self._args)),
+            self._text("Working folder", entry.cwd, entry.workspace),
+            _heading("Environment"),
+            self._watched(self._env),
+            self._text("Environment file", entry.env_file),
+            Wrapped(_VARIABLES, parts.DETAIL),
+        )
+
+    def _remote_part(self, entry: Entry) -> QWidget:
+        oauth = entry.oauth
+        self._headers = PairsField("header", entry.headers, self._writable)
+        return self._part(
+            _heading("Address"),
+            self._text("URL", entry.url, "https://example.com/mcp"),
+            _heading("Headers"),
+            self._watched(self._headers),
+            Wrapped(_VARIABLES, parts.DETAIL),
+            _heading("OAuth", "most servers need none of this"),
+            _side_by_side(
+                self._text("Client ID", oauth.client_id),
+                self._text("Client secret", oauth.client_secret, key="client_secret"),
+            ),
+            self._text("Client metadata URL", oauth.client_metadata_url),
+            _side_by_side(
+                self._text("Scopes", " ".join(oauth.scopes)),
+                self._text("Callback port", str(oauth.callback_port or ""), "any"),
+            ),
+        )
+
+    def _connection_part(self, entry: Entry) -> QWidget:
+        sets: dict[str, Mapping[str, Any] | None] = {"Full": None, "Bare": {}}
+        if entry.client_capabilities:
+            sets["As in the file"] = entry.client_capabilities
+        self._era = self._choice("Protocol era", _ERAS, entry.era)
+        self._capabilities = self._choice("Client capabilities", sets, entry.client_capabilities)
+        timeout = str(entry.timeout or "").removesuffix(".0")
+        return self._part(
+            _heading("Connection"),
+            _side_by_side(
+                self._text("Timeout in seconds", timeout, "60"),
+                _labelled("Protocol era", self._era),
+                _labelled("Client capabilities", self._capabilities),
+            ),
+            self._text("Ignored checks", " ".join(entry.ignored_checks)),
+        )
+
+    @staticmethod
+    def _part(*rows: widgets.Part) -> QWidget:
+        part = QWidget()
+        part.setLayout(widgets.column(*rows, spacing=10))
+        return part
+
+    def _text(self, name: str, value: str, placeholder: str = "", key: str = "") -> QBoxLayout:
+        self._texts[name] = TextField(name, value, self._writable, placeholder, key)
+        return _labelled(name, self._watched(self._texts[name]))
+
+    def _choice(self, name: str, choices: Mapping[str, Any], value: Any) -> ChoiceField[Any]:
+        field = ChoiceField(name, choices, value, self._writable)
+        field.currentIndexChanged.connect(lambda: self.edited.emit())
+        return field
+
+    def _watched(self, field: Field) -> Field:
+        field.edited.connect(self.edited)
+        return field
+
+    def _value(self, name: str, saved: str = "") -> str:
+        """Spaces around what was typed are a slip. Those in the file are kept."""
+        value = self._texts[name].value
+        return value if value == saved else value.strip()
+
+    def _words(self, name: str, saved: tuple[str, ...]) -> tuple[str, ...]:
+        value = self._texts[name].value
+        return saved if value == " ".join(saved) else tuple(value.replace(",", " ").split())
+
+    def _order_tabs(self) -> None:
+        """Qt would put a row that is added later at the end of the window."""
+        for first, second in pairwise(_tab_stops(self.layout())):
+            self.setTabOrder(first, second)
+
+    def _show_transport(self) -> None:
+        self._local.setVisible(self._transport.value == "stdio")
+        self._remote.setVisible(self._transport.value != "stdio")
+
+
+def _tab_stops(layout: QLayout | None) -> Iterator[QWidget]:
+    for item in filter(None, map(layout.itemAt, range(layout.count())) if layout else ()):
+        widget = item.widget()
+        if widget and widget.focusPolicy() != Qt.FocusPolicy.NoFocus:
+            yield widget
+        else:
+            yield from _tab_stops(widget.layout() if widget else item.layout())
+
+
+def _number(text: str, what: str) -> float:
+    try:
+        if not text or 0 < float(text) < math.inf:
+            return float(text or 0)
+    except ValueError:
+        pass
+    raise InputError(f"{what} must be a number above 0, or empty.")
+
+
+def _heading(text: str, detail: str = "") -> QBoxLayout:
+    words = widgets.row(widgets.Label(text, Style.STRONG), widgets.Label(detail, parts.DETAIL), None)
+    return widgets.column(words, rule(), spacing=7, margins=(0, 10, 0, 0))
+
+
+def _labelled(text: str, field: QWidget) -> QBoxLayout:
+    return widgets.column(widgets.Label(text, parts.DETAIL), field, spacing=4)
+
+
+def _side_by_side(*columns: QBoxLayout) -> QBoxLayout:
+    row = widgets.row(*columns, spacing=12)
+    for index in range(len(columns)):
+        row.setStretch(index, 1)
+    return row

@@ -1,0 +1,272 @@
+import json
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
+
+from inspector.servers.config import read_own
+from inspector.servers.entry import Entry, OAuthSettings
+from inspector.targets import Source
+from inspector.ui.settings.inputs import InputsDialog
+from inspector.ui.settings.page import SettingsPage
+from inspector.ui.settings.paste_sheet import PasteSheet
+
+FILE = """{"mcpServers": {
+  // mine
+  "tides": {"command": "node", "args": [1.10, "", " a\\nb\xa0"], "env": {"API_KEY": "hunter2", "UNIT": "m"}},
+  "atlas": {"url": "https://atlas.example.com/mcp?key=hunter2", "timeout": 90000}
+}}"""
+
+
+@pytest.fixture
+def open_page(qtbot, servers_file):
+    def make(text=FILE, writable=True):
+        servers_file.parent.mkdir(exist_ok=True)
+        servers_file.write_bytes(text.encode())
+        page = SettingsPage(Source(servers_file, writable))
+        qtbot.addWidget(page)
+        with qtbot.waitActive(page):
+            page.show()
+        return page
+
+    return make
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()
+
+
+@pytest.fixture
+def saved(servers_file):
+    return lambda: {entry.name: entry for entry in read_own(servers_file)}
+
+
+def controls(parent):
+    kinds = (QLineEdit, QPlainTextEdit, QComboBox, QAbstractButton)
+    return [
+        each for each in parent.findChildren(QWidget) if isinstance(each, kinds) and each.isVisibleTo(parent)
+    ]
+
+
+def name_of(control):
+    return control.accessibleName() or (control.text() if isinstance(control, QAbstractButton) else "")
+
+
+def control(parent, name):
+    QGuiApplication.processEvents()
+    return [each for each in controls(parent) if name_of(each).partition(" (")[0] == name][-1]
+
+
+@pytest.fixture
+def retype(qtbot):
+    def act(parent, name, text):
+        field = control(parent, name)
+        field.setFocus()
+        field.selectAll()
+        qtbot.keyClick(field, Qt.Key.Key_Backspace)
+        qtbot.keyClicks(field, text)
+        return field
+
+    return act
+
+
+def test_looking_changes_nothing_and_typing_changes_one_value(page, qtbot, retype, servers_file):
+    page.select("atlas")
+    page.select("tides")
+    assert servers_file.read_bytes() == FILE.encode()
+    with qtbot.waitSignal(page.saved):
+        field = retype(page, "Command", "deno")
+    assert servers_file.read_bytes() == FILE.replace("node", "deno").encode()
+    assert field.hasFocus()
+
+
+def test_odd_arguments_survive_an_edit_beside_them(page, qtbot, servers_file):
+    field = control(page, "Arguments")
+    qtbot.keyClicks(field, "-v")
+    qtbot.keyClick(field, Qt.Key.Key_Return)
+    page.hide()
+    assert servers_file.read_bytes() == FILE.replace("[1.10", '["-v", 1.10').encode()
+
+
+def test_every_field_of_a_new_remote_server(page, retype, saved):
+    control(page, "New server").click()
+    assert len(saved()) == 2
+    retype(page, "Name", "beacon")
+    control(page, "Transport").setCurrentText("SSE")
+    control(page, "Add Header").click()
+    typed = {
+        "URL": " https://h/e ",
+        "Name of header": "X-Team",
+        "Value of header": "north",
+        "Client ID": "id",
+    }
+    typed |= {"Client secret": "s", "Scopes": "a b", "Callback port": "8123", "Timeout in seconds": "7200"}
+    for name, text in typed.items():
+        retype(page, name, text)
+    control(page, "Protocol era").setCurrentText("Legacy")
+    control(page, "Client capabilities").setCurrentText("Bare")
+    control(page, "Enabled").click()
+    page.select("tides")
+    expected = Entry(
+        "beacon", "sse", url="https://h/e", headers={"X-Team": "north"}, timeout=7200, era="legacy"
+    )
+    oauth = OAuthSettings("id", "s", "", ("a", "b"), 8123)
+    assert saved()["beacon"] == replace(expected, oauth=oauth, client_capabilities={}, disabled=True)
+
+
+def test_trying_another_transport_loses_nothing(page, saved):
+    before = saved()
+    for transport in ("SSE", "Command (stdio)"):
+        control(page, "Transport").setCurrentText(transport)
+        page.select("atlas")
+        page.select("tides")
+    assert saved() == before
+
+
+def test_secrets_are_hidden_until_revealed_and_never_copied(page):
+    assert control(page, "Value of API_KEY").displayText() == "•" * 7
+    control(page, "Reveal Value of API_KEY").click()
+    assert control(page, "Value of API_KEY").displayText() == "hunter2"
+    page.select("atlas")
+    url = control(page, "URL")
+    assert (url.isReadOnly(), "hunter2" in url.text() + page.list.words(page.list.rows[1])) == (True, False)
+    control(page, "Reveal URL").click()
+    assert (url.isReadOnly(), "hunter2" in url.text()) == (False, True)
+    control(page, "Copy as JSON").click()
+    assert json.loads(QGuiApplication.clipboard().text())["mcpServers"]["atlas"]["url"].endswith(
+        "=${ATLAS_KEY}"
+    )
+
+
+def test_rename_and_a_taken_name(page, qtbot, retype, saved):
+    qtbot.keyClick(retype(page, "Name", "atlas"), Qt.Key.Key_Return)
+    assert "already" in page.warning.text
+    with qtbot.waitSignal(page.renamed) as renamed:
+        qtbot.keyClick(retype(page, "Name", "waves"), Qt.Key.Key_Return)
+    assert (renamed.args, list(saved()), page.warning.text) == (["tides", "waves"], ["waves", "atlas"], "")
+
+
+def test_the_list_by_keyboard(page, qtbot, saved):
+    page.list.setFocus()
+    for key, modifier, names in [
+        (Qt.Key.Key_D, Qt.KeyboardModifier.ControlModifier, ["tides", "tides-2", "atlas"]),
+        (Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier, ["tides", "atlas", "tides-2"]),
+        (Qt.Key.Key_Delete, Qt.KeyboardModifier.NoModifier, ["tides", "atlas"]),
+        (Qt.Key.Key_Delete, Qt.KeyboardModifier.NoModifier, ["tides"]),
+        (Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier, ["tides", "atlas"]),
+    ]:
+        qtbot.keyClick(page.list, key, modifier)
+        assert list(saved()) == [entry.name for entry in page.list.rows] == names
+    control(page, "Undo").click()
+    assert page.form.base.name == "tides-2"
+
+
+def test_pasting_on_the_list(page, qtbot, saved):
+    QGuiApplication.clipboard().setText("npx -y ledger")
+    page.list.setFocus()
+    qtbot.keyClick(page.list, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    sheet = page.findChild(PasteSheet)
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    sheet.adder.click()
+    assert page.form.base == saved()["ledger"]
+
+
+def test_an_outside_edit_is_shown_and_merged_with_typing(page, retype, saved, servers_file):
+    servers_file.write_bytes(FILE.replace('"m"', '"ft"').encode())
+    page.reload()
+    assert control(page, "Value of UNIT").text() == "ft"
+    retype(page, "Command", "deno")
+    servers_file.write_bytes(FILE.replace('"m"', '"km"').encode())
+    page.reload()
+    page.select("atlas")
+    assert (saved()["tides"].command, saved()["tides"].env["UNIT"]) == ("deno", "km")
+
+
+@pytest.mark.parametrize(
+    ("outside", "button", "command"),
+    [
+        (FILE.replace("node", "bun"), "Keep Mine", "deno"),
+        (FILE.replace("node", "bun"), "Discard", "bun"),
+        (FILE.replace("tides", "waves"), "Keep Mine", "deno"),
+    ],
+    ids=["changed", "discarded", "removed"],
+)
+def test_a_dispute_is_the_users_to_settle(page, retype, saved, servers_file, outside, button, command):
+    retype(page, "Command", "deno")
+    servers_file.write_bytes(outside.encode())
+    page.select("atlas")
+    assert servers_file.read_bytes() == outside.encode()
+    page.select("tides")
+    assert control(page, "Command").text() == "deno"
+    control(page, button).click()
+    assert saved()["tides"].command == control(page, "Command").text() == command
+
+
+def test_typing_outlasts_a_broken_file(page, retype, saved, servers_file):
+    retype(page, "Command", "deno")
+    servers_file.write_text("{\nx")
+    assert not page.close()
+    assert "line 2" in page.error.text
+    page.findChild(QMessageBox).reject()
+    servers_file.write_bytes(FILE.encode())
+    control(page, "Try Again").click()
+    assert (saved()["tides"].command, page.error.text) == ("deno", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("Timeout in seconds", "soon", "number"),
+        ("Name of variable", "API_KEY", "twice"),
+        ("Name", " ", "name"),
+    ],
+)
+def test_what_cannot_be_saved_is_named_and_closing_asks(page, qtbot, retype, servers_file, name, text, cause):
+    retype(page, name, text)
+    assert not page.close()
+    assert cause in page.warning.text
+    control(page.findChild(QMessageBox), "Close").click()
+    qtbot.waitUntil(page.isHidden)
+    assert servers_file.read_bytes() == FILE.encode()
+
+
+def test_another_hosts_file_can_only_be_read(open_page):
+    page = open_page(writable=False)
+    assert "cannot be changed" in page.note.text
+    assert all(
+        field.isReadOnly() for field in page.findChildren(QLineEdit) + page.findChildren(QPlainTextEdit)
+    )
+    buttons = {
+        name_of(each) for each in controls(page) if isinstance(each, QAbstractButton) and each.isEnabled()
+    }
+    assert buttons == {"Open its folder", "Copy as JSON", "Reveal Value of API_KEY"}
+
+
+@pytest.mark.parametrize("server", ["tides", "atlas"])
+def test_tab_goes_down_the_form_and_everything_has_a_name(page, qtbot, server):
+    page.select(server)
+    control(page, "Add Variable" if server == "tides" else "Add Header").click()
+    QGuiApplication.processEvents()
+    assert all(map(name_of, controls(page)))
+    page.form.name.setFocus()
+    rows = []
+    for _ in controls(page.form):
+        focused = page.focusWidget()
+        rows.append(focused.mapTo(page.form, focused.rect().center()).y())
+        qtbot.keyClick(focused, Qt.Key.Key_Tab)
+    assert all(later > earlier - 8 for earlier, later in pairwise(rows))
+
+
+def test_inputs_are_hidden_as_typed(qtbot, retype):
+    dialog = InputsDialog(None, "<b>atlas</b>", ["key", "zone"])
+    qtbot.addWidget(dialog)
+    dialog.open()
+    field = retype(dialog, "key", "abc")
+    assert field.displayText() == "•••"
+    with qtbot.waitSignal(dialog.accepted):
+        qtbot.keyClick(field, Qt.Key.Key_Return)
+    assert dialog.answers() == {"key": "abc", "zone": ""}

@@ -1,0 +1,112 @@
+import json
+
+import pytest
+from PySide6.QtCore import QMimeData, QUrl
+from PySide6.QtWidgets import QLabel, QWidget
+
+from inspector.ui.settings.paste_sheet import PasteSheet
+from tests.servers.cases import assert_servers, empty_home, every_case
+
+
+@pytest.fixture
+def open_sheet(qtbot, servers_file):
+    parent = QWidget()
+    qtbot.addWidget(parent)
+
+    def make(text="", existing=None):
+        if existing:
+            servers_file.parent.mkdir()
+            servers_file.write_text(json.dumps({"mcpServers": existing}))
+        sheet = PasteSheet(parent, servers_file, text)
+        sheet.open()
+        return sheet
+
+    return make
+
+
+@pytest.fixture
+def add(qtbot, servers_file):
+    def act(sheet):
+        qtbot.waitUntil(sheet.adder.isEnabled, timeout=20_000)
+        with qtbot.waitSignal(sheet.added) as added:
+            sheet.adder.click()
+        stored = json.loads(servers_file.read_bytes())["mcpServers"]
+        assert set(added.args[0]) <= set(stored)
+        return stored
+
+    return act
+
+
+def words_in(sheet):
+    return "\n".join(label.text().replace("\u200b", "") for label in sheet.findChildren(QLabel))
+
+
+@every_case
+def test_paste_case(case, qtbot, open_sheet, add):
+    sheet = open_sheet(case["text"])
+    if "error" in case["expect"]:
+        qtbot.waitUntil(lambda: bool(sheet.error.text))
+        assert case["expect"]["error"] in sheet.error.text.lower()
+        assert not sheet.adder.isEnabled()
+    else:
+        assert_servers(case, add(sheet))
+
+
+def test_rename_replace_untick_and_then_edit_the_text(qtbot, open_sheet, add):
+    servers = {name: {"command": "new"} for name in "abcd"}
+    sheet = open_sheet(json.dumps(servers), existing={name: {"command": "old"} for name in "ab"})
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    a, b, c, d = sheet.offers.rows
+    assert '"a-2"' in a.fate.text()
+    b.replaces.click()
+    qtbot.keyClicks(c.name, "ove")
+    d.wanted.click()
+    assert sheet.adder.text() == "Add 3 Servers"
+    sheet.editor.setPlainText(json.dumps(servers).replace("new", "newer"))
+    assert not sheet.adder.isEnabled()
+    commands = {name: entry["command"] for name, entry in add(sheet).items()}
+    assert commands == {"a": "old", "b": "newer", "a-2": "newer", "cove": "newer"}
+
+
+def test_the_preview_names_everything_and_shows_no_secret(qtbot, open_sheet):
+    entry = {"command": "x", "args": ["<img src=a>\u202e", "--key", "hunter2"], "env": {"K": "${V:-hunter2}"}}
+    sheet = open_sheet(json.dumps({"a": entry | {"trust": True}, "b": {"type": "ws", "url": "wss://h"}}))
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    for expected in ("<img src=a>‹RLO›", "Environment: K", "Reads: ${V}", "trust", "b. WebSocket"):
+        assert expected in words_in(sheet)
+    assert "hunter2" not in words_in(sheet)
+
+
+def test_the_line_of_an_error_is_marked(qtbot, open_sheet):
+    sheet = open_sheet('{\n"a": {"command" "x"}\n}')
+    qtbot.waitUntil(lambda: bool(sheet.error.text))
+    marks = sheet.editor.extraSelections()
+    assert [mark.cursor.blockNumber() for mark in marks] == [1]
+
+
+def test_a_large_paste_stays_out_of_the_editor_and_is_added_whole(qtbot, open_sheet, add):
+    sheet, pasted = open_sheet(), QMimeData()
+    pasted.setText(json.dumps({f"s{number}": {"command": "x"} for number in range(600)}))
+    sheet.editor.insertFromMimeData(pasted)
+    qtbot.waitUntil(sheet.adder.isEnabled, timeout=20_000)
+    assert sheet.editor.document().isEmpty()
+    assert len(sheet.offers.rows) < 100
+    assert len(add(sheet)) == 600
+
+
+def test_a_dropped_file(open_sheet, add, tmp_path):
+    sheet, dropped = open_sheet(), QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(tmp_path / "config.toml")])
+    sheet.editor.insertFromMimeData(dropped)
+    assert "Cannot read" in sheet.error.text
+    (tmp_path / "config.toml").write_text('[mcp_servers.a]\ncommand = "x"', encoding="utf-16")
+    sheet.editor.insertFromMimeData(dropped)
+    assert list(add(sheet)) == ["a"]
+
+
+def test_import_passes_over_what_the_list_already_has(open_sheet, add, tmp_path, monkeypatch):
+    servers = {"a": {"command": "x"}, "b": {"command": "y"}}
+    (empty_home(tmp_path, monkeypatch) / ".claude.json").write_text(json.dumps({"mcpServers": servers}))
+    sheet = open_sheet(existing={"a": servers["a"]})
+    sheet.find_hosts()
+    assert list(add(sheet)) == ["a", "b"]
