@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
@@ -39,6 +39,9 @@ class Number(Decimal):
 
     def __str__(self) -> str:
         return self.spelling
+
+    def __format__(self, specifier: str, /) -> str:  # type: ignore[override]
+        return format(self.spelling, specifier)
 
 
 def is_number(value: Json) -> bool:
@@ -95,27 +98,39 @@ def pretty(value: Json) -> str:
 
 def pretty_bytes(value: Json) -> bytes:
     """Indented UTF-8. A lone surrogate is written as its escape, so the result is always valid."""
-    import msgspec.json  # Indents some ten times faster than `json`.
+    return b"".join(_pieces(value, b"\n", levels=4))
 
-    text = _in_pieces(value, levels=4)
+
+def _pieces(value: Json, newline: bytes, levels: int) -> Iterator[bytes]:
+    """What is near the top takes many calls, between which other threads can run."""
+    inner = newline + b"  "
+    if not (levels and isinstance(value, dict | list) and value):
+        yield _indented(value).replace(b"\n", newline)
+        return
+    if isinstance(value, dict):
+        for at, (key, member) in enumerate(value.items()):
+            yield (b"," if at else b"{") + inner + _indented(key) + b": "
+            yield from _pieces(member, inner, levels - 1)
+    elif len(value) <= _MEMBERS_AT_ONCE:
+        for at, member in enumerate(value):
+            yield (b"," if at else b"[") + inner
+            yield from _pieces(member, inner, levels - 1)
+    else:
+        for at in range(0, len(value), _MEMBERS_AT_ONCE):
+            yield b"," if at else b"["
+            yield _indented(value[at : at + _MEMBERS_AT_ONCE])[1:-2].replace(b"\n", newline)
+    yield newline + (b"}" if isinstance(value, dict) else b"]")
+
+
+def _indented(value: Json) -> bytes:
+    import msgspec.json  # Some ten times faster than `json`, but it refuses a lone surrogate.
+
     try:
-        return msgspec.json.format(text.encode())
+        text = msgspec.json.encode(value, enc_hook=lambda number: msgspec.Raw(number.spelling))
     except UnicodeEncodeError:
-        indented = msgspec.json.format(text.encode(errors="surrogatepass"))
+        indented = msgspec.json.format(compact(value).encode(errors="surrogatepass"))
         return indented.decode(errors="surrogatepass").encode(errors="backslashreplace")
-
-
-def _in_pieces(value: Json, levels: int) -> str:
-    """`compact`, but long lists near the top take many calls, between which other threads can run."""
-    if levels and isinstance(value, dict):
-        members = (f"{_encode(key)}:{_in_pieces(member, levels - 1)}" for key, member in value.items())
-        return "{" + ",".join(members) + "}"
-    if levels and isinstance(value, list):
-        if len(value) <= _MEMBERS_AT_ONCE:
-            return "[" + ",".join(_in_pieces(member, levels - 1) for member in value) + "]"
-        starts = range(0, len(value), _MEMBERS_AT_ONCE)
-        return "[" + ",".join(compact(value[at : at + _MEMBERS_AT_ONCE])[1:-1] for at in starts) + "]"
-    return compact(value)
+    return msgspec.json.format(text)
 
 
 def _int(spelling: str) -> int | Number:
@@ -124,7 +139,7 @@ def _int(spelling: str) -> int | Number:
 
 def _float(spelling: str) -> float | Number:
     number = float(spelling)
-    return number if repr(number) == spelling else Number(spelling)
+    return number if repr(number) == spelling and "e" not in spelling else Number(spelling)
 
 
 def _marked(number: object) -> str:

@@ -1,0 +1,40 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.surface import jsontext
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(st.characters(codec=None), max_size=8),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=4),
+)
+
+
+@given(VALUES, st.sampled_from([1, 200, 201, 450]))
+def test_pretty_text_is_what_json_would_write(value, copies):
+    whole = {"servers": [{"tools": [value] * copies}]}
+    expected = json.dumps(whole, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
+    assert jsontext.pretty_bytes(whole) == expected
+
+
+@given(
+    st.from_regex(r"-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,20})?([eE][+-]?[0-9]{1,25})?", fullmatch=True)
+    | st.floats(allow_nan=False, allow_infinity=False).map(repr)
+    | st.just("9" * 5000)
+)
+def test_a_number_keeps_its_spelling(spelling):
+    number = jsontext.parse(spelling)
+    assert jsontext.compact(number) == jsontext.pretty(number) == f"{number}" == spelling
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_nesting_is_refused_just_past_the_limit(opening, closing):
+    def nested(levels):
+        return opening * levels + "1.10" + closing * levels
+
+    assert jsontext.compact(jsontext.parse(nested(200))) == nested(200)
+    for levels in (201, 100_000):
+        with pytest.raises(jsontext.NestedTooDeep):
+            jsontext.parse(nested(levels))
