@@ -144,14 +144,18 @@ class Draft:
     def _remove_at(self, path: Keys, index: int) -> None:
         box = self._box(path)
         member = box.members[index]
-        between = self.text[member.end : max(member.end, member.after - 1)]
+        colon = self._clean.find(":", member.key_end, member.value)
+        around_colon = (
+            self.text[member.key_end : colon] + self.text[colon + 1 : member.value] if colon > 0 else ""
+        )
+        between = around_colon + self.text[member.end : member.after - 1]
         edits, start, end = [], member.start, member.after
         if member.after == member.end and index:
             comma = box.members[index - 1].after - 1
             edits.append((comma, comma + 1, ""))
         line_start = self.text.rfind("\n", 0, start) + 1
         if between.strip() or self.text[end : member.tail].strip():
-            edits.append((start, end, between))
+            edits.append((start, end, between.lstrip()))
         elif (
             len(box.members) == 1
             and not (self.text[box.open + 1 : start] + self.text[end : box.close]).strip()

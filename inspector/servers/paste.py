@@ -58,12 +58,13 @@ def read_paste(text: str, path: Path | None = None) -> Plan:
 
 def _code_blocks(text: str) -> Iterator[tuple[int, str]]:
     """Each with the number of lines above it."""
-    if inline := _INLINE_CODE.fullmatch(text):
+    parts = _FENCE.split(text)
+    if len(parts) == 1 and (inline := _INLINE_CODE.fullmatch(text)):
         yield text.count("\n", 0, inline.start(1)), inline[1]
         return
-    parts = _FENCE.split(text)
     if len(parts) == 2 and not parts[1].strip():  # Only the closing fence was copied.
-        return (yield 0, parts[0])
+        yield 0, parts[0]
+        return
     line = 0
     for index, part in enumerate(parts):
         if index % 2:

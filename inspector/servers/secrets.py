@@ -34,6 +34,7 @@ _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:\$\{(?:env:|input:)?[\w.-]+\}|\{env:\w+\}|\$?\{file:[^{}]+\})+")
 _URL_USER = re.compile(r"(?<=://)(?P<user>[^\s/:?#]*+)(?::(?P<password>[^\s/]*)@|(?<=@))")
 _BEARER = re.compile(r"(?<=\bBearer )[^\s\"',]+")
+_DEFAULT = re.compile(r"\$\{(?:env:)?(\w++):-([^{}]++)\}")
 _NAMED = re.compile(r"(?<![\w.-])([\w.-]++)(?:=|\\?[\"']\s*+:\s*+(?=\\?[\"']))")
 _FLAG_IN_SCRIPT = re.compile(r"(?<!\S)(--[\w-]++) ++(?!--)")
 _VALUE = re.compile(r"""\\"(.*?)\\"|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:Bearer |Basic )?[^\s&;"']*+)""")
@@ -127,6 +128,9 @@ def _spans(text: str) -> Iterable[tuple[int, int, str]]:
             yield match.start(), match.end() - 1, "token"
     for match in _BEARER.finditer(text):
         yield *match.span(), "token"
+    for match in _DEFAULT.finditer(text):
+        if is_secret_name(match[1]):
+            yield *match.span(2), match[1]
     for pattern in (_NAMED, _FLAG_IN_SCRIPT):
         at = 0
         while named := pattern.search(text, at):

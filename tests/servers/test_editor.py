@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from inspector.base.errors import InputError
 from inspector.servers import editor, jsonc
 from inspector.servers.config import read_own
+from inspector.servers.draft import Draft
 from inspector.servers.entry import Entry, OAuthSettings
 from inspector.servers.plan import Addition
 
@@ -191,7 +192,7 @@ _ENTRIES = st.builds(
     Entry,
     name=st.just(""),
     transport=st.sampled_from(["stdio", "http", "sse"]),
-    command=_TEXT.map("x".__add__),
+    command=_TEXT.map("x{}x".format),
     args=st.lists(st.sampled_from(["1.10", "a", "b"]) | _TEXT, max_size=4).map(tuple),
     env=st.dictionaries(_NAME, _TEXT, max_size=3),
     url=st.sampled_from(["https://h/mcp", "https://h/sse"]),
@@ -218,9 +219,7 @@ def test_any_edit_keeps_the_rest_of_the_file(tmp_path, text, name, other, wanted
     path = tmp_path / "servers.json"
     path.write_bytes(text.encode())
     expected = read_own(path)
-    at, own_value = "pqr".index(name), editor.Draft(text).verbatim(("mcpServers",), name)
-    own_start = text.index(f'"{name}"')
-    own_text = text[own_start : text.index(own_value, own_start) + len(own_value)]
+    at, own_text = "pqr".index(name), Draft(text).verbatim(("mcpServers",), name)
     if edit == 0:
         expected.append(replace(wanted, name="new"))
         editor.add(path, [Addition(expected[-1])])
@@ -243,7 +242,7 @@ def test_any_edit_keeps_the_rest_of_the_file(tmp_path, text, name, other, wanted
     assert [value for key, value in jsonc.parse(after).items() if key != "mcpServers"] == ["1.0", "-0"]
     assert after.count("1e3") == {2: 4, 4: 2}.get(edit, 3)
     for untouched in set("pqr") - {name}:
-        assert editor.Draft(text).verbatim(("mcpServers",), untouched) in after
+        assert Draft(text).verbatim(("mcpServers",), untouched) in after
     lost = set(re.findall(r"c\d+;", text)) - set(re.findall(r"c\d+;", after))
     assert lost <= (set(re.findall(r"c\d+;", own_text)) if edit == 4 else set())
     assert "\r" not in text or "\n" not in after.replace("\r\n", "")

@@ -35,6 +35,7 @@ def test_ordinary_names(name):
     [
         ["--token", "§"],
         ["--api-key=§"],
+        ["${API_KEY:-§}", "${UNIT:-m}"],
         ["--header", "Authorization: Bearer §"],
         ["--header=X-Key:§"],
         ["-e", "DB_PASS=§"],

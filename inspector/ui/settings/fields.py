@@ -33,9 +33,7 @@ class _Concealing(Field):
         self.eye = widgets.IconButton("eye", "", self._toggle)
         editor.setAccessibleName(name)
         editor.setFont(theme.font(Style.CODE))
-        self.setFocusProxy(editor)
-        layout = widgets.row(editor, self.eye, spacing=4)
-        self.setLayout(layout)
+        self.setLayout(widgets.row(editor, self.eye, spacing=4))
 
     def _fill(self) -> None:
         raise NotImplementedError
@@ -199,7 +197,7 @@ class PairsField(Field):
         pair = self._add("", "")
         pair.show()
         self.grew.emit()
-        pair.name.setFocus()
+        pair.name.line.setFocus()
 
     def _remove(self, pair: _Pair) -> None:
         self.pairs.remove(pair)

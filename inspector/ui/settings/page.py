@@ -87,7 +87,7 @@ class SettingsPage(QWidget):
                 QKeySequence.StandardKey.Paste, lambda: self._sheet(QGuiApplication.clipboard().text())
             )
             foot.addWidget(widgets.button("Add Servers from JSON…", self._sheet, primary=True))
-            foot.addWidget(widgets.button("Import from Other Apps…", lambda: self._sheet().find_hosts()))
+            foot.addWidget(widgets.button("Import from Other Hosts…", lambda: self._sheet().find_hosts()))
         if self._source.path:
             foot.addLayout(file_place(self._source.path))
         title = widgets.row(widgets.Label("Settings", Style.STRONG), margins=(18, 15, 0, 7))

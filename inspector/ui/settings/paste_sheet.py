@@ -29,7 +29,7 @@ _PAUSE_MS = 150
 _LONGEST_EDITED = 100_000
 _LONG_LINE = re.compile(r"^.{10000}", re.MULTILINE)
 _HINT = "Paste a configuration or part of one, in JSON or TOML, or an mcp add line, a URL or a command."
-_IMPORT_HINT = "These are the servers that your other apps have. Their files are only read."
+_IMPORT_HINT = "These are the servers that your other MCP hosts have. Their files are only read."
 _EXAMPLE = '{"mcpServers": {"name": {"command": "npx", "args": ["-y", "package"]}}}'
 
 
@@ -134,7 +134,7 @@ class PasteSheet(QDialog):
         self.error = Notice(Style.ERROR)
         self._scroller = scroller()
         self._summary = widgets.Label("", parts.DETAIL)
-        self._importer = widgets.button("Import from Other Apps", self.find_hosts)
+        self._importer = widgets.button("Import from Other Hosts", self.find_hosts)
         opener = widgets.button("Open File…", lambda: files.choose_file(self, "Add Servers", self.load_file))
         cancel = widgets.button("Cancel", self.reject)
         self.adder = widgets.button("Add", self._add, primary=True)
