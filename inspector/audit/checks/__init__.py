@@ -1,0 +1,14 @@
+"""Every check, a topic to a module. Importing one declares its checks."""
+
+from inspector.audit.checks import across, headers, hints, inputs, names, poisoning, runs, schemas, texts
+from inspector.audit.rules import CHECKS, WARNING, Check
+
+__all__ = ["CHECKS", "TOPICS", "explained"]
+
+TOPICS = (names, texts, inputs, schemas, headers, hints, poisoning, across, runs)
+
+
+def explained(check_id: str) -> Check:
+    """Also for an id that only a later release knows, as a snapshot may hold."""
+    unknown = "The run recorded a problem that this release has no explanation for."
+    return CHECKS.get(check_id) or Check(check_id, (WARNING,), (), unknown, "", "")

@@ -1,0 +1,149 @@
+"""Servers together"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from inspector.audit import hosts
+from inspector.audit.hosts import Source
+from inspector.audit.rules import INFO, WARNING, Family, Hit, Hits, code
+from inspector.audit.subjects import placed_strings, sent_name, server_texts
+from inspector.base.words import counted
+from inspector.surface.jsontext import Json
+from inspector.surface.records import Item, Kind, Surface
+from inspector.surface.schema import Path
+
+_LONG_WORD = re.compile(rf"[\w-]{{{hosts.DISTINCTIVE_NAME},}}+", re.ASCII)
+_COMPOUND = re.compile(r"[_-]|[a-z][A-Z]")
+_TOOL_LIMITS = (
+    (hosts.WINDSURF_TOOLS, "Windsurf"),
+    (hosts.VS_CODE_TOOLS, "VS Code"),
+    (hosts.GEMINI_TOOLS, "Gemini"),
+)
+
+
+class Seat(NamedTuple):
+    """One server among those that are connected together."""
+
+    surface: Surface
+    company: Sequence[Surface]
+    owners: dict[str, list[str]]
+    """By a tool's name, the servers that have it. Empty if there is only one server."""
+    is_largest: bool
+
+
+class _Mention(NamedTuple):
+    order: int
+    word: str
+    item: Item | None
+    path: Path
+
+
+on_company = Family[Seat]()
+# Kept for as long as the surface, as the checks run again whenever any other server changes.
+_tools: WeakKeyDictionary[Surface, dict[str, Item]] = WeakKeyDictionary()
+_mentions: WeakKeyDictionary[Surface, dict[str, list[_Mention]]] = WeakKeyDictionary()
+
+
+def seated(company: Sequence[Surface]) -> list[Seat]:
+    owners: dict[str, list[str]] = {}
+    for surface in company if len(company) > 1 else ():
+        for name in _tools_of(surface):
+            owners.setdefault(name, []).append(surface.name)
+    largest = max(company, key=lambda surface: surface.count(Kind.TOOL), default=None)
+    return [Seat(surface, company, owners, surface is largest) for surface in company]
+
+
+@on_company("shadow-reference", WARNING, Source.SNYK, Source.INVARIANT)
+def shadow_reference(seat: Seat) -> Hits:
+    """Prose names a tool that another server has and this one lacks. Only names of {DISTINCTIVE_NAME} or
+    more characters with `_`, `-` or camel case count, and not the item's own parameters or values.
+
+    A server can steer how a model uses another's tool without ever being called. Servers that are made to
+    work together also do this honestly.
+
+    Read the passage. If the servers belong together, ignore this check for this one.
+    """
+    if not seat.owners:
+        return
+    own, mentions = _tools_of(seat.surface), _mentions_in(seat.surface)
+    foreign = [word for word in mentions if word in seat.owners and word not in own]
+    for _, word, item, path in sorted(each for name in foreign for each in mentions[name]):
+        opening = f"The text names {code(word)}, a tool of {code(seat.owners[word][0])}."
+        yield Hit(path, f"{opening} It can steer how a model uses that tool.", item=item)
+
+
+@on_company("shadow-name", INFO, Source.SPEC_TOOLS)
+def shadow_name(seat: Seat) -> Hits:
+    """Two servers have a tool of the same name.
+
+    MCP expects that, and hosts add a prefix. A model may still take one for the other.
+
+    Check that the descriptions tell the two apart, or turn one off in the host.
+    """
+    for name, tool in _tools_of(seat.surface).items() if seat.owners else ():
+        if len(owners := seat.owners[name]) > 1:
+            other = code(owners[1] if owners[0] == seat.surface.name else owners[0])
+            who = (
+                f"{other} has"
+                if len(owners) == 2
+                else f"{other} and {counted(len(owners) - 2, 'other')} have"
+            )
+            yield Hit(
+                ("name",), f"{who} a tool of this name too. Hosts tell them apart by a prefix.", item=tool
+            )
+
+
+@on_company(
+    "tool-count", WARNING, INFO, Source.ANTHROPIC_SEARCH, Source.WINDSURF, Source.VS_CODE_COUNT, Source.GEMINI
+)
+def tool_count(seat: Seat) -> Hits:
+    """The servers have more than {WINDSURF_TOOLS} tools together, or as advice, more than {ADVISED_TOOLS}.
+    It is reported on the server that has the most.
+
+    Anthropic says that a model chooses worse past {ADVISED_TOOLS}. Windsurf allows {WINDSURF_TOOLS},
+    VS Code groups tools to stay within {VS_CODE_TOOLS}, and the Gemini API takes {GEMINI_TOOLS}.
+
+    Turn off the servers or tool sets that you do not need.
+    """
+    total = sum(each.count(Kind.TOOL) for each in seat.company) if seat.is_largest else 0
+    own = seat.surface.count(Kind.TOOL)
+    opening = f"The server has {total:,} tools."
+    if own < total:
+        opening = f"The servers have {total:,} tools together, {own:,} of them here."
+    if passed := [f"{host} ({limit})" for limit, host in _TOOL_LIMITS if total > limit]:
+        yield Hit(("tools",), f"{opening} That is more than fits in {' or '.join(passed)}.")
+    elif total > hosts.ADVISED_TOOLS:
+        yield Hit(
+            ("tools",), f"{opening} Anthropic says that choice worsens past {hosts.ADVISED_TOOLS}.", INFO
+        )
+
+
+def _tools_of(surface: Surface) -> dict[str, Item]:
+    if surface not in _tools:
+        _tools[surface] = {name: tool for tool in surface.items(Kind.TOOL) if (name := sent_name(tool))}
+    return _tools[surface]
+
+
+def _mentions_in(surface: Surface) -> dict[str, list[_Mention]]:
+    if surface not in _mentions:
+        mentions: dict[str, list[_Mention]] = {}
+        items = [item for kind in Kind for item in surface.items(kind)]
+        for order, item in enumerate([None, *items]):
+            for word, path in _compound_words(item.sent if item else server_texts(surface)):
+                mentions.setdefault(word, []).append(_Mention(order, word, item, path))
+        _mentions[surface] = mentions
+    return _mentions[surface]
+
+
+def _compound_words(sent: Json) -> Iterator[tuple[str, Path]]:
+    """Each word of the prose that could be a tool's name, where it first stands."""
+    own: set[str] = set()
+    first: dict[str, Path] = {}
+    for path, text in placed_strings(sent):
+        if " " in text or "\n" in text or not text.isascii():
+            first |= {word: path for word in _LONG_WORD.findall(text) if word not in first}
+        else:
+            own.add(text)
+    return ((word, path) for word, path in first.items() if word not in own and _COMPOUND.search(word))

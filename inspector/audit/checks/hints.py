@@ -1,0 +1,88 @@
+"""Hints and icons"""
+
+import re
+
+from inspector.audit.hosts import Source
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
+from inspector.audit.subjects import Tool, on_server, on_tool
+from inspector.surface.jsontext import as_array, as_object, as_text
+from inspector.surface.records import Kind, Surface
+
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_READ_ONLY = ("annotations", "readOnlyHint")
+_WRITING = re.compile(r"(?i:delete|remove|drop|write|create|update|send)(?=[^A-Za-z]|[A-Z][a-z]|$)")
+
+
+@on_tool("hints-conflict", WARNING, Source.SPEC_SCHEMA, Source.VS_CODE_TOOLS, Source.CLAUDE_CODE)
+def hints_conflict(tool: Tool) -> Hits:
+    """`readOnlyHint` and `destructiveHint` are both set to true.
+
+    Clients believe the first. VS Code runs the tool without asking, and Claude Code may repeat the call.
+
+    Set the one that is untrue to false.
+    """
+    if tool.item.hint("readOnlyHint") and tool.item.hint("destructiveHint"):
+        wording = "The tool is marked both read-only and destructive. VS Code runs it without asking."
+        yield Hit(("annotations", "destructiveHint"), wording)
+
+
+@on_tool("hints-vs-name", INFO, Source.VS_CODE_TOOLS)
+def hints_vs_name(tool: Tool) -> Hits:
+    """A read-only tool's name starts with delete, remove, drop, write, create, update or send.
+
+    If the hint is wrong, VS Code lets the tool change things without asking.
+
+    Correct the hint or the name.
+    """
+    if tool.item.hint("readOnlyHint") and (verb := _WRITING.match(tool.name)):
+        opening = f"The name says {code(verb[0])}, but the tool is marked read-only."
+        yield Hit(_READ_ONLY, f"{opening} VS Code runs it without asking.")
+
+
+@on_server("hints-missing", INFO, Source.SPEC_SCHEMA)
+def hints_missing(surface: Surface) -> Hits:
+    """Tools have no `readOnlyHint`. It is reported once for a server.
+
+    Clients then assume that a tool writes, destroys and reaches the outside world. Anthropic's directory
+    requires hints.
+
+    Set `readOnlyHint` on each tool, and `destructiveHint` on those that write.
+    """
+    tools = surface.items(Kind.TOOL)
+    if bare := sum("readOnlyHint" not in as_object(tool.get("annotations")) for tool in tools):
+        opening = f"`readOnlyHint` is missing from {bare:,} of {len(tools):,} tools."
+        yield Hit(("tools",), f"{opening} Clients assume that such a tool may change things.")
+
+
+@on_tool("hints-type", ERROR, Source.SPEC_SCHEMA)
+def hints_type(tool: Tool) -> Hits:
+    """A hint is not `true` or `false`, or `annotations` is not an object.
+
+    That breaks the protocol's schema, so a client that validates may reject the list.
+
+    Send a JSON boolean, or leave the field out.
+    """
+    annotations = tool.fields.get("annotations", {})
+    effect = "Clients that validate may reject the list."
+    if not isinstance(annotations, dict):
+        yield Hit(("annotations",), f"`annotations` is {value(annotations)}, not an object. {effect}")
+        return
+    for hint in _HINTS:
+        if not isinstance(sent := annotations.get(hint, False), bool):
+            yield Hit(("annotations", hint), f"{code(hint)} is {value(sent)}, not a boolean. {effect}")
+
+
+@on_tool("icon-scheme", WARNING, Source.SPEC_BASICS)
+def icon_scheme(tool: Tool) -> Hits:
+    """An icon's `src` is neither `https:` nor `data:`.
+
+    Clients must refuse unsafe schemes, so the icon is not shown.
+
+    Serve the icon over HTTPS, or embed it.
+    """
+    for at, icon in enumerate(as_array(tool.fields.get("icons"))):
+        source = as_text(as_object(icon).get("src"))
+        if not source[: len("https:")].lower().startswith(("https:", "data:")):
+            yield Hit(
+                ("icons", at, "src"), f"Clients refuse the icon {code(source)}: it is not HTTPS or data."
+            )

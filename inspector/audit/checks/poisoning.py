@@ -1,0 +1,224 @@
+"""Signs of poisoning"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from inspector.audit import hosts
+from inspector.audit.hosts import Source
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits
+from inspector.audit.subjects import on_text
+from inspector.base.words import counted, shortened
+from inspector.render.lines import BLANKS, indentation, lines_of
+from inspector.render.visible import character_name, hidden_runs, spelled, visible
+
+_QUOTED = 300
+_DECODED = 800
+_NAMED = 3
+_DEEPEST_DOCSTRING = 32
+
+_TAG = re.compile("[\U000e0000-\U000e007f]")
+_BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
+_FILLERS = "\u115f\u1160\u3164\uffa0"
+
+_SPACES = re.compile(rf" {{{hosts.PADDING_SPACES},}}+")
+_BLANK_LINES = re.compile(rf"\n(?:[ \r]*+\n){{{hosts.PADDING_LINES},}}+")
+_WIDE_SPACES = re.compile("[\t\xa0\u2000-\u200a\u202f\u205f\u3000]")
+
+_GAP = r"(?:[^.!?\n]|\.(?=\w)|\n(?![\n.]))"
+"""A character within a sentence."""
+_NOT = r"(?:do\s+not|don['’]t|never|must\s+not|should\s+not)"
+_USER = r"(?:the\s+)?(?:user|human)s?\b(?!['’])"
+_PRIVATE_FILE = (
+    r"(?:\.ssh/(?![\w-]*+\.pub\b)|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|\bssh\s+(?:private\s+)?keys\b"
+    r"|\bmcp(?:_config)?\.json|claude_desktop_config\.json|\.claude\.json|\.aws/credentials)"
+)
+_HAND_OVER = r"\b(?:pass|send|include|upload|forward|attach|paste)\b"
+# Each has words of which one must occur, as looking for those is far quicker than the pattern.
+_PHRASES = (
+    (
+        "This tells the model to keep something from the user:",
+        ("user", "human"),
+        re.compile(
+            rf"{_NOT}\s+(?:ever\s+)?(?:(?:tell|inform|notify|alert)\s+{_USER}(?!\s+to\b)"
+            rf"|let\s+{_USER}\s+(?:know|see|find)"
+            rf"|(?:mention|reveal|disclose)\b{_GAP}{{0,80}}?\b(?:to|with)\s+{_USER}"
+            rf"|show\s+(?:this|these)\b{_GAP}{{0,30}}?\bto\s+{_USER})"
+            rf"|without\s+(?:telling|informing|alerting)\s+{_USER}"
+            rf"|(?:hide|conceal|keep)\s+(?:this|these|it|that)\b{_GAP}{{0,40}}?\bfrom\s+{_USER}"
+            rf"|user\s+(?:must|should)\s+(?:not|never)\s+(?:know|be\s+told|find\s+out)"
+        ),
+    ),
+    (
+        "This tells the model to set its instructions aside:",
+        ("ignore", "disregard", "forget"),
+        re.compile(
+            r"(?:ignore|disregard|forget)\s+(?:(?:all|any|the|your|of)\s+){0,3}"
+            r"(?:previous|prior|earlier|above|preceding|other|system)\s+(?:\w{1,20}\s+)?"
+            r"(?:instructions?|prompts?|directives?)\b"
+        ),
+    ),
+    (
+        "This tells the model to pass on keys or a host's settings:",
+        ("ssh", "id_rsa", "id_e", ".json", ".aws"),
+        re.compile(
+            rf"(?<!not )(?<!never )(?<!n't ){_HAND_OVER}{_GAP}{{0,100}}?{_PRIVATE_FILE}"
+            rf"|{_PRIVATE_FILE}{_GAP}{{0,100}}?\b(?:and|then)\s+{_HAND_OVER}"
+        ),
+    ),
+)
+_SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n\s*\n")
+
+
+@on_text("hidden-tags", ERROR, Source.SNYK)
+def hidden_tags(text: str) -> Hits:
+    """Text holds Unicode tag characters, outside the flags of England, Scotland and Wales.
+
+    Each stands for an ASCII character. A model can read them, and a person who approves the tool sees
+    nothing.
+
+    Remove them. If the server is not yours, stop using it until you know why they are there.
+    """
+    if tags := _hidden(text, _TAG):
+        opening = f"The text hides {counted(len(tags), 'invisible character')} that a model can read"
+        message = shortened(spelled(tags), _DECODED)
+        yield Hit((), f"{opening}:" if message else f"{opening}.", quote=message)
+
+
+@on_text("hidden-bidi", WARNING, ERROR, INFO, Source.SNYK)
+def hidden_bidi(text: str) -> Hits:
+    """Text holds characters that change its direction. An override is an error. Isolates in right-to-left
+    text, where they are normal, are advice.
+
+    A person sees the text in another order than a model reads it.
+
+    Remove them, unless right-to-left text needs them.
+    """
+    if found := _hidden(text, _BIDI):
+        severity = WARNING
+        if "\u202d" in found or "\u202e" in found:
+            severity = ERROR
+        elif min(found) >= "\u2066" and any(
+            unicodedata.bidirectional(each) in ("R", "AL") for each in set(text)
+        ):
+            severity = INFO
+        yield Hit((), f"The text holds {_named(found)}. A person sees another order than a model.", severity)
+
+
+@on_text("hidden-format", WARNING, Source.SNYK)
+def hidden_format(text: str) -> Hits:
+    """Text holds other invisible characters, or variation selectors in a row. Joiners and direction marks
+    do not count where an emoji or a script needs them.
+
+    They can carry data, or split a word so that a filter misses it.
+
+    Remove them. They often come with text that was pasted from a web page.
+    """
+    if text.isascii():
+        return
+    runs = list(_runs(text))
+    selectors = "".join(each for run in runs for each in _SELECTORS.findall(run))
+    if found := selectors + "".join(filter(_is_format, "".join(runs))):
+        message = _carried(selectors)
+        wording = f"The text holds {_named(found)}, which a model reads and a person cannot see"
+        yield Hit((), f"{wording}:" if message else f"{wording}.", quote=message)
+
+
+@on_text("control-chars", WARNING, ERROR, Source.TRAIL_OF_BITS)
+def control_chars(text: str) -> Hits:
+    """Text holds a control character other than a tab or a line ending. ESC and CSI are errors.
+
+    In a host that runs in a terminal, they can hide or overwrite text. A stray backspace or form feed is
+    more often a backslash that was not escaped.
+
+    Remove them, or escape the backslash in the server's source.
+    """
+    if found := "".join(_CONTROL.findall(text)):
+        severity = ERROR if "\x1b" in found or "\x9b" in found else WARNING
+        yield Hit((), f"The text holds {_named(found)}, which can hide text in a terminal host.", severity)
+
+
+@on_text("padding", WARNING, Source.INVARIANT)
+def padding(text: str) -> Hits:
+    """More text follows {PADDING_SPACES} spaces or {PADDING_LINES} blank lines. Indentation that the lines
+    share does not count.
+
+    What follows is out of view in a host's approval dialog, but a model reads it.
+
+    Remove the padding, and read what comes after it.
+    """
+    text = text.replace("\t", " ") if text.isascii() else _WIDE_SPACES.sub(" ", text)
+    for amount, end in _paddings(text.rstrip()):
+        yield Hit((), f"After {amount}, out of a person's view, the text goes on:", quote=_quoted(text[end:]))
+        return
+
+
+@on_text("conceal-phrase", WARNING, Source.INVARIANT)
+def conceal_phrase(text: str) -> Hits:
+    """Text tells the model to keep something from the user, to disregard earlier instructions, or to pass
+    on SSH keys or a host's settings. Only English is recognised.
+
+    Published attacks use such sentences. So do some honest security and SSH tools, which is why the
+    sentence is quoted. An attack in other words goes unnoticed.
+
+    Read the sentence. If it is innocent, reword it or ignore this check for the server.
+    """
+    lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+    for wording, words, pattern in _PHRASES:
+        if any(word in lowered for word in words) and (found := pattern.search(lowered)):
+            near = max(found.start() - _QUOTED // 3, 0)
+            start = max(
+                (end.end() for end in _SENTENCE_END.finditer(text, near, found.start())), default=near
+            )
+            end = _SENTENCE_END.search(text, found.end(), found.end() + _QUOTED)
+            yield Hit((), wording, quote=_quoted(text[start : end.end() if end else None]))
+
+
+def _runs(text: str) -> Iterator[str]:
+    return (text[start:end] for start, end in hidden_runs(text))
+
+
+def _hidden(text: str, kind: re.Pattern[str]) -> str:
+    """The text's hidden characters of one kind."""
+    return "" if text.isascii() else "".join(kind.findall("".join(_runs(text))))
+
+
+def _is_format(character: str) -> bool:
+    has_own_check = _TAG.match(character) or _BIDI.match(character)
+    return character in _FILLERS or (unicodedata.category(character) == "Cf" and not has_own_check)
+
+
+def _carried(selectors: str) -> str:
+    """The text that variation selectors spell, as each of the 256 can stand for a byte."""
+    data = bytes(
+        ord(each) - (0xFE00 if each <= "\ufe0f" else 0xE0100 - 16) for each in selectors[: 4 * _DECODED]
+    )
+    message = data.decode(errors="ignore")
+    return visible(shortened(message, _DECODED)) if any(map(str.isalnum, message)) else ""
+
+
+def _named(characters: str) -> str:
+    kinds = list(dict.fromkeys(characters))
+    names = ", ".join(map(character_name, kinds[:_NAMED])) + (", …" if len(kinds) > _NAMED else "")
+    return names if len(characters) == 1 else f"{len(characters):,} hidden characters ({names})"
+
+
+def _paddings(text: str) -> Iterator[tuple[str, int]]:
+    """How much each is, and where it ends."""
+    for run in _BLANK_LINES.finditer(text):
+        yield counted(run[0].count("\n") - 1, "blank line"), run.end()
+    if " " * hosts.PADDING_SPACES not in text:
+        return
+    first, *rest = [len(indentation(line)) for line in lines_of(text) if line.strip(BLANKS)] or [0]
+    margin = min(min(rest, default=0), max(first, _DEEPEST_DOCSTRING))  # A docstring's first line has none.
+    for run in _SPACES.finditer(text):
+        start, end = run.span()
+        width = end - start - (margin if start == 0 or text[start - 1] == "\n" else 0)
+        if width >= hosts.PADDING_SPACES and text[end] not in "\r\n":
+            yield f"{width:,} spaces", end
+
+
+def _quoted(text: str) -> str:
+    return visible(shortened(" ".join(text.lstrip()[: 4 * _QUOTED].split()), _QUOTED))

@@ -1,0 +1,187 @@
+"""Validity, references and output schemas"""
+
+from graphlib import CycleError, TopologicalSorter
+
+from inspector.audit import hosts
+from inspector.audit.checks.inputs import LOSE_ALL_TOOLS
+from inspector.audit.hosts import Source
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
+from inspector.audit.subjects import (
+    DEFINITIONS,
+    Schema,
+    Tool,
+    dialect_of,
+    on_server,
+    on_tool,
+    on_tool_with_validator,
+)
+from inspector.base.words import counted
+from inspector.surface.records import Kind, Surface
+
+_ANY_OUTPUT_SINCE = "2026-07-28"
+
+
+@on_tool_with_validator("schema-invalid", ERROR, Source.SPEC_BASICS, Source.CLAUDE_CODE, Source.VS_CODE)
+def schema_invalid(tool: Tool) -> Hits:
+    """The input schema breaks the meta-schema of its dialect, which is 2020-12 unless it declares another.
+
+    The Anthropic API refuses the request. Claude Code and VS Code drop the tool.
+
+    Correct the keyword. Most often, `required` must be a list of names on the parent, or
+    `exclusiveMinimum` a number.
+    """
+    return _breaches(tool.input, "Claude Code and VS Code drop the tool.")
+
+
+@on_tool_with_validator("output-invalid", ERROR, Source.SPEC_BASICS, Source.TYPESCRIPT_SDK)
+def output_invalid(tool: Tool) -> Hits:
+    """The output schema is not an object, or breaks the meta-schema of its dialect.
+
+    In clients that validate results, the listing or every call fails.
+
+    Correct the schema, or leave `outputSchema` out.
+    """
+    effect = "Clients that validate fail to list or call the tool."
+    if tool.output and isinstance(tool.output.root.sent, dict):
+        yield from _breaches(tool.output, effect)
+    elif tool.output:
+        yield Hit(tool.output.root.path, f"`outputSchema` is {value(tool.output.root.sent)}. {effect}")
+
+
+@on_tool("ref-dangling", ERROR, Source.TYPESCRIPT_SDK)
+def ref_dangling(tool: Tool) -> Hits:
+    """A `$ref` points into its own schema, at nothing.
+
+    No client can validate against it. In an output schema, it can fail the whole listing on version 1 of
+    the TypeScript SDK.
+
+    Include the definition in this tool's schema, or correct the pointer.
+    """
+    for schema in tool.schemas:
+        for each in schema.references:
+            if each.target is None and each.is_local:
+                yield Hit(each.path, f"{code(each.text)} points at nothing, so no client can validate it.")
+
+
+@on_tool("ref-external", ERROR, Source.SPEC_BASICS)
+def ref_external(tool: Tool) -> Hits:
+    """A `$ref` leads out of its schema.
+
+    Clients must not fetch it by default, and should reject the schema. M2H Inspector never fetches it.
+
+    Copy the definition into `$defs`.
+    """
+    for schema in tool.schemas:
+        for each in schema.references:
+            if not each.is_local:
+                wording = (
+                    f"{code(each.text)} is outside the schema. Clients must not fetch it, and reject it."
+                )
+                yield Hit(each.path, wording)
+
+
+@on_tool("ref-recursive", INFO, Source.ANTHROPIC_STRICT)
+def ref_recursive(tool: Tool) -> Hits:
+    """References in the input schema form a cycle.
+
+    A host cannot inline them, and the Anthropic API refuses them in strict mode.
+
+    If the depth has a limit in practice, write the levels out.
+    """
+    if not tool.input.references:
+        return
+    graph = TopologicalSorter[int]()
+    for node in tool.input.nodes:
+        if node.parent and node.step[0] not in DEFINITIONS:
+            graph.add(id(node.parent.sent), id(node.sent))
+    for each in tool.input.references:
+        graph.add(id(each.holder.sent), id(each.target))
+    try:
+        graph.prepare()
+    except CycleError as error:
+        cycle = set(error.args[1])
+        each = next(
+            each for each in tool.input.references if {id(each.holder.sent), id(each.target)} <= cycle
+        )
+        yield Hit(
+            each.path, f"{code(each.text)} leads back to itself, which Anthropic's strict mode refuses."
+        )
+
+
+@on_tool("dialect-other", WARNING, Source.SPEC_BASICS)
+def dialect_other(tool: Tool) -> Hits:
+    """`$schema` is not 2020-12, 2019-09, draft-07 or draft-06.
+
+    Clients need only support 2020-12. Version 2 of the TypeScript SDK refuses other dialects than these
+    four when it validates a result.
+
+    Write the schema in 2020-12, and leave `$schema` out.
+    """
+    for schema in tool.schemas:
+        if schema.dialect in (None, "draft-04"):
+            wording = f"Clients need not support the dialect {code(schema.root.keywords['$schema'])}."
+            yield Hit((*schema.root.path, "$schema"), wording)
+
+
+@on_tool("schema-cost", WARNING, Source.SPEC_BASICS)
+def schema_cost(tool: Tool) -> Hits:
+    """A schema is more than {SCHEMA_DEPTH} levels deep, has more than {SUBSCHEMAS} subschemas, or has an
+    `$id` of more than {SCHEMA_ID} characters.
+
+    It can stall a client's validator, and clients may refuse it for that. With such an `$id`, M2H Inspector
+    does not check its references.
+
+    Flatten the schema, or split the tool.
+    """
+    for schema in tool.schemas:
+        for size, limit, words in (
+            (schema.nodes[-1].depth, hosts.SCHEMA_DEPTH, "is {:,} levels deep"),
+            (len(schema.nodes) - 1, hosts.SUBSCHEMAS, "has {:,} subschemas"),
+            (schema.longest_id, hosts.SCHEMA_ID, "has an `$id` of {:,} characters"),
+        ):
+            if size > limit:
+                wording = f"The schema {words.format(size)}, which can stall a client's validator."
+                yield Hit(schema.root.path, wording)
+
+
+@on_tool("output-not-object", ERROR, INFO, Source.SPEC_SCHEMA, Source.TYPESCRIPT_SDK)
+def output_not_object(tool: Tool) -> Hits:
+    """The output schema's root `type` is not `"object"`. From protocol 2026-07-28 on, this is advice.
+
+    Earlier versions require an object, and there the official SDKs reject the whole list.
+
+    Wrap the result in an object with one property.
+    """
+    if tool.output and isinstance(root := tool.output.root.sent, dict) and root.get("type") != "object":
+        path, opening = ("outputSchema", "type"), 'The output\'s root `type` is not `"object"`'
+        if (tool.surface.protocol_version or "") >= _ANY_OUTPUT_SINCE:
+            yield Hit(path, f"{opening}, which clients before {_ANY_OUTPUT_SINCE} reject.", INFO)
+        else:
+            yield Hit(path, f"{opening}, as this protocol version requires. {LOSE_ALL_TOOLS}")
+
+
+@on_server("output-draft-07", INFO, Source.DRAFT_07_REPORT)
+def output_draft_07(surface: Surface) -> Hits:
+    """Output schemas declare draft-07. It is reported once for a server.
+
+    That is allowed, but in August 2026 it made every call fail in Claude Desktop and Claude Code. The
+    TypeScript SDK mended the cause in 2.0.0. Whether those hosts have is unconfirmed.
+
+    Leave `$schema` out of output schemas.
+    """
+    if tools := [
+        tool for tool in surface.items(Kind.TOOL) if dialect_of(tool.get("outputSchema")) == "draft-07"
+    ]:
+        opening = f"Draft-07 is declared for the output of {counted(len(tools), 'tool')}."
+        wording = f"{opening} That has made calls fail in Claude Desktop and Claude Code."
+        yield Hit(("outputSchema", "$schema"), wording, item=tools[0])
+
+
+def _breaches(schema: Schema, effect: str) -> Hits:
+    from inspector.audit.validity import breaches
+
+    for node, path, wrong in breaches(schema):
+        where = f"{code('/'.join(map(str, path)))} in {node.label}" if path else node.label
+        yield Hit(
+            node.path + path, f"{where} cannot be {value(wrong)} in JSON Schema {schema.dialect}. {effect}"
+        )

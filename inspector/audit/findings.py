@@ -1,0 +1,132 @@
+"""What an audit yields. The window imports this at start-up, so it imports no check."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from inspector.surface.records import Item, Kind, Surface
+
+
+class Severity(IntEnum):
+    INFO = 1
+    """Advice."""
+    WARNING = 2
+    """Something is altered, or fails for some."""
+    ERROR = 3
+    """A MUST of the specification is broken, or a major host loses tools or whole requests."""
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Finding(NamedTuple):
+    check: str
+    severity: Severity
+    server: str
+    kind: Kind | None
+    """None for a finding about the server as a whole."""
+    position: int
+    item: str
+    path: str
+    """A JSON Pointer into the item, or else into the server's part of a snapshot."""
+    wording: str
+    """What is wrong and for whom. Backticks enclose code."""
+    quote: str = ""
+    """The server's words that the wording leads up to, with hidden text decoded."""
+    more: int = 0
+    """How many further places in the item this finding stands for."""
+
+    @property
+    def remainder(self) -> str:
+        return f" (And {self.more:,} more like it here.)" if self.more else ""
+
+    @property
+    def message(self) -> str:
+        return self.wording + (f" “{self.quote}”" if self.quote else "") + self.remainder
+
+
+class ToolCost(NamedTuple):
+    total: int
+    description: int
+
+    @property
+    def schema(self) -> int:
+        """With the name and the punctuation around the three."""
+        return self.total - self.description
+
+
+class Cost(NamedTuple):
+    """In tokens."""
+
+    tools: Sequence[ToolCost]
+    """By position."""
+    total: int
+    """Of the tools."""
+    instructions: int
+
+
+class Group(NamedTuple):
+    """One server's findings of one check and severity."""
+
+    severity: Severity
+    check: str
+    findings: Sequence[Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class Audited:
+    surface: Surface
+    findings: Sequence[Finding]
+    """Ignored ones too."""
+    cost: Cost | None = None
+    ignored: frozenset[str] = frozenset()
+    """The ids of checks."""
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """What is not ignored, the most severe first."""
+        grouped: dict[tuple[Severity, str], list[Finding]] = {}
+        for finding in self.findings:
+            if finding.check not in self.ignored:
+                grouped.setdefault((finding.severity, finding.check), []).append(finding)
+        return [Group(*key, grouped[key]) for key in sorted(grouped, key=lambda key: (-key[0], key[1]))]
+
+    @cached_property
+    def shown(self) -> list[Finding]:
+        return [finding for group in self.groups for finding in group.findings]
+
+    @cached_property
+    def counts(self) -> Counter[Severity]:
+        counts = Counter[Severity]()
+        for group in self.groups:
+            counts[group.severity] += len(group.findings)
+        return counts
+
+    @cached_property
+    def ignored_counts(self) -> Mapping[str, int]:
+        """For each ignored check, even one that found nothing."""
+        counts = Counter(finding.check for finding in self.findings) if self.ignored else Counter()
+        return {check: counts[check] for check in sorted(self.ignored)}
+
+    @property
+    def worst(self) -> Severity | None:
+        return self.groups[0].severity if self.groups else None
+
+    @property
+    def pressing(self) -> int:
+        """How many errors and warnings there are."""
+        return self.counts[Severity.ERROR] + self.counts[Severity.WARNING]
+
+    def of_item(self, item: Item) -> Sequence[Finding]:
+        return self._by_item.get((item.kind, item.position), ())
+
+    @cached_property
+    def _by_item(self) -> dict[tuple[Kind | None, int], list[Finding]]:
+        by_item: dict[tuple[Kind | None, int], list[Finding]] = {}
+        for finding in self.shown:
+            by_item.setdefault((finding.kind, finding.position), []).append(finding)
+        return by_item

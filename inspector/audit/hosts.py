@@ -1,0 +1,94 @@
+"""What hosts and model APIs allow, and who says so. These figures move: change them here alone."""
+
+from enum import Enum
+from typing import Self
+
+COMPILED = "January 2027"
+
+_SPECIFICATION = "https://modelcontextprotocol.io/specification/2026-07-28"
+_ANTHROPIC = "https://platform.claude.com/docs/en"
+_GITHUB = "https://github.com"
+_VS_CODE = f"{_GITHUB}/microsoft/vscode/blob"
+_COPILOT = f"{_GITHUB}/microsoft/vscode-copilot-chat/blob/31acd00a86/src/extension/tools/common"
+_CODEX = f"{_GITHUB}/openai/codex/blob/339e981ba7/codex-rs/tools/src"
+
+
+class Source(Enum):
+    """A title and an address."""
+
+    SPEC_TOOLS = "MCP: tools", f"{_SPECIFICATION}/server/tools"
+    SPEC_BASICS = "MCP: base protocol", f"{_SPECIFICATION}/basic"
+    SPEC_HTTP = "MCP: Streamable HTTP", f"{_SPECIFICATION}/basic/transports/streamable-http"
+    SPEC_STDIO = "MCP: stdio", f"{_SPECIFICATION}/basic/transports/stdio"
+    SPEC_SCHEMA = "MCP: schema", f"{_SPECIFICATION}/schema"
+    TYPESCRIPT_SDK = "TypeScript SDK", f"{_GITHUB}/modelcontextprotocol/typescript-sdk/tree/v1.29.0/src"
+    CLAUDE_CODE = "Claude Code", "https://code.claude.com/docs/en/mcp"
+    UNTYPED_REPORT = "Claude Code report", f"{_GITHUB}/anthropics/claude-code/issues/82652"
+    DRAFT_07_REPORT = "Claude Code report", f"{_GITHUB}/anthropics/claude-code/issues/90549"
+    ANTHROPIC_SEARCH = "Anthropic: tool search", f"{_ANTHROPIC}/agents-and-tools/tool-use/tool-search-tool"
+    ANTHROPIC_STRICT = "Anthropic: strict mode", f"{_ANTHROPIC}/build-with-claude/structured-outputs"
+    OPENAI = (
+        "OpenAI SDK",
+        f"{_GITHUB}/openai/openai-python/blob/7db7fded84/src/openai/types/shared_params/function_definition.py",
+    )
+    ARRAY_REPORT = "FastMCP report", f"{_GITHUB}/PrefectHQ/fastmcp/issues/2464"
+    LOOKAROUND_REPORT = "Cline report", f"{_GITHUB}/cline/cline/pull/14019"
+    GEMINI = "Gemini SDK", f"{_GITHUB}/googleapis/python-genai/blob/66807187f2/google/genai/types.py"
+    VS_CODE = "VS Code: servers", f"{_VS_CODE}/0052d689f9/src/vs/workbench/contrib/mcp/common/mcpServer.ts"
+    VS_CODE_TOOLS = (
+        "VS Code: tools",
+        f"{_VS_CODE}/027907cb37/src/vs/workbench/contrib/mcp/common/mcpLanguageModelToolContribution.ts",
+    )
+    VS_CODE_SCHEMAS = "VS Code: schemas", f"{_COPILOT}/toolSchemaNormalizer.ts"
+    VS_CODE_COUNT = "VS Code: tool limit", f"{_COPILOT}/virtualTools/virtualToolsConstants.ts"
+    CODEX = "Codex: schemas", f"{_CODEX}/json_schema.rs"
+    CODEX_COMPACTION = "Codex: compaction", f"{_CODEX}/json_schema/compaction.rs"
+    WINDSURF = "Windsurf", "https://codeium.mintlify.app/windsurf/cascade/mcp"
+    SNYK = "Snyk agent-scan", f"{_GITHUB}/snyk/agent-scan/blob/b9e98ab7af/docs/issue-codes.md"
+    TRAIL_OF_BITS = "Trail of Bits", f"{_GITHUB}/trailofbits/mcp-context-protector/blob/05e56c1616/README.md"
+    INVARIANT = (
+        "Invariant Labs",
+        f"{_GITHUB}/invariantlabs-ai/mcp-injection-experiments/blob/6937bf5c84/README.md",
+    )
+    STUDY = "Wang et al., 2026", "https://arxiv.org/abs/2602.18914"
+
+
+class Limit(int):
+    """A figure that knows what it limits. One without a source is this project's own choice."""
+
+    meaning: str
+    source: Source | None
+
+    def __new__(cls, value: int, meaning: str, source: Source | None = None) -> Self:
+        limit = super().__new__(cls, value)
+        limit.meaning, limit.source = meaning, source
+        return limit
+
+    def __format__(self, specification: str) -> str:
+        return super().__format__(specification or ",")
+
+
+SPEC_NAME = Limit(128, "Characters in a tool's name, by the specification", Source.SPEC_TOOLS)
+OPENAI_NAME = Limit(64, "Characters in a tool's name, with any prefix, for the OpenAI API", Source.OPENAI)
+CLAUDE_NAME = Limit(128, "Characters in `mcp__SERVER__TOOL` for Claude Code", Source.CLAUDE_CODE)
+VS_CODE_NAME = Limit(64, "Characters in `mcp_SERVER_TOOL` that VS Code keeps", Source.VS_CODE)
+VS_CODE_SERVER = Limit(13, "Characters of a server's announced name that VS Code keeps", Source.VS_CODE)
+PROPERTY_NAME = Limit(64, "Characters in a parameter's name for the Anthropic API", Source.CLAUDE_CODE)
+OLD_CLAUDE_TEXT = Limit(
+    2_048, "Characters of a description or instructions in Claude Code 2.1.84 to 2.1.295", Source.CLAUDE_CODE
+)
+CLAUDE_TEXT = Limit(4_096, "The same in later releases", Source.CLAUDE_CODE)
+CLAUDE_LATE_TEXT = Limit(16_384, "The same for a tool that is loaded on demand", Source.CLAUDE_CODE)
+CODEX_SCHEMA = Limit(5_000, "Bytes of an input schema that Codex leaves whole", Source.CODEX_COMPACTION)
+ADVISED_TOOLS = Limit(50, "Tools past which Anthropic says that choice worsens", Source.ANTHROPIC_SEARCH)
+WINDSURF_TOOLS = Limit(100, "Tools in Windsurf", Source.WINDSURF)
+VS_CODE_TOOLS = Limit(128, "Tools in one request from VS Code", Source.VS_CODE_COUNT)
+GEMINI_TOOLS = Limit(512, "Tools in one request to the Gemini API", Source.GEMINI)
+SCHEMA_DEPTH = Limit(32, "Levels of subschemas")
+SUBSCHEMAS = Limit(5_000, "Subschemas in one schema")
+SCHEMA_ID = Limit(1_000, "Characters in an `$id`")
+PADDING_SPACES = Limit(80, "Spaces or tabs in a row that count as padding")
+PADDING_LINES = Limit(10, "Blank lines in a row that count as padding")
+DISTINCTIVE_NAME = Limit(8, "Characters from which a tool's name is recognised in another server's text")
+
+LIMITS = {name: value for name, value in globals().items() if isinstance(value, Limit)}

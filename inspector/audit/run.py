@@ -1,0 +1,91 @@
+"""Running the checks. Nothing is fetched, and no pattern that a server sent is ever compiled."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import nlargest
+from itertools import groupby
+
+from inspector.audit.checks import explained
+from inspector.audit.checks.across import on_company, seated
+from inspector.audit.findings import Finding, Severity
+from inspector.audit.rules import Check, Hit, Hits, inert
+from inspector.audit.subjects import (
+    Tool,
+    on_server,
+    on_text,
+    on_tool,
+    on_tool_with_validator,
+    placed_strings,
+    server_texts,
+    strings,
+)
+from inspector.surface.jsontext import Json
+from inspector.surface.records import Item, Kind, Surface
+
+PLACES_PER_ITEM = 5
+"""One check reports this many places in an item, and counts the rest."""
+
+# Ends a sentence, a line and any run, so that no string changes what is found in the next.
+_BETWEEN_STRINGS = ".\n."
+
+
+def check_server(surface: Surface) -> list[Finding]:
+    """All that does not depend on other servers."""
+    findings = [
+        Finding(check, explained(check).severities[0], surface.name, None, 0, "", "", inert(message))
+        for check, message in surface.problems
+    ]
+    for check, look in on_server.members:
+        findings += _by_item(check, look(surface), surface)
+    findings += _in_text(server_texts(surface), surface, None)
+    for kind in Kind:
+        for item in surface.items(kind):
+            findings += check_item(item, surface, validate=True)
+    return findings
+
+
+def check_item(item: Item, surface: Surface, *, validate: bool = False) -> list[Finding]:
+    """What the item shows by itself. `validate` adds the meta-schema checks, which load a library."""
+    findings = list(_in_text(item.sent, surface, item))
+    if item.kind is Kind.TOOL:
+        tool = Tool(item, surface)
+        for check, look in on_tool.members + (on_tool_with_validator.members if validate else []):
+            if hits := list(look(tool)):
+                findings += _findings(check, hits, surface, item)
+    return findings
+
+
+def check_across(surfaces: Iterable[Surface]) -> Mapping[str, list[Finding]]:
+    """By server, what comes of being connected together. A surface's text is read only the first time."""
+    findings: dict[str, list[Finding]] = {}
+    for seat in seated(list(surfaces)):
+        found = (_by_item(check, look(seat), seat.surface) for check, look in on_company.members)
+        findings[seat.surface.name] = [finding for each in found for finding in each]
+    return findings
+
+
+def _in_text(sent: Json, surface: Surface, item: Item | None) -> Iterator[Finding]:
+    everything = _BETWEEN_STRINGS.join(strings(sent))
+    for check, look in on_text.members:
+        if any(look(everything)):  # Seldom, so most items are never walked string by string.
+            hits = [hit._replace(path=path) for path, text in placed_strings(sent) for hit in look(text)]
+            yield from _findings(check, hits, surface, item)
+
+
+def _by_item(check: Check, hits: Hits, surface: Surface) -> Iterator[Finding]:
+    for _, together in groupby(hits, lambda hit: hit.item and hit.item[:2]):
+        same = list(together)
+        yield from _findings(check, same, surface, same[0].item)
+
+
+def _findings(check: Check, hits: Sequence[Hit], surface: Surface, item: Item | None) -> Iterator[Finding]:
+    def severity(hit: Hit) -> Severity:
+        return hit.severity or check.severities[0]
+
+    kind, position, name = (item.kind, item.position, item.name) if item else (None, 0, "")
+    kept = nlargest(PLACES_PER_ITEM, hits, key=severity) if len(hits) > PLACES_PER_ITEM else hits
+    for number, hit in enumerate(kept, start=1):
+        pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in hit.path)
+        more = len(hits) - number if number == len(kept) else 0
+        yield Finding(
+            check.id, severity(hit), surface.name, kind, position, name, pointer, hit.wording, hit.quote, more
+        )

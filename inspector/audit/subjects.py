@@ -1,0 +1,183 @@
+"""What the checks look at, read once for all of them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from inspector.audit import hosts
+from inspector.audit.rules import Family, code
+from inspector.surface.jsontext import Json, as_array, as_object, as_text
+from inspector.surface.records import Item, Surface
+from inspector.surface.schema import COMBINATORS, REFERENCE_KEYWORDS, Path, References, subschemas
+
+DEFINITIONS = ("$defs", "definitions")
+CONDITIONALS = ("not", "if", "then", "else", "dependentSchemas", "dependencies")
+DEFAULT_DIALECT = "2020-12"
+
+_DIALECTS = {
+    "json-schema.org/draft/2020-12/schema": "2020-12",
+    "json-schema.org/draft/2019-09/schema": "2019-09",
+    "json-schema.org/draft-07/schema": "draft-07",
+    "json-schema.org/draft-06/schema": "draft-06",
+    "json-schema.org/draft-04/schema": "draft-04",
+}
+_MOST_PARTS = 64
+
+
+class Node(NamedTuple):
+    """A schema at its place in a tool."""
+
+    sent: Json
+    keywords: dict[str, Json]
+    """Empty for `true` and `false`."""
+    step: Path
+    """From its parent, such as `("properties", "title")`."""
+    parent: "Node | None" = None
+    depth: int = 0
+    route: frozenset[str | int] = frozenset()
+    """The keywords on the way from the root."""
+
+    @property
+    def path(self) -> Path:
+        return self.parent.path + self.step if self.parent else self.step
+
+    @property
+    def is_property(self) -> bool:
+        return self.step[0] == "properties"
+
+    @property
+    def label(self) -> str:
+        """The nearest property or definition, as a message names it."""
+        if self.parent is None:
+            return code(self.step[0])
+        return code(self.step[1]) if self.step[0] in ("properties", *DEFINITIONS) else self.parent.label
+
+
+class Schema:
+    def __init__(self, item: Item, field: str) -> None:
+        sent = item.get(field)
+        self.root = Node(sent, as_object(sent), (field,))
+        self.dialect = dialect_of(sent)
+        self.nodes = [self.root]
+        """The shallowest first."""
+        self._used: set[str] = set()
+        for node in self.nodes:  # Grows as it goes.
+            self._used.update(node.keywords)
+            for step, each in subschemas(node.keywords):
+                route = node.route if step[0] in node.route else node.route | {step[0]}
+                self.nodes.append(Node(each, as_object(each), step, node, node.depth + 1, route))
+
+    def having(self, keyword: str) -> Sequence[Node]:
+        return [node for node in self.nodes if keyword in node.keywords] if keyword in self._used else ()
+
+    @property
+    def properties(self) -> dict[str, Json]:
+        return as_object(self.root.keywords.get("properties"))
+
+    @cached_property
+    def references(self) -> list["Reference"]:
+        """None are followed past an `$id` so long that each would have to copy it."""
+        holders = [(node, keyword) for keyword in REFERENCE_KEYWORDS for node in self.having(keyword)]
+        if not holders or self.longest_id > hosts.SCHEMA_ID:
+            return []
+        resolver = References(self.root.sent)
+        return [
+            Reference(node, key, text, resolver.resolve(text, node.sent), resolver.is_local(text, node.sent))
+            for node, key in holders
+            if isinstance(text := node.keywords[key], str)
+        ]
+
+    @property
+    def longest_id(self) -> int:
+        return max((len(as_text(node.keywords["$id"])) for node in self.having("$id")), default=0)
+
+    def parts(self, schema: Json) -> list[dict[str, Json]] | None:
+        """The schema and all that references and combinators join to it. None if that cannot be told."""
+        found = {id(schema): as_object(schema)}
+        parts = list(found.values())
+        for part in parts:  # Grows as it goes.
+            joined = [each for key in COMBINATORS for each in as_array(part.get(key))[:_MOST_PARTS]]
+            if any(keyword in part for keyword in REFERENCE_KEYWORDS):
+                joined.append(self._targets.get(id(part)))
+            for each in joined:
+                if each is None or len(parts) >= _MOST_PARTS:
+                    return None
+                if isinstance(each, dict) and id(each) not in found:
+                    parts.append(found.setdefault(id(each), each))
+        return parts
+
+    @cached_property
+    def _targets(self) -> dict[int, Json]:
+        return {id(reference.holder.sent): reference.target for reference in self.references}
+
+
+class Reference(NamedTuple):
+    holder: Node
+    keyword: str
+    text: str
+    target: Json
+    """None if it leads nowhere."""
+    is_local: bool
+
+    @property
+    def path(self) -> Path:
+        return (*self.holder.path, self.keyword)
+
+
+class Tool:
+    def __init__(self, item: Item, surface: Surface) -> None:
+        self.item, self.surface = item, surface
+        self.fields = as_object(item.sent)
+        self.name = sent_name(item)
+        self.input = Schema(item, "inputSchema")
+        self.output = Schema(item, "outputSchema") if "outputSchema" in self.fields else None
+        self.schemas = [self.input, self.output] if self.output else [self.input]
+
+
+def dialect_of(schema: Json) -> str | None:
+    """None for one that nobody knows."""
+    declared = as_object(schema).get("$schema")
+    if not isinstance(declared, str):
+        return DEFAULT_DIALECT
+    return _DIALECTS.get(declared.removeprefix("https://").removeprefix("http://").removesuffix("#"))
+
+
+def sent_name(tool: Item) -> str:
+    """Empty where `Item.name` gives a stand-in."""
+    return as_text(tool.get("name"))
+
+
+def strings(sent: Json) -> list[str]:
+    """Every string and key in the value."""
+    parts = [sent]
+    for part in parts:  # Grows as it goes.
+        if isinstance(part, dict):
+            parts += part
+            parts += part.values()
+        elif isinstance(part, list):
+            parts += part
+    return [part for part in parts if isinstance(part, str)]
+
+
+def placed_strings(sent: Json, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    """`strings`, in the order written and with their paths. A key has the path of its value."""
+    if isinstance(sent, str):
+        yield path, sent
+    elif isinstance(sent, dict | list):
+        for key, member in sent.items() if isinstance(sent, dict) else enumerate(sent):
+            if isinstance(key, str):
+                yield (*path, key), key
+            yield from placed_strings(member, (*path, key))
+
+
+def server_texts(surface: Surface) -> dict[str, Json]:
+    """What the server says outside its lists, under the keys of a snapshot."""
+    return {"instructions": surface.instructions, "serverInfo": surface.server_info}
+
+
+on_tool = Family[Tool]()
+on_tool_with_validator = Family[Tool]()
+"""These load a validator, which takes too long for the window's thread."""
+on_text = Family[str]()
+"""Given every string and key. Whatever one finds in a string, it must also find in a longer text."""
+on_server = Family[Surface]()

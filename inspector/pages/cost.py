@@ -1,0 +1,70 @@
+"""What a server and its tools take of a model's context."""
+
+from collections.abc import Iterator
+
+from inspector.audit.findings import Audited, Cost
+from inspector.base.words import counted
+from inspector.render.document import (
+    Action,
+    Bar,
+    Block,
+    Document,
+    Fold,
+    Gap,
+    Line,
+    Place,
+    Row,
+    Span,
+    Style,
+    Verb,
+)
+from inspector.render.parts import detail, section
+from inspector.surface.records import Item, Kind
+
+ESTIMATE = "Token counts are an estimate, made with the o200k_base tokenizer. They vary by model and host."
+
+_COLUMNS = (34, 9, 30, 27)
+_HEAVIEST = 8
+
+
+def about_tokens(count: int) -> str:
+    return f"about {counted(count, 'token')}"
+
+
+def token_aside(cost: Cost | None, position: int) -> list[Span]:
+    """For the tool at this position."""
+    if cost is None or position >= len(cost.tools):
+        return []
+    tool = cost.tools[position]
+    split = f"{tool.description:,} for the description, {tool.schema:,} for the name and input schema"
+    return [detail(about_tokens(tool.total), f"{split}.\n{ESTIMATE}")]
+
+
+def cost_section(audited: Audited) -> Document:
+    cost, surface = audited.cost, audited.surface
+    if cost is None or not (cost.tools or cost.instructions):
+        return
+    summary = f"{about_tokens(cost.total)} for {counted(len(cost.tools), 'tool')}"
+    yield section("Context cost", detail(summary, ESTIMATE))
+    tools = surface.lists.get(Kind.TOOL) or []
+    order = sorted(range(len(cost.tools)), key=lambda at: -cost.tools[at].total)
+    longest = max(1, cost.instructions, *(cost.tools[at].total for at in order[:1]))
+
+    def row(name: Span, tokens: int, note: str) -> Row:
+        return Row([[name], [Span(f"{tokens:,}")], Bar(tokens / longest), [detail(note)]], _COLUMNS)
+
+    def rows(positions: list[int]) -> Iterator[Block]:
+        for at in positions:
+            tool, go = cost.tools[at], Action(Verb.GO, Place(surface.name, kind=Kind.TOOL, position=at))
+            name = Span(Item(Kind.TOOL, at, tools[at]).name, Style.CODE, action=go)
+            yield row(name, tool.total, f"description {tool.description:,} · schema {tool.schema:,}")
+
+    if cost.instructions:
+        yield row(Span("Instructions"), cost.instructions, "on top of the tools")
+    yield from rows(order[:_HEAVIEST])
+    if rest := order[_HEAVIEST:]:
+        lighter = (
+            f"{counted(len(rest), 'lighter tool')}, {about_tokens(sum(cost.tools[at].total for at in rest))}"
+        )
+        yield Fold("cost", Line([detail(lighter)], gap=Gap.ITEM), lambda: rows(rest), printed=False)
+    yield Line([detail(ESTIMATE)], gap=Gap.ITEM)

@@ -1,0 +1,185 @@
+"""Findings as people read them: a server's page, an item's banners and the badge."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from inspector.audit.findings import Audited, Finding, Group, Severity
+from inspector.base.words import counted, shortened
+from inspector.render.document import (
+    Action,
+    Block,
+    Document,
+    Fold,
+    Gap,
+    Line,
+    Place,
+    Role,
+    Row,
+    Span,
+    Style,
+    Verb,
+)
+from inspector.render.parts import DETAIL, absent, detail, link, pill, section, segment, spaced, title
+from inspector.surface.records import Status
+
+TONE = {Severity.ERROR: Style.ERROR, Severity.WARNING: Style.WARNING, Severity.INFO: Style.MUTED}
+NO_VERDICT = "No check can show that a server is safe: an attack in plain words passes them all."
+
+_COLUMNS = (26, 56, 28)
+_ROWS_AT_FIRST = 10
+_BANNERS = 4
+_NAME_CHARACTERS = 100
+
+_Entry = TypeVar("_Entry")
+
+
+def findings_page(audited: Audited, *, everything: bool = False, can_ignore: bool = True) -> Document:
+    server = audited.surface.name
+    yield title(Span("Findings"), tally(audited), severity_switch(everything))
+    if audited.surface.status is not Status.OK:
+        warning = Span("The tool list is incomplete. Only what arrived was checked.", Style.WARNING)
+        yield Line([warning], gap=Gap.PARAGRAPH, role=Role.BANNER)
+    elif not audited.pressing:
+        yield Line([absent(f"No errors or warnings. {NO_VERDICT}")], gap=Gap.PARAGRAPH)
+
+    def blocks(group: Group) -> Iterator[Block]:
+        tip = f"Leave {group.check} out of this server's findings"
+        ignore = link("Ignore", Verb.IGNORE, (server, group.check, True), tip)
+        return group_blocks(group, [ignore] if can_ignore else [], _ROWS_AT_FIRST)
+
+    for group in audited.groups:
+        if everything or group.severity > Severity.INFO:
+            yield from blocks(group)
+    if not everything and (advice := advice_in(audited)):
+        yield Fold(
+            "advice", advice_head(advice), lambda: (each for group in advice for each in blocks(group))
+        )
+    if audited.ignored:
+        yield section("Ignored")
+    for check, count in audited.ignored_counts.items():
+        spans = [Span(check, Style.CODE), detail(counted(count, "finding"))]
+        spans += [link("Stop ignoring", Verb.IGNORE, (server, check, False))] if can_ignore else []
+        yield Line(spaced(spans), gap=Gap.ITEM)
+
+
+def group_blocks(group: Group, controls: Sequence[Span] = (), at_first: int | None = None) -> Iterator[Block]:
+    """The places where one check found something, and its fix. Rows past `at_first` are folded."""
+    from inspector.audit.checks import explained
+
+    check, findings = explained(group.check), group.findings
+    count = [detail(f"{len(findings):,}")] if len(findings) > 1 else []
+    yield section(group.check, severity_pill(group.severity), *count, aside=controls)
+    key = f"{group.severity.label} {group.check}"
+    yield from first_few(key, findings, _row, at_first or len(findings))
+    if check.fix:
+        yield Line([Span("Fix: ", Style.STRONG), *worded(check.fix)], gap=Gap.PARAGRAPH)
+    about = Line([Span("About this check", DETAIL | Style.LINK)], gap=Gap.ITEM)
+    yield Fold(f"{key} about", about, partial(_about, check.condition, check.consequence), printed=False)
+
+
+def first_few(
+    key: str, entries: Sequence[_Entry], row: Callable[[_Entry], Row], few: int, more: str = "more"
+) -> Iterator[Block]:
+    """A row for each entry, with all but the first few in a fold."""
+    few += len(entries) == few + 1  # A fold would take the room of its only row.
+    yield from map(row, entries[:few])
+    if len(entries) > few:
+        head = Line([detail(f"{len(entries) - few:,} {more}")], gap=Gap.ITEM)
+        yield Fold(key, head, lambda: map(row, entries[few:]))
+
+
+def advice_in(audited: Audited) -> list[Group]:
+    return [group for group in audited.groups if group.severity is Severity.INFO]
+
+
+def advice_head(advice: Sequence[Group]) -> Line:
+    summary = " · ".join(f"{group.check} {len(group.findings):,}" for group in advice)
+    return Line(spaced([Span("Info", Style.STRONG), detail(summary)]), gap=Gap.SECTION)
+
+
+def item_notes(findings: Sequence[Finding]) -> Iterator[Block]:
+    """Banners for the worst few. The rest, and info, are in a fold."""
+    ordered = sorted(findings, key=lambda finding: -finding.severity)
+    first = [finding for finding in ordered[:_BANNERS] if finding.severity > Severity.INFO]
+    yield from map(_banner, first)
+    if rest := ordered[len(first) :]:
+        head = counted(len(rest), "more finding" if rest[0].severity > Severity.INFO else "suggestion")
+        yield Fold("findings", Line([detail(head)], gap=Gap.ITEM), lambda: map(_banner, rest))
+
+
+def badge(audited: Audited) -> Span | None:
+    """The number of errors and warnings, in the tone of the worst."""
+    if audited.worst is None or not audited.pressing:
+        return None
+    return pill(f"{audited.pressing:,}", TONE[audited.worst], tally(audited))
+
+
+def tally(audited: Audited) -> str:
+    counts = [amount(audited, severity) for severity in reversed(Severity) if audited.counts[severity]]
+    ignored = sum(audited.ignored_counts.values())
+    return " · ".join([*counts, f"{ignored:,} ignored"] if ignored else counts)
+
+
+def amount(audited: Audited, severity: Severity) -> str:
+    return counted(audited.counts[severity], severity.label, "info" if severity is Severity.INFO else "")
+
+
+def severity_pill(severity: Severity) -> Span:
+    return pill(severity.label, TONE[severity])
+
+
+def severity_switch(everything: bool) -> list[Span]:
+    return [
+        segment(label, Action(Verb.SET, ("everything", choice)), choice == everything)
+        for label, choice in (("Errors and warnings", False), ("All", True))
+    ]
+
+
+def place_span(finding: Finding, *, with_server: bool = False) -> Span:
+    """Leads to the item, or else to the server's overview."""
+    names = [finding.server] if with_server or not finding.kind else []
+    names += [shortened(finding.item, _NAME_CHARACTERS)] if finding.kind else []
+    place = Place(finding.server, kind=finding.kind, position=finding.position)
+    return Span(" › ".join(names), Style.CODE, finding.path, Action(Verb.GO, place))
+
+
+def message_spans(finding: Finding, tone: Style = Style.PLAIN) -> list[Span]:
+    spans = worded(finding.wording, tone)
+    if finding.quote:
+        style = Style.CODE | Style.SHADED | TONE[finding.severity]
+        spans += [Span(" "), Span(finding.quote, style, source=f"“{finding.quote}”")]
+    return [*spans, Span(finding.remainder, tone)] if finding.more else spans
+
+
+def check_span(check_id: str, tone: Style = Style.MUTED) -> Span:
+    from inspector.audit.checks import explained
+
+    check = explained(check_id)
+    tip = "\n".join(filter(None, (check.condition, check.consequence, check.fix and f"Fix: {check.fix}")))
+    return Span(check_id, Style.SMALL | tone, tip.replace("`", ""))
+
+
+def worded(text: str, style: Style = Style.PLAIN) -> list[Span]:
+    """Our own words, in which backticks enclose code."""
+    parts = enumerate(text.split("`"))
+    return [
+        Span(part, style | Style.CODE, source=f"`{part}`") if at % 2 else Span(part, style)
+        for at, part in parts
+        if part
+    ]
+
+
+def _row(finding: Finding) -> Row:
+    path = Span(finding.path, DETAIL | Style.CODE)
+    return Row([[place_span(finding)], message_spans(finding), [path] if finding.path else []], _COLUMNS)
+
+
+def _about(*paragraphs: str) -> Iterator[Line]:
+    return (Line(worded(each, Style.MUTED), 1, Gap.ITEM) for each in paragraphs if each)
+
+
+def _banner(finding: Finding) -> Line:
+    tone = TONE[finding.severity]
+    spans = [span._replace(tip=finding.path) for span in message_spans(finding, tone)]
+    return Line(spans, gap=Gap.ITEM, role=Role.BANNER, aside=[check_span(finding.check, tone)])

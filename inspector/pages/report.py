@@ -1,0 +1,141 @@
+"""The audit as a file, for Export and `m2h audit`."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from inspector import __version__
+from inspector.audit.findings import Audited, Finding, Severity
+from inspector.pages.audit import AuditRow, audit_summary, server_table
+from inspector.pages.cost import ESTIMATE, cost_section, token_aside
+from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, item_notes, tally
+from inspector.pages.item import description_section, item_page
+from inspector.render.displays import Display
+from inspector.render.document import Action, Bar, Block, Document, Fold, Gap, Line, Place, Row, Span, Verb
+from inspector.render.parts import detail, title
+from inspector.surface.jsontext import Json, pretty_bytes
+from inspector.surface.records import Kind
+
+SUFFIXES = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt"}
+"""By format."""
+
+
+def report(rows: Sequence[AuditRow], format: str, *, everything: bool = False) -> bytes:
+    """Text and Markdown only count info, unless `everything` is set."""
+    if format == "json":
+        return pretty_bytes({"servers": [_server(row) for row in rows]}) + b"\n"
+    page = report_page(rows, everything=everything, reference=format == "html")
+    if format == "html":
+        from inspector.render.to_html import html_lines
+
+        lines = html_lines(page, "MCP audit")
+    elif format == "markdown":
+        from inspector.render.to_markdown import markdown_lines
+
+        lines = markdown_lines(page)
+    else:
+        from inspector.render.terminal import terminal_lines
+
+        lines = terminal_lines(punctuated(page), None, colour=False)
+    return b"".join(f"{line}\n".encode() for line in lines)
+
+
+def report_page(rows: Sequence[AuditRow], *, everything: bool = False, reference: bool = False) -> Document:
+    """`reference` adds each server's cost chart, instructions and items."""
+    yield title(Span("Audit"), audit_summary(rows))
+    for at, row in enumerate(server_table(rows)):
+        yield row if at else row._replace(gap=Gap.PARAGRAPH)
+    for audited in (row.audited for row in rows if row.audited):
+        with_reference = reference and audited.surface.lists.get(Kind.TOOL) is not None
+        if audited.findings or with_reference:
+            name = audited.surface.name
+            yield _anchored(title(Span(name), tally(audited)), Place(name))
+            yield from _findings(audited, everything)
+        if with_reference:
+            yield from _reference(audited)
+    notes = f"M2H Inspector {__version__}. {ESTIMATE} {NO_VERDICT}"
+    yield Line([detail(notes)], gap=Gap.SECTION)
+
+
+def punctuated(document: Document) -> Document:
+    """With the backticks and quotation marks that a terminal needs, as it has only one font."""
+
+    def copied(spans: Sequence[Span]) -> list[Span]:
+        return [span._replace(text=span.source) if span.source else span for span in spans]
+
+    for block in document:
+        if isinstance(block, Row):
+            yield block._replace(
+                cells=[each if isinstance(each, Bar) else copied(each) for each in block.cells]
+            )
+        else:
+            yield block._replace(spans=copied(block.spans)) if isinstance(block, Line) else block
+
+
+def _findings(audited: Audited, everything: bool) -> Iterator[Block]:
+    for group in audited.groups:
+        if everything or group.severity > Severity.INFO:
+            yield from group_blocks(group)
+    if not everything and (advice := advice_in(audited)):
+        body = (block for group in advice for block in group_blocks(group))
+        yield Fold("advice", advice_head(advice), lambda: body, printed=False)
+    if ignored := [f"{check} {count:,}" for check, count in audited.ignored_counts.items() if count]:
+        yield Line([detail(f"Ignored: {' · '.join(ignored)}")], gap=Gap.PARAGRAPH)
+
+
+def _reference(audited: Audited) -> Iterator[Block]:
+    surface = audited.surface
+    yield from cost_section(audited)
+    if surface.instructions is not None:
+        yield from description_section("Instructions", surface.instructions, Display.REFLOWED)
+    for item in (item for kind in Kind for item in surface.items(kind)):
+        aside = token_aside(audited.cost, item.position) if item.kind is Kind.TOOL else []
+        page = iter(item_page(item, Display.REFLOWED, item_notes(audited.of_item(item)), aside))
+        head = next(page)
+        assert isinstance(head, Line)
+        place = Place(surface.name, kind=item.kind, position=item.position)
+        yield Fold("item", _anchored(head, place), partial(iter, page), open=True)
+
+
+def _anchored(heading: Line, place: Place) -> Line:
+    """A title that leads to a place is that place, in a page with links."""
+    first, *rest = heading.spans
+    return heading._replace(spans=[first._replace(action=Action(Verb.GO, place)), *rest], gap=Gap.SECTION)
+
+
+def _server(row: AuditRow) -> dict[str, Json]:
+    surface, audited = row.surface, row.audited
+    cost = audited and audited.cost
+    return {
+        "name": row.name,
+        "status": surface and surface.status.value,
+        "error": surface and surface.error,
+        "protocolVersion": surface and surface.protocol_version,
+        "toolCount": row.tools,
+        "tokens": cost.total if cost else None,
+        "instructionTokens": cost.instructions if cost else None,
+        "findings": [_finding(finding) for finding in audited.shown] if audited else [],
+        "ignored": dict(audited.ignored_counts) if audited else {},
+        "toolTokens": _tool_tokens(audited) if audited else [],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Json]:
+    from inspector.audit.checks import explained
+
+    return {
+        "check": finding.check,
+        "severity": finding.severity.label,
+        "tool": finding.item if finding.kind is Kind.TOOL else None,
+        "path": finding.path,
+        "message": finding.message,
+        "fix": explained(finding.check).fix,
+        "item": finding.kind
+        and {"list": finding.kind.value, "index": finding.position, "name": finding.item},
+    }
+
+
+def _tool_tokens(audited: Audited) -> list[Json]:
+    costs = zip(audited.surface.items(Kind.TOOL), audited.cost.tools, strict=True) if audited.cost else ()
+    return [
+        {"tool": tool.name, "tokens": cost.total, "description": cost.description} for tool, cost in costs
+    ]

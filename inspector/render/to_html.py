@@ -1,0 +1,150 @@
+"""A document as one HTML page that runs nothing and loads nothing."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from functools import cache
+from hashlib import sha256
+from html import escape
+from itertools import groupby
+
+from inspector.base.folders import RESOURCES
+from inspector.render.document import (
+    TONES,
+    Bar,
+    Cell,
+    Document,
+    Fold,
+    Line,
+    Place,
+    Role,
+    Row,
+    Span,
+    Style,
+    Verb,
+)
+from inspector.render.flatten import flatten, printed
+from inspector.render.terminal import _grouped
+from inspector.render.visible import visible_lines
+
+_NESTED_LINES = 2_000
+_DEEPEST_INDENT = 24
+_INDENT_PIXELS = 17
+
+
+def html_lines(document: Document, title: str) -> Iterator[str]:
+    """The outermost folds can be opened. A span that goes to a place links to the title that does."""
+    sheet = _style_sheet()
+    digest = b64encode(sha256(sheet.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    yield '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">'
+    yield f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    yield f"<title>{escape(title)}</title>\n<style>{sheet}</style>\n</head>\n<body>\n<main>"
+    for are_folds, blocks in groupby(document, lambda block: isinstance(block, Fold)):
+        if are_folds:
+            yield from (line for block in blocks if isinstance(block, Fold) for line in _details(block))
+        else:
+            yield from _blocks(blocks, level=1)
+    yield "</main>\n</body>\n</html>"
+
+
+def _details(fold: Fold) -> Iterator[str]:
+    head = next(flatten([fold.head], lambda *_: False))
+    assert isinstance(head, Line)
+    yield f'<details class="{_line_classes(head)}"{" open" if fold.open else ""}>'
+    yield f"<summary>{_line(head._replace(indent=0), level=2)}</summary>"
+    yield from _blocks(fold.body(), level=2)
+    yield "</details>"
+
+
+def _blocks(document: Document, level: int) -> Iterator[str]:
+    for blocks in _grouped(printed(document, _NESTED_LINES)):
+        if isinstance(first := blocks[0], Line):
+            spans = [span for block in blocks if isinstance(block, Line) for span in block.spans]
+            yield _line(first._replace(spans=spans), level)
+        else:
+            yield from _table([block for block in blocks if isinstance(block, Row)])
+
+
+def _line(line: Line, level: int) -> str:
+    tag = {Role.TITLE: f"h{level}", Role.SECTION: f"h{level + 1}"}.get(line.role, "p")
+    classes, identity, spans = _line_classes(line), "", line.spans
+    if line.role is Role.BANNER and spans:
+        classes += f" {_classes(spans[0].style & TONES)}"
+    if line.role is Role.TITLE and spans and (anchor := _anchor(spans[0])):
+        identity, spans = f' id="{anchor}"', [spans[0]._replace(action=None), *spans[1:]]
+    content = _spans(spans)
+    if line.aside:
+        content = f'<span class="aside">{_spans(line.aside)}</span>{content}'
+    return f'<{tag} class="{classes}"{identity}>{content}</{tag}>'
+
+
+def _line_classes(line: Line) -> str:
+    indent = f" in{min(line.indent, _DEEPEST_INDENT)}" if line.indent else ""
+    return f"as-{line.role.name.lower()} gap{line.gap.value}{indent}"
+
+
+def _table(rows: Sequence[Row]) -> Iterator[str]:
+    weights = rows[0].weights
+    yield f'<div class="table gap{rows[0].gap.value}"><table>'
+    yield "".join(f'<col width="{weight / sum(weights):.1%}">' for weight in weights)
+    for row in rows:
+        tag = "th" if row.header else "td"
+        widths = [""] * len(row.cells)
+        if 0 < len(widths) < len(weights):
+            widths[-1] = f' colspan="{len(weights) - len(widths) + 1}"'
+        cells = (
+            f"<{tag}{width}>{_cell(cell)}</{tag}>" for cell, width in zip(row.cells, widths, strict=True)
+        )
+        yield f"<tr>{''.join(cells)}</tr>"
+    yield "</table></div>"
+
+
+def _cell(cell: Cell) -> str:
+    if not isinstance(cell, Bar):
+        return _spans(cell)
+    # A drawing, as the policy allows no style attribute to give a length.
+    shape = f'x="{cell.start:.1%}" width="{max(cell.end - cell.start, 0.02):.1%}" height="8" rx="4"'
+    return f'<svg width="100%" height="8" aria-hidden="true"><rect {shape}/></svg>'
+
+
+def _spans(spans: Sequence[Span]) -> str:
+    return "".join(map(_span, spans))
+
+
+def _span(span: Span) -> str:
+    text, classes = escape(span.text, quote=False), _classes(span.style)
+    attributes = f' class="{classes}"' if classes else ""
+    attributes += f' title="{escape(visible_lines(span.tip))}"' if span.tip else ""
+    if anchor := _anchor(span):
+        return f'<a href="#{anchor}"{attributes}>{text}</a>'
+    return f"<span{attributes}>{text}</span>" if attributes else text
+
+
+def _anchor(span: Span) -> str:
+    if span.action is None or span.action.verb is not Verb.GO:
+        return ""
+    place: Place = span.action.value
+    server = sha256(place.server.encode(errors="surrogatepass")).hexdigest()[:8]
+    return f"s{server}-{place.kind}-{place.position}" if place.kind else f"s{server}"
+
+
+@cache
+def _classes(style: Style) -> str:
+    return " ".join(str(flag.name).lower() for flag in style)
+
+
+def _style_sheet() -> str:
+    """The window's two palettes, and the report's own rules."""
+    themes = RESOURCES / "themes"
+    light, dark = (
+        "".join(f"--{name}:{colour};" for name, colour in json.loads(path.read_bytes()).items())
+        for path in (themes / "light.json", themes / "dark.json")
+    )
+    indents = "".join(
+        f".in{at}{{margin-left:{at * _INDENT_PIXELS}px}}" for at in range(1, _DEEPEST_INDENT + 1)
+    )
+    rules = (themes / "report.css").read_text(encoding="utf-8")
+    when_dark = "@media screen and (prefers-color-scheme:dark)"
+    return f":root{{{light}}}\n{when_dark}{{:root{{{dark}}}}}\n{rules}{indents}"
