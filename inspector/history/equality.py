@@ -1,0 +1,73 @@
+"""When two JSON values are the same. Python's `==` will not do: it takes `1` for `true` and for `1.0`."""
+
+import json
+import marshal
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from inspector.surface.jsontext import Json, compact
+from inspector.surface.schema import subschemas
+
+T = TypeVar("T")
+
+# Later versions of the format also record which objects are shared.
+_MARSHAL_VERSION = 2
+
+# No parsed JSON holds NaN, so nothing else can pass for a number with a spelling of its own.
+canonical = json.JSONEncoder(
+    sort_keys=True, check_circular=False, default=lambda number: [math.nan, str(number)]
+).encode
+"""Text that is equal exactly when the values are, whatever the order of their keys."""
+
+
+def fingerprint(value: Json) -> bytes:
+    """Equal for values that were sent alike, key order included. Several times faster than any JSON text."""
+    try:
+        return marshal.dumps(value, _MARSHAL_VERSION)
+    except ValueError:  # It holds a `Number`.
+        return b"\0" + compact(value).encode(errors="surrogatepass")
+
+
+def same(old: Json, new: Json) -> bool:
+    return old == new and (fingerprint(old) == fingerprint(new) or canonical(old) == canonical(new))
+
+
+def in_order(schema: Json) -> Json:
+    """A copy with every `required` and `enum` sorted. Data, as under `default`, keeps its order."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = dict(schema)
+    for keyword in ("required", "enum"):
+        if isinstance(copy.get(keyword), list):
+            copy[keyword] = sorted(copy[keyword], key=canonical)
+    for path, inner in subschemas(schema):
+        holder: Json = copy
+        if len(path) > 1:
+            if copy[path[0]] is schema[path[0]]:
+                copy[path[0]] = copy[path[0]].copy()
+            holder = copy[path[0]]
+        holder[path[-1]] = in_order(inner)
+    return copy
+
+
+def matched(
+    olds: Sequence[T], news: Sequence[T], *keys: Callable[[T], Hashable]
+) -> tuple[list[tuple[T, T]], Sequence[T], Sequence[T]]:
+    """Pairs by the first key, then what is left by the next. Also gives the old and new that stay single."""
+    pairs: list[tuple[T, T]] = []
+    for key in keys:
+        if not (olds and news):
+            break
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for at, old in enumerate(olds):
+            waiting[key(old)].append(at)
+        single = []
+        for new in news:
+            if places := waiting.get(key(new)):
+                pairs.append((olds[places.popleft()], new))
+            else:
+                single.append(new)
+        olds, news = [olds[at] for at in sorted(at for rest in waiting.values() for at in rest)], single
+    return pairs, olds, news

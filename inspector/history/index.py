@@ -1,0 +1,108 @@
+"""One server's folder: a snapshot for each version, and the index that lists them.
+
+A snapshot is written before the index names it and deleted after the index forgets it, so a reader needs no
+lock, and a writer can die at any point.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from inspector.base.errors import InputError
+from inspector.base.files import explained, write_private
+
+FORMAT = 1
+FILE = "index.json"
+
+
+class Stored(NamedTuple):
+    id: str
+    first_seen: float
+    size: int
+    tools: int
+    transport: str
+
+
+@dataclass
+class Index:
+    folder: Path
+    scope: str
+    versions: list[Stored] = field(default_factory=list)
+    """The oldest first."""
+    reviewed: str = ""
+    marked: bool = False
+    """Whether the user chose the reviewed version. At first it is the first one seen."""
+    changed: bool = False
+    """Whether the latest version differs from the reviewed one."""
+    digest: str = ""
+    """Of the last run, so that the next can tell at once that it brings nothing new."""
+
+    def file(self, version: str) -> Path:
+        return self.folder / f"{version}.json"
+
+    def last_seen(self, version: Stored) -> float:
+        """The file's time, which can be moved with no lock and no write."""
+        try:
+            return self.file(version.id).stat().st_mtime
+        except OSError:
+            return version.first_seen
+
+    @property
+    def size(self) -> int:
+        return sum(version.size for version in self.versions)
+
+    def drop_oldest(self) -> int:
+        """Spares the reviewed version and the latest. Gives the bytes that `save` will free."""
+        for version in self.versions[:-1]:
+            if version.id != self.reviewed:
+                self.versions.remove(version)
+                return version.size
+        return 0
+
+    def save(self) -> None:
+        fields = {key: getattr(self, key) for key in _FIELDS}
+        versions = [version._asdict() for version in self.versions]
+        write_private(
+            self.folder / FILE, json.dumps({"format": FORMAT, **fields, "versions": versions}).encode()
+        )
+        wanted = {FILE, *(self.file(version.id).name for version in self.versions)}
+        for name in {path.name for path in self.folder.iterdir()} - wanted:
+            with suppress(OSError):  # Windows keeps a file that is being read. The next save takes it.
+                (self.folder / name).unlink()
+
+
+_FIELDS = {"scope": str, "reviewed": str, "marked": bool, "changed": bool, "digest": str}
+
+
+def read_index(folder: Path) -> Index | None:
+    path = folder / FILE
+    with explained("read", path):
+        try:
+            data = path.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+    try:
+        document = json.loads(data)
+        if document["format"] > FORMAT:
+            raise InputError(
+                f"{path} is history of format {document['format']}, and this release reads up to format "
+                f"{FORMAT}. Update M2H Inspector."
+            )
+        versions = [Stored(**_typed(each, Stored.__annotations__)) for each in document["versions"]]
+        index = Index(folder, versions=versions, **_typed(document, _FIELDS))
+        ids = [version.id for version in versions]
+        if index.reviewed not in ids or not all(each.isalnum() for each in ids):
+            raise ValueError
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(
+            f"{path} is damaged, and is left as it is. To start again, clear this server's history."
+        ) from None
+    return index
+
+
+def _typed(fields: Any, types: dict[str, type]) -> dict[str, Any]:
+    if any(type(fields[key]) is not expected for key, expected in types.items()):
+        raise TypeError
+    return {key: fields[key] for key in types}

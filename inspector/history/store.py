@@ -1,0 +1,280 @@
+"""The versions that each server has had, and which of them the user has reviewed.
+
+Every method raises `InputError` for a file that is damaged, too new or out of reach.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.base.errors import InputError
+from inspector.base.files import explained, locked, write_private
+from inspector.base.folders import data_folder
+from inspector.base.limits import MB
+from inspector.history import snapshot
+from inspector.history.equality import fingerprint, same
+from inspector.history.index import FILE, Index, Stored, read_index
+from inspector.history.known import broken_list, known_lists
+from inspector.surface.records import Kind, Status, Surface
+from inspector.surface.run import Run
+
+SERVER_VERSIONS = 30
+SERVER_BYTES = 64 * MB
+TOTAL_SERVERS = 500
+TOTAL_BYTES = 512 * MB
+_ITEMS_AT_ONCE = 200
+
+
+class Version(NamedTuple):
+    server: str
+    id: str
+    first_seen: float
+    last_seen: float
+    reviewed: bool
+    tools: int
+    transport: str
+
+
+class Summary(NamedTuple):
+    """What a server's row shows."""
+
+    latest: Version
+    changed: bool
+    """Whether it differs from the reviewed version."""
+
+
+class History:
+    def __init__(self, scope: str) -> None:
+        self._scope = scope
+        self._root = _root()
+
+    def versions(self, name: str) -> list[Version]:
+        """The newest first."""
+        index = self._index(name)
+        return [_version(name, index, each) for each in reversed(index.versions)] if index else []
+
+    def summary(self, name: str) -> Summary | None:
+        """Reads one small file and no surface."""
+        index = self._index(name)
+        return Summary(_version(name, index, index.versions[-1]), index.changed) if index else None
+
+    def latest(self, name: str) -> Version | None:
+        summary = self.summary(name)
+        return summary.latest if summary else None
+
+    def reviewed(self, name: str) -> Version | None:
+        return next((version for version in self.versions(name) if version.reviewed), None)
+
+    def load(self, version: Version) -> Surface:
+        index = Index(self._folder(version.server), self._scope)
+        return replace(_load(index, version.id), name=version.server)
+
+    def record(self, surface: Surface, when: float) -> Version | None:
+        """Gives the version that now stands for the surface, or None if its tool list is not whole."""
+        if surface.status is not Status.OK:
+            return None
+        digest = _digest(surface)
+        index = self._index(surface.name)
+        if not (index and index.digest == digest and _touch(index, when)):
+            with _lock(self._root):
+                index = self._index(surface.name) or Index(self._folder(surface.name), self._scope)
+                _add(index, surface, when)
+                index.digest = digest
+                index.save()
+                _make_room(self._root, index)
+        return _version(surface.name, index, index.versions[-1])
+
+    def mark_reviewed(self, name: str, version: Version) -> None:
+        with _lock(self._root):
+            index = self._index(name)
+            if not index or all(each.id != version.id for each in index.versions):
+                raise InputError(f"That version of {name} is no longer stored. Refresh, and review it again.")
+            index.reviewed, index.marked = version.id, True
+            latest = index.versions[-1].id
+            index.changed = latest != version.id and _differ(
+                _readable(index, version.id), _readable(index, latest)
+            )
+            index.save()
+
+    def rename(self, old: str, new: str) -> None:
+        """Replaces what an earlier server left under the new name."""
+        if old != new and (source := self._folder(old)).exists():
+            with _lock(self._root), explained("move", source):
+                if source.exists():
+                    _delete(self._folder(new))
+                    source.rename(self._folder(new))
+
+    def clear(self, name: str) -> None:
+        with _lock(self._root):
+            _delete(self._folder(name))
+
+    def _folder(self, name: str) -> Path:
+        return self._root / sha256(ascii((self._scope, name)).encode()).hexdigest()[:32]
+
+    def _index(self, name: str) -> Index | None:
+        return read_index(self._folder(name))
+
+
+def clear_all() -> None:
+    with _lock(root := _root()):
+        for folder in _folders(root):
+            _delete(folder)
+
+
+def remember(scope: str, runs: Iterable[Run | None]) -> list[str]:
+    """Record without ever failing. Gives what to say of damaged history; a read-only disk is no news."""
+    history, messages = History(scope), []
+    for run in filter(None, runs):
+        try:
+            history.record(run.surface, run.started)
+        except InputError as error:
+            if not isinstance(error.__cause__, OSError):
+                messages.append(f"{run.surface.name}: This run is not kept in the history. {error}")
+    return messages
+
+
+def _root() -> Path:
+    return data_folder() / "history"
+
+
+def _lock(root: Path) -> AbstractContextManager[None]:
+    return locked(root / "all")
+
+
+def _folders(root: Path) -> list[Path]:
+    with explained("read", root):
+        return [path for path in root.iterdir() if path.is_dir()]
+
+
+def _version(name: str, index: Index, stored: Stored) -> Version:
+    reviewed, last_seen = stored.id == index.reviewed, index.last_seen(stored)
+    return Version(name, stored.id, stored.first_seen, last_seen, reviewed, stored.tools, stored.transport)
+
+
+def _digest(surface: Surface) -> str:
+    fields = [surface.protocol_version, surface.capabilities, surface.instructions, *_labels(surface)]
+    digest = sha256(fingerprint(fields))
+    for kind, items in known_lists(surface).items():
+        digest.update(kind.encode())
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            digest.update(fingerprint(items[start : start + _ITEMS_AT_ONCE]))
+    return digest.hexdigest()
+
+
+def _labels(surface: Surface) -> list[object]:
+    """What makes a new version, though it may be no change."""
+    return [surface.transport, surface.server_info, [kind.value for kind in known_lists(surface)]]
+
+
+def _touch(index: Index, when: float) -> bool:
+    """Whether the latest version is still there to be seen again."""
+    latest = index.versions[-1]
+    path = index.file(latest.id)
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    if status.st_size == latest.size and when > status.st_mtime:
+        with suppress(OSError):
+            os.utime(path, (when, when))
+    return status.st_size == latest.size
+
+
+def _add(index: Index, surface: Surface, when: float) -> None:
+    latest = _readable(index, index.versions[-1].id) if index.versions else None
+    if latest:
+        surface = _completed(surface, latest)
+        if same(_labels(latest), _labels(surface)) and not _differ(latest, surface):
+            _touch(index, when)
+            return
+    data = snapshot.dump([surface])
+    stored = Stored(os.urandom(6).hex(), float(when), len(data), surface.count(Kind.TOOL), surface.transport)
+    write_private(index.file(stored.id), data)
+    with explained("write", index.file(stored.id)):
+        os.utime(index.file(stored.id), (when, when))
+    if index.versions:
+        reviewed = latest if index.reviewed == index.versions[-1].id else _readable(index, index.reviewed)
+        index.changed = _differ(reviewed, surface)
+        # A list that the reviewed version lacks would never be compared. It starts from its first sight.
+        if reviewed and not index.changed and known_lists(surface).keys() > known_lists(reviewed).keys():
+            index.reviewed = stored.id
+    else:
+        index.reviewed = stored.id
+    index.versions.append(stored)
+    while (len(index.versions) > SERVER_VERSIONS or index.size > SERVER_BYTES) and index.drop_oldest():
+        pass
+
+
+def _completed(surface: Surface, earlier: Surface) -> Surface:
+    """With what was last known of each list that failed this time."""
+    known = known_lists(surface)
+    carried = {kind: items for kind, items in known_lists(earlier).items() if kind not in known}
+    problems = tuple(problem for problem in surface.problems if broken_list(problem) not in carried)
+    return replace(surface, lists={**surface.lists, **carried}, problems=problems)
+
+
+def _differ(old: Surface | None, new: Surface | None) -> bool:
+    """A version that cannot be read vouches for nothing."""
+    from inspector.history.compare import differs
+
+    return old is None or new is None or differs(old, new)
+
+
+def _load(index: Index, version: str) -> Surface:
+    surfaces = snapshot.read(index.file(version))
+    if len(surfaces) != 1:
+        raise InputError(f"{index.file(version)} is damaged: it should hold one server.")
+    return surfaces[0]
+
+
+def _readable(index: Index, version: str) -> Surface | None:
+    """A damaged version must not stop the next from being kept."""
+    try:
+        return _load(index, version)
+    except InputError:
+        return None
+
+
+def _make_room(root: Path, spared: Index) -> None:
+    """Past the overall limits, what was seen longest ago goes: versions first, then passing servers."""
+    indexes = []
+    for folder in _folders(root):
+        with suppress(InputError):
+            if index := read_index(folder):
+                indexes.append(index)
+            else:
+                _delete(folder)  # Left by a process that died before its first index.
+    excess_bytes, excess_servers = (
+        sum(each.size for each in indexes) - TOTAL_BYTES,
+        len(indexes) - TOTAL_SERVERS,
+    )
+    if excess_bytes <= 0 and excess_servers <= 0:
+        return
+    indexes.sort(key=lambda index: index.last_seen(index.versions[-1]))
+    for index in indexes:
+        count = len(index.versions)
+        while excess_bytes > 0 and (freed := index.drop_oldest()):
+            excess_bytes -= freed
+        if len(index.versions) < count:
+            index.save()
+    for index in indexes:
+        if (excess_bytes > 0 or excess_servers > 0) and index.folder != spared.folder and _is_passing(index):
+            _delete(index.folder)
+            excess_bytes, excess_servers = excess_bytes - index.size, excess_servers - 1
+
+
+def _is_passing(index: Index) -> bool:
+    """Never marked as reviewed, and from a URL, a command or a file that is gone."""
+    return not index.marked and not os.path.isfile(index.scope)  # noqa: PTH113 - `Path.is_file` can raise.
+
+
+def _delete(folder: Path) -> None:
+    import shutil
+
+    with explained("delete", folder), suppress(FileNotFoundError):
+        (folder / FILE).unlink(missing_ok=True)
+        shutil.rmtree(folder)

@@ -1,0 +1,103 @@
+"""Whether a new schema lets fewer values through than the old one, or more."""
+
+import math
+from collections.abc import Hashable
+from enum import Flag, auto
+
+from inspector.history.equality import canonical
+from inspector.surface.jsontext import Json, is_number
+from inspector.surface.schema_shape import Shape
+
+
+class Effect(Flag):
+    NONE = 0
+    NARROWS = auto()
+    WIDENS = auto()
+    BOTH = NARROWS | WIDENS
+
+    @property
+    def opposite(self) -> "Effect":
+        return effect(Effect.WIDENS in self, Effect.NARROWS in self)
+
+
+NULL = {"type": "null"}
+_ANY_TYPE = frozenset({"string", "number", "integer", "boolean", "object", "array", "null"})
+_COUNTED = ("Length", "Items", "Properties", "Contains")
+_BOUNDS = {
+    **dict.fromkeys(("minimum", "exclusiveMinimum"), ("minimum", "exclusiveMinimum")),
+    **dict.fromkeys(("maximum", "exclusiveMaximum"), ("maximum", "exclusiveMaximum")),
+    **{f"{end}{unit}": (f"{end}{unit}",) for end in ("min", "max") for unit in _COUNTED},
+}
+_RESTRICTIONS = frozenset(
+    {"pattern", "format", "multipleOf", "uniqueItems", "contentEncoding", "contentMediaType"}
+    | {"dependentRequired", "dependencies"}
+)
+
+
+def effect(narrows: object, widens: object) -> Effect:
+    return (Effect.NARROWS if narrows else Effect.NONE) | (Effect.WIDENS if widens else Effect.NONE)
+
+
+def keyword_effect(keyword: str, old: Shape, new: Shape) -> Effect:
+    """Of a keyword that holds no schema. One that is unknown restricts nothing."""
+    if keyword in _BOUNDS:
+        before, after = _tightness(keyword, old), _tightness(keyword, new)
+        return effect(after > before, after < before)
+    if keyword not in _RESTRICTIONS:
+        return Effect.NONE
+    were, are = ({meaning(value) for value in shape.each(keyword) if value} for shape in (old, new))
+    return effect(are - were, were - are)
+
+
+def meaning(value: Json) -> Hashable:
+    """Equal for values that a validator takes for equal, such as `1` and `1.0`."""
+    return _plain(value) if is_number(value) else canonical(value)
+
+
+def alternatives(shape: Shape) -> list[Shape]:
+    """The shape and, where it leaves the type to a union, the branches of that, however deep."""
+    found, seen = [shape], set()
+    for each in found:
+        if is_union(each) and id(branches := each.unions[0][1]) not in seen:
+            seen.add(id(branches))
+            found += map(shape.inner, branches)
+    return found
+
+
+def is_union(shape: Shape) -> bool:
+    return bool(shape.unions) and not shape.types
+
+
+def accepted_types(shapes: list[Shape]) -> frozenset[str]:
+    """Of `alternatives`."""
+    types = {"null"} if any(shape.nullable for shape in shapes) else set()
+    for shape in shapes:
+        if not (shape.impossible or is_union(shape)):
+            types.update(shape.types or _ANY_TYPE)
+    return frozenset(types | {"integer"} if "number" in types else types) - {"never"}
+
+
+def accepted_values(shapes: list[Shape]) -> dict[Hashable, Json] | None:
+    """Of `alternatives`, by `meaning`. None unless they list their values."""
+    lists = [shape.allowed for shape in shapes if not is_union(shape) and shape.types != ["null"]]
+    if not lists or None in lists:
+        return None
+    return {meaning(value): value for values in lists for value in values or ()}
+
+
+def _tightness(keyword: str, shape: Shape) -> tuple[float, bool]:
+    """Greater for a stricter bound, whichever end it is and whichever keyword sets it."""
+    is_lower = "min" in keyword.lower()
+    bounds = [(0 if keyword in ("minLength", "minItems", "minProperties") else -math.inf, False)]
+    for part in shape.parts:
+        for name in _BOUNDS[keyword]:
+            if is_number(part.get(name)):
+                bound = _plain(part[name])
+                # Draft 4 makes a bound exclusive with a flag beside it.
+                exclusive = name.startswith("exclusive") or part.get(_BOUNDS[keyword][-1]) is True
+                bounds.append((bound if is_lower else -bound, exclusive))
+    return max(bounds)
+
+
+def _plain(number: Json) -> float:
+    return number if type(number) is int else float(number)
