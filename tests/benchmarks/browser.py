@@ -94,9 +94,9 @@ class Window:
             times.append(self._time("keydown", shown, "Input.dispatchKeyEvent", ("keyDown", "keyUp"), key))
         return times
 
-    def select_seconds(self, number, name):
+    def select_seconds(self, number, tool):
         click = self._tab.evaluate(f"reveal(rows()[{number}])") | {"button": "left", "clickCount": 1}
-        shown = f"preview()?.textContent.includes({json.dumps(name)})"
+        shown = f"preview()?.textContent.includes({json.dumps(tool.get('title', tool['name']))})"
         # It selects when the button comes up, so its time starts there.
         return self._time(
             "mouseup", shown, "Input.dispatchMouseEvent", ("mousePressed", "mouseReleased"), click

@@ -3,6 +3,7 @@
 Nothing is imported ahead of its turn: the product starts its servers before it builds the window.
 """
 
+import os
 import sys
 
 from inspector.main import main
@@ -23,6 +24,13 @@ def _drive():
     return obey()
 
 
+def _give_up(*error):
+    """Qt goes on after an exception in a slot, and the driver would wait for a paint that never comes."""
+    sys.__excepthook__(*error)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    sys.excepthook = _give_up
     preflight.application = _application
     sys.exit(main())

@@ -18,7 +18,7 @@ import psutil
 from tests.benchmarks import made_up, server
 
 WINDOW_SIZE = (1360, 840)
-_PATIENCE_SECONDS = 180
+_PATIENCE_SECONDS = 150
 
 
 class BenchmarkError(Exception):

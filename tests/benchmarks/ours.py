@@ -49,8 +49,8 @@ class Window:
     def filter_seconds(self, texts):
         return self.ask("filter", texts)
 
-    def select_seconds(self, number, name):
-        return self.ask("select", number, name)
+    def select_seconds(self, number, tool):
+        return self.ask("select", number, tool["name"])
 
 
 @contextmanager

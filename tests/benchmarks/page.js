@@ -25,9 +25,11 @@ function until(found) {
   });
 }
 
-// A stdio server takes two clicks. Each is made the moment that its control exists.
+// Each click is made the moment that its control exists. Connecting opens a sidebar of messages, which
+// slows everything that follows, so it is closed.
 async function showTools(count) {
   (await until(() => find("input[aria-label^='Connect or disconnect']:enabled"))).click();
+  (await until(() => find("button[aria-label='Close monitoring sidebar']"))).click();
   (await until(() => find("input[type=radio][value=Tools]"))).click();
   await until(() => rows().length === count);
   await painted();

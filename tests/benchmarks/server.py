@@ -9,7 +9,7 @@ import json
 import sys
 import time
 
-# The peers refuse a message of over 10 MB, so a long list has to come in pages.
+# The peers refuse a message of over 10 MB, so a long list comes in pages. Larger ones are no quicker.
 _TOOLS_PER_PAGE = 500
 
 

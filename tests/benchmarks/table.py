@@ -46,6 +46,7 @@ _NOTES = """\
 - Ratio is the best peer's figure divided by ours.
 - Launch runs from process start until every tool is in the painted list and, for us, the first tool's page is
   painted too. The Inspector's includes its backend, browser start, page load and connecting.
+- The Inspector's monitoring sidebar is closed as soon as it opens, which makes it faster on a long list.
 - Memory is the PSS of the process tree without the MCP server. The Inspector's is backend plus browser.
 - Our filter searches descriptions and parameters too. The Inspector's searches names and titles.
 - For ten servers, the Inspector runs as ten processes at once, and mcporter prints no schemas."""

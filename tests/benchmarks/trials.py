@@ -91,7 +91,7 @@ class Session(NamedTuple):
                 figures["filter"] = max(window.filter_seconds(_KEYSTROKES))
             if "select" in self.steps:
                 figures["select"] = max(
-                    window.select_seconds(number, servers.tools[number]["name"]) for number in _SELECTIONS
+                    window.select_seconds(number, servers.tools[number]) for number in _SELECTIONS
                 )
         return figures
 
