@@ -14,7 +14,7 @@ from inspector.ui.document.feed import SCREENFUL
 from inspector.ui.window import Window
 
 _PAUSE_SECONDS = 0.1
-"""Before and after each input."""
+"""Between one input and the next."""
 
 
 def obey():
@@ -58,9 +58,9 @@ class Driver(QObject):
         field, whole = self.window.navigator.filter, len(self.items.rows)
         self._activate()
         self._click(field, field.rect().center())
+        self._pause()
         times, counts = [], []
         for text in texts:
-            self._pause()
             key = text[-1] if len(text) > len(field.text()) else Qt.Key.Key_Backspace
             self.painted_rows, began = None, monotonic()
             self._input.keyClick(self.window.windowHandle(), key)

@@ -49,7 +49,7 @@ _NOTES = """\
 - The Inspector's monitoring sidebar is closed as soon as it opens, which makes it faster on a long list.
 - Memory is the PSS of the process tree without the MCP server. The Inspector's is backend plus browser.
 - Our filter searches descriptions and parameters too. The Inspector's searches names and titles.
-- For ten servers, the Inspector runs as ten processes at once, and mcporter prints no schemas."""
+- For ten servers, mcporter prints no schemas, and the Inspector runs as ten processes at once."""
 
 
 def markdown(rows, samples):

@@ -12,10 +12,10 @@ from tests.benchmarks.lab import check
 OURS, INSPECTOR, MCPORTER = CONTESTANTS = ("M2H", "Inspector", "mcporter")
 FEW, MANY = 20, 10_000
 
-_QUERY = "ticket limit"
+_QUERY = "tick lim"
 _KEYSTROKES = [_QUERY[:end] for end in (*range(1, len(_QUERY)), *range(len(_QUERY), -1, -1))]
-_SELECTIONS = (3, 8, MANY // 2, MANY - 1, 1)
-_REST_SECONDS = 4
+_SELECTIONS = (3, MANY // 2, MANY - 1)
+_REST_SECONDS = 3
 _AFTERMATH_SECONDS = 2.2
 """Long enough for the window's next garbage collection, which a listing can make slow."""
 
@@ -77,7 +77,8 @@ class Session(NamedTuple):
     is_window = True
 
     def warm_up(self):
-        return Session(self.who, FEW)
+        """With a rest, in which what loads late gets cached too."""
+        return Session(self.who, FEW, frozenset({f"memory-{FEW}"}))
 
     def run(self, lab):
         servers = lab.servers(self.tools)
@@ -105,7 +106,7 @@ class NewTab(NamedTuple):
     is_window = True
 
     def warm_up(self):
-        return Session(self.who, FEW)
+        return Session(self.who, FEW).warm_up()
 
     def run(self, lab):
         servers = lab.servers(self.tools)
@@ -120,7 +121,7 @@ class Stall(NamedTuple):
     is_window = True
 
     def warm_up(self):
-        return Session(self.who, FEW, frozenset({"memory"}))
+        return Session(self.who, FEW).warm_up()
 
     def run(self, lab):
         servers = lab.servers(MANY)
@@ -149,7 +150,8 @@ def plan(keys, *, with_peers):
         trials.append(Listing(OURS, "one-sleeping", sleep=1))
         trials += [Listing(who, "ten-sleeping", servers=10, sleep=1) for who in contestants]
     if "ten-computing" in keys:
-        trials += [Listing(who, "ten-computing", servers=10, burn=0.2) for who in contestants]
+        at_once = (who for who in contestants if who != INSPECTOR)
+        trials += [Listing(who, "ten-computing", servers=10, burn=0.2) for who in at_once]
     if keys & {"stall-first", "stall-refresh"}:
         trials.append(Stall())
     return trials
