@@ -78,7 +78,7 @@ def _change(server: str, change: Change) -> Json:
         "server": server,
         "item": change.name,
         "kind": change.edit,
-        "path": ".".join(map(str, change.path)),
+        "path": "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in change.path),
         "breaking": change.breaking,
         "message": change.message,
         "list": change.kind,

@@ -45,7 +45,8 @@ def value_change(
     before, after = (None if each is ABSENT else each if is_text else compact(each) for each in (old, new))
     is_long = max(len(before or ""), len(after or "")) > _QUOTED_CHARACTERS
     if is_long or (is_text and all(given) and is_prose(path)):
-        predicate = f"has its {aspect} {edit}" if aspect else edit.value
+        verb = "no longer has its" if edit is Edit.REMOVED else "has a new"
+        predicate = f"{verb} {aspect}" if aspect else edit.value
         return Change(edit, path, topic, subject, predicate, breaking, old=before, new=after)
     first, last = compact(given[0]), compact(given[-1])
     if edit is Edit.ADDED:

@@ -68,8 +68,8 @@ class Index:
             self.folder / FILE, json.dumps({"format": FORMAT, **fields, "versions": versions}).encode()
         )
         wanted = {FILE, *(self.file(version.id).name for version in self.versions)}
-        for name in {path.name for path in self.folder.iterdir()} - wanted:
-            with suppress(OSError):  # Windows keeps a file that is being read. The next save takes it.
+        with suppress(OSError):  # Windows keeps a file that is being read. The next save takes it.
+            for name in {path.name for path in self.folder.iterdir()} - wanted:
                 (self.folder / name).unlink()
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from inspector.history.changes import Change, Edit, Path
 from inspector.history.fields import value_change
 from inspector.history.strictness import Effect
 from inspector.surface.jsontext import Json
 from inspector.surface.schema_facts import CONDITIONS
+from inspector.surface.schema_shape import Shape
 
 _LABELS = {"items": "[]", "additionalProperties": ".*"}
 
@@ -82,3 +84,9 @@ class Place:
         return value_change(
             self.path + step, self.topic, self.subject, old, new, aspect=aspect, breaking=breaking
         )
+
+
+class Pair(NamedTuple):
+    place: Place
+    old: Shape
+    new: Shape

@@ -3,14 +3,13 @@
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
+from inspector.history.budget import Budget, Exhausted, MeteredShape
 from inspector.history.changes import Change, Edit, Path
-from inspector.history.equality import canonical, fingerprint, in_order, matched, same
+from inspector.history.equality import fingerprint, in_order, same
 from inspector.history.fields import ABSENT, value_change
-from inspector.history.places import Place
+from inspector.history.places import Pair, Place
 from inspector.history.strictness import (
-    NULL,
     Effect,
     accepted_types,
     accepted_values,
@@ -19,25 +18,23 @@ from inspector.history.strictness import (
     is_union,
     keyword_effect,
 )
+from inspector.history.unions import Twins, is_lopsided, levelled, union_changes
 from inspector.surface.jsontext import Json, as_object, compact
-from inspector.surface.parameters import Parameter
-from inspector.surface.schema import COMBINATORS, REFERENCE_KEYWORDS, References, is_schema, subschemas
+from inspector.surface.schema import COMBINATORS, REFERENCE_KEYWORDS, References, subschemas
 from inspector.surface.schema_shape import Shape
 
 _DEFINITIONS = ("$defs", "definitions")
 _NOTES = frozenset({"description", "title", "default", "examples", "deprecated", "$comment"})
 _WRAPPING = _NOTES.union(COMBINATORS, REFERENCE_KEYWORDS)
 _NOT_MEMBERS = frozenset({"properties", *COMBINATORS, *_DEFINITIONS})
+_STRUCTURE: dict[str, type] = {
+    **dict.fromkeys(("type", *REFERENCE_KEYWORDS), str),
+    **dict.fromkeys(("enum", *COMBINATORS), list),
+    **dict.fromkeys(("properties", *_DEFINITIONS), dict),
+    "const": object,
+    "nullable": bool,
+}
 _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
-# Work is counted in keywords and members read, and allowed in proportion to the schemas' bytes.
-_BYTES_PER_REPEATED_STEP = 8
-_SPARE_STEPS = 1_000
-
-
-class _Pair(NamedTuple):
-    place: Place
-    old: Shape
-    new: Shape
 
 
 def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
@@ -52,53 +49,50 @@ def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
     before, after = in_order(old), in_order(new)
     if same(before, after):
         return
-    walk = _Walk(before, after)
-    changes = list(walk.changes(root))
+    changes: list[Change] = []
+    try:
+        for change in _Walk(before, after).changes(root):
+            changes.append(change)
+        last = None if changes else root.change("is written differently")
+    except Exhausted:
+        last = root.change("is too intricate to follow", Effect.BOTH)
     yield from changes
-    if walk.gave_up or not changes:
-        predicate = "is too intricate to follow" if walk.gave_up else "is written differently"
-        yield replace(root.change(predicate), breaking=walk.gave_up, old=compact(old), new=compact(new))
+    if last:
+        yield replace(last, old=compact(old), new=compact(new))
 
 
 class _Walk:
     """Breadth first. A shared definition is told at each use, or only at its first if uses multiply."""
 
     def __init__(self, old: Json, new: Json) -> None:
-        self.gave_up = False
-        self._old, self._new = Shape([old], References(old)), Shape([new], References(new))
-        self._size = len(fingerprint(old)) + len(fingerprint(new))
-        self._steps = 0
-        self._queue: deque[tuple[Place, list[Json], list[Json]]] = deque()
+        self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
+        self._old, self._new = (MeteredShape([each], References(each), self._budget) for each in (old, new))
+        self._queue: deque[Twins] = deque()
         self._seen: set[Hashable] = set()
         self._reached: set[int] = set()
-        self._definitions: dict[int, _Pair] = {}
+        self._definitions: dict[int, Pair] = {}
 
     def changes(self, root: Place) -> Iterator[Change]:
-        yield from self._pair(_Pair(root, self._old, self._new))
+        yield from self._pair(Pair(root, self._old, self._new))
         while self._queue or self._definitions:
-            if self._steps > self._size + _SPARE_STEPS:
-                self.gave_up = True
-                return
             if self._queue:
                 place, olds, news = self._queue.popleft()
-                found = self._pair(_Pair(place, self._old.inner(*olds), self._new.inner(*news)))
+                found = self._pair(Pair(place, self._old.inner(*olds), self._new.inner(*news)))
             else:
                 found = self._unused_definitions(self._definitions.popitem()[1])
             for change in found:
-                self._steps += len(change.path)
+                self._budget.spend(len(change.path))
                 yield change
 
     def _follow(self, place: Place, olds: list[Json], news: list[Json]) -> None:
-        self._steps += 1
         mark = fingerprint(olds)
         if mark != fingerprint(news) or any(keyword.encode() in mark for keyword in REFERENCE_KEYWORDS):
             self._queue.append((place, olds, news))
 
-    def _pair(self, pair: _Pair) -> Iterator[Change]:
+    def _pair(self, pair: Pair) -> Iterator[Change]:
         place, old, new = pair
         parts = old.parts + new.parts
         self._reached.update(map(id, parts))
-        self._steps += len(parts)
         place.identity = (_identity(old), _identity(new), place.harm)
         if place.identity in self._seen and not self._may_repeat(place):
             # What it refers to has been told. The notes beside the reference are its own.
@@ -107,27 +101,33 @@ class _Walk:
             return
         self._seen.add(place.identity)
         olds, news = alternatives(old), alternatives(new)
-        self._steps += sum(map(_weight, olds + news))
+        self._budget.spend(sum(map(_weight, olds + news)))
         if holder := next((part for part in parts if not part.keys().isdisjoint(_DEFINITIONS)), None):
             self._definitions.setdefault(id(holder), pair)
         yield from _types(pair, olds, news)
         listed = accepted_values(olds), accepted_values(news)
-        yield from _values(place, *listed)
-        if is_union(old) != is_union(new) and not (old.unions and new.unions):
-            pair, others = _against_nearest_option(pair, harmless=None not in listed)
+        while is_lopsided(pair):
+            pair, others = levelled(pair, are_listed=None not in listed)
             yield from others
+            if None in listed:
+                listed = accepted_values(alternatives(pair.old)), accepted_values(alternatives(pair.new))
+        yield from _values(place, *listed)
         yield from _keywords(pair, pair.old.parts, pair.new.parts)
         yield from self._properties(pair)
         yield from self._members(pair)
-        yield from self._unions(pair)
+        for found in union_changes(pair) if pair.old.unions or pair.new.unions else ():
+            if isinstance(found, Change):
+                yield found
+            else:
+                self._follow(*found)
 
     def _may_repeat(self, place: Place) -> bool:
-        if self._steps > self._size // _BYTES_PER_REPEATED_STEP:
+        if not self._budget.is_ample:
             return False
-        self._steps += place.depth
+        self._budget.spend(place.depth)
         return all(outer.identity != place.identity for outer in place.outer())
 
-    def _properties(self, pair: _Pair) -> Iterator[Change]:
+    def _properties(self, pair: Pair) -> Iterator[Change]:
         parent, old, new = pair
         for name in new.properties | old.properties | new.required | old.required:
             place = parent.named(name)
@@ -145,7 +145,7 @@ class _Walk:
             if before and after:
                 self._follow(place, before, after)
 
-    def _members(self, pair: _Pair) -> Iterator[Change]:
+    def _members(self, pair: Pair) -> Iterator[Change]:
         """The other schemas inside: items, unnamed keys and conditions."""
         parent, olds, news = pair.place, _members(pair.old), _members(pair.new)
         for step in news | olds:
@@ -165,26 +165,7 @@ class _Walk:
                 result = Effect.NONE if idle else effect(after, before)
                 yield parent.keyword(step, _one(before), _one(after), result)
 
-    def _unions(self, pair: _Pair) -> Iterator[Change]:
-        place, old, new = pair
-        pairs, dropped, gained = matched(old.unions, new.unions, lambda union: union[0], lambda _: None)
-        for keyword, branches in dropped:
-            yield place.keyword((keyword,), branches, ABSENT, Effect.WIDENS)
-        for keyword, branches in gained:
-            yield place.keyword((keyword,), ABSENT, branches, Effect.NARROWS)
-        for (was, before), (keyword, after) in pairs:
-            olds, news = _options(old, before), _options(new, after)
-            if was != keyword:
-                overlap = len({(each.tag, each.types) for each in news}) < len(news)
-                result = effect(overlap and keyword == "oneOf", overlap and was == "oneOf")
-                yield place.change(f"now uses {keyword} (was {was})", result, step=(keyword,))
-            twins, removed, added = matched(olds, news, *_LIKENESSES)
-            yield from (_option(place, was, each, Edit.REMOVED, Effect.NARROWS) for each in removed)
-            yield from (_option(place, keyword, each, Edit.ADDED, Effect.WIDENS) for each in added)
-            for one, other in twins:
-                self._follow(place.option(keyword, other.at), [one.schema], [other.schema])
-
-    def _unused_definitions(self, pair: _Pair) -> Iterator[Change]:
+    def _unused_definitions(self, pair: Pair) -> Iterator[Change]:
         """No parameter led to them, but a model reads them all the same."""
         for keyword in _DEFINITIONS:
             olds, news = (
@@ -221,7 +202,7 @@ def _one(values: list[Json]) -> Json:
     return values if len(values) > 1 else values[0] if values else ABSENT
 
 
-def _types(pair: _Pair, olds: list[Shape], news: list[Shape]) -> Iterator[Change]:
+def _types(pair: Pair, olds: list[Shape], news: list[Shape]) -> Iterator[Change]:
     place, old, new = pair
     before, after = accepted_types(olds), accepted_types(news)
     if before != after:
@@ -253,7 +234,7 @@ def _values(
         yield place.change(predicate, effect(old is None, new is None), step=("enum",))
 
 
-def _keywords(pair: _Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
+def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
     """Notes, bounds and whatever else holds no schema, unknown and malformed keywords included."""
     olds, news = _plain_keywords(old_parts), _plain_keywords(new_parts)
     for keyword in news | olds:
@@ -285,15 +266,6 @@ def _is_structure(keyword: str, value: Json) -> bool:
     return bool(steps) and (len(steps[0]) == 1 or len(steps) == len(value))
 
 
-_STRUCTURE: dict[str, type] = {
-    **dict.fromkeys(("type", *REFERENCE_KEYWORDS), str),
-    **dict.fromkeys(("enum", *COMBINATORS), list),
-    **dict.fromkeys(("properties", *_DEFINITIONS), dict),
-    "const": object,
-    "nullable": bool,
-}
-
-
 def _members(shape: Shape) -> dict[Path, list[Json]]:
     found: dict[Path, list[Json]] = {}
     for part in shape.parts:
@@ -302,55 +274,3 @@ def _members(shape: Shape) -> dict[Path, list[Json]]:
             is_position = step[0] == "items" and len(step) > 1
             found.setdefault(("prefixItems", step[1]) if is_position else step, []).append(schema)
     return found
-
-
-class _Option(NamedTuple):
-    at: int
-    schema: Json
-    name: str
-    tag: str
-    types: frozenset[str]
-
-
-_LIKENESSES = (
-    lambda option: canonical(option.schema),
-    lambda option: option.tag or option.name or object(),
-    lambda option: option.types - {"integer"} or frozenset({"number"}),
-)
-
-
-def _options(shape: Shape, branches: list[Json]) -> list[_Option]:
-    return [_described(shape.inner(each), at, each) for at, each in enumerate(branches) if each != NULL]
-
-
-def _described(shape: Shape, at: int = 0, schema: Json = None) -> _Option:
-    tag = compact(shape.allowed) if shape.allowed and len(shape.allowed) == 1 else Parameter("", shape).tag
-    return _Option(at, schema, shape.name, tag, accepted_types([shape]))
-
-
-def _option(place: Place, keyword: str, option: _Option, edit: Edit, result: Effect) -> Change:
-    predicate = "has a new option" if edit is Edit.ADDED else "has lost an option"
-    text = compact(option.schema)
-    change = place.change(predicate, result, edit, (keyword, option.at))
-    return replace(change, new=text) if edit is Edit.ADDED else replace(change, old=text)
-
-
-def _against_nearest_option(pair: _Pair, harmless: bool) -> tuple[_Pair, list[Change]]:
-    """Where only one side is a union, its option that is most like the other side stands in for it."""
-    place, old, new = pair
-    union, plain = (new, _described(old)) if is_union(new) else (old, _described(new))
-    keyword, branches = union.unions[0]
-    options = _options(union, branches)
-    twins, _, others = matched([plain], options, *_LIKENESSES[1:], lambda _: None)
-    nearest = twins[0][1] if twins else plain
-    merged = union.inner(*union.parts, nearest.schema if twins else True)
-    merged.unions = [each for each in merged.unions if each[1] is not branches]
-    edit = Edit.ADDED if union is new else Edit.REMOVED
-    changes = []
-    for option in others:
-        if as_object(option.schema).keys() - {"type", "const"} or not is_schema(option.schema):
-            # A type that the plain side had as well is now held to this option.
-            shared = option.types & plain.types - nearest.types
-            result = Effect.NONE if harmless else effect(shared, not shared)
-            changes.append(_option(place, keyword, option, edit, result if union is new else result.opposite))
-    return _Pair(place, old, merged) if union is new else _Pair(place, merged, new), changes

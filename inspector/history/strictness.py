@@ -20,7 +20,6 @@ class Effect(Flag):
         return effect(Effect.WIDENS in self, Effect.NARROWS in self)
 
 
-NULL = {"type": "null"}
 _ANY_TYPE = frozenset({"string", "number", "integer", "boolean", "object", "array", "null"})
 _COUNTED = ("Length", "Items", "Properties", "Contains")
 _BOUNDS = {
@@ -73,8 +72,17 @@ def accepted_types(shapes: list[Shape]) -> frozenset[str]:
     types = {"null"} if any(shape.nullable for shape in shapes) else set()
     for shape in shapes:
         if not (shape.impossible or is_union(shape)):
-            types.update(shape.types or _ANY_TYPE)
-    return frozenset(types | {"integer"} if "number" in types else types) - {"never"}
+            types |= _own_types(shape)
+    return frozenset(types)
+
+
+def _own_types(shape: Shape) -> set[str]:
+    types = set(shape.types or _ANY_TYPE) - {"never"}
+    if "number" in types:
+        types.add("integer")
+        if shape.allowed and not any(_plain(each) % 1 for each in shape.allowed if is_number(each)):
+            types.remove("number")
+    return types
 
 
 def accepted_values(shapes: list[Shape]) -> dict[Hashable, Json] | None:

@@ -79,7 +79,7 @@ def _meeting(old: _Tokens, new: _Tokens, here: int, there: int, length: int) -> 
     window = _FIRST_WINDOW
     while here < len(old) and there < len(new):
         # A wide window is only sampled, at an odd stride because words and spaces alternate.
-        last = min(here + window, len(old) - length + 1)
+        last = min(here + window, max(here, len(old) - length + 1))
         places = range(here, last, (last - here) // _SAMPLES | 1)
         phrases = {tuple(old[at : at + length]): at for at in reversed(places) if not old[at].isspace()}
         openers = {phrase[0] for phrase in phrases}

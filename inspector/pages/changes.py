@@ -142,6 +142,8 @@ def _edited(pieces: list[Piece], style: Style, bracketed: bool) -> Iterator[Span
         if edit is None:
             yield from _elided(text, style, at > 0, at < len(pieces) - 1)
             continue
+        if at and pieces[at - 1].edit and not bracketed:
+            yield Span(" ", source="")
         opening, closing = _BRACKETS[edit] if bracketed else ("", "")
         yield Span(f"{opening}{_blanks_shown(text)}{closing}", style | _STYLES[edit])
 

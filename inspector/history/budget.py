@@ -1,0 +1,43 @@
+"""A bound on the work of comparing two schemas, whose references can multiply it without end."""
+
+from collections.abc import Iterable
+
+from inspector.surface.jsontext import Json
+from inspector.surface.schema import References
+from inspector.surface.schema_shape import Shape
+
+_SPARE_STEPS = 2_000
+_AMPLE_SHARE = 8
+
+
+class Exhausted(Exception):
+    pass
+
+
+class Budget:
+    """A step is one schema, keyword or member read. There is about one for each byte of the schemas."""
+
+    def __init__(self, size: int) -> None:
+        self._allowed = _SPARE_STEPS + size
+        self._spent = 0
+
+    def spend(self, steps: int) -> None:
+        self._spent += steps
+        if self._spent > self._allowed:
+            raise Exhausted
+
+    @property
+    def is_ample(self) -> bool:
+        return self._spent < self._allowed // _AMPLE_SHARE
+
+
+class MeteredShape(Shape):
+    """It and every shape inside it pay for being read."""
+
+    def __init__(self, schemas: Iterable[Json], references: References, budget: Budget) -> None:
+        super().__init__(schemas, references)
+        self._budget = budget
+        budget.spend(1 + len(self.parts))
+
+    def inner(self, *schemas: Json) -> Shape:
+        return MeteredShape(schemas, self.references, self._budget)

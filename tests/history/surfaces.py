@@ -1,0 +1,27 @@
+"""Short ways to make surfaces and to compare them."""
+
+from inspector.history.compare import compare
+from inspector.surface.records import Kind, Surface
+
+
+def surface(tools=(), *, name="shop", prompts=(), resources=(), templates=(), **fields):
+    lists = zip(Kind, (tools, prompts, resources, templates), strict=True)
+    lists = {kind: None if items is None else list(items) for kind, items in lists}
+    return Surface(name, fields.pop("transport", "stdio"), lists=lists, **fields)
+
+
+def tool(name="t", **fields):
+    return {"name": name, **fields}
+
+
+def takes(**properties):
+    return {"type": "object", "properties": properties}
+
+
+def between(old, new, field="inputSchema"):
+    """The changes from one schema to another."""
+    return compare(surface([tool(**{field: old})]), surface([tool(**{field: new})])).changes
+
+
+def messages(changes):
+    return [f"{change.message}{' !' if change.breaking else ''}" for change in changes]
