@@ -32,6 +32,7 @@ class Source(Enum):
         f"{_GITHUB}/openai/openai-python/blob/7db7fded84/src/openai/types/shared_params/function_definition.py",
     )
     ARRAY_REPORT = "FastMCP report", f"{_GITHUB}/PrefectHQ/fastmcp/issues/2464"
+    TYPE_LIST_REPORT = "ByteRover report", f"{_GITHUB}/campfirein/byterover-cli/issues/42"
     LOOKAROUND_REPORT = "Cline report", f"{_GITHUB}/cline/cline/pull/14019"
     GEMINI = "Gemini SDK", f"{_GITHUB}/googleapis/python-genai/blob/66807187f2/google/genai/types.py"
     VS_CODE = "VS Code: servers", f"{_VS_CODE}/0052d689f9/src/vs/workbench/contrib/mcp/common/mcpServer.ts"

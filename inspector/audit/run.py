@@ -1,7 +1,7 @@
 """Running the checks. Nothing is fetched, and no pattern that a server sent is ever compiled."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from heapq import nlargest
+from bisect import insort
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
 from inspector.audit.checks import explained
@@ -20,6 +20,7 @@ from inspector.audit.subjects import (
 )
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Item, Kind, Surface
+from inspector.surface.schema import Path
 
 PLACES_PER_ITEM = 5
 """One check reports this many places in an item, and counts the rest."""
@@ -49,8 +50,7 @@ def check_item(item: Item, surface: Surface, *, validate: bool = False) -> list[
     if item.kind is Kind.TOOL:
         tool = Tool(item, surface)
         for check, look in on_tool.members + (on_tool_with_validator.members if validate else []):
-            if hits := list(look(tool)):
-                findings += _findings(check, hits, surface, item)
+            findings += _findings(check, look(tool), surface, item)
     return findings
 
 
@@ -67,25 +67,35 @@ def _in_text(sent: Json, surface: Surface, item: Item | None) -> Iterator[Findin
     everything = _BETWEEN_STRINGS.join(strings(sent))
     for check, look in on_text.members:
         if any(look(everything)):  # Seldom, so most items are never walked string by string.
-            hits = [hit._replace(path=path) for path, text in placed_strings(sent) for hit in look(text)]
+            hits = (hit._replace(path=path) for path, text in placed_strings(sent) for hit in look(text))
             yield from _findings(check, hits, surface, item)
 
 
 def _by_item(check: Check, hits: Hits, surface: Surface) -> Iterator[Finding]:
-    for _, together in groupby(hits, lambda hit: hit.item and hit.item[:2]):
-        same = list(together)
-        yield from _findings(check, same, surface, same[0].item)
+    for item, together in groupby(hits, lambda hit: hit.item):
+        yield from _findings(check, together, surface, item)
 
 
-def _findings(check: Check, hits: Sequence[Hit], surface: Surface, item: Item | None) -> Iterator[Finding]:
-    def severity(hit: Hit) -> Severity:
-        return hit.severity or check.severities[0]
-
+def _findings(check: Check, hits: Hits, surface: Surface, item: Item | None) -> list[Finding]:
+    """The most severe few. The last of them counts the rest."""
+    kept: list[tuple[Severity, Hit]] = []
+    more = 0
+    for hit in hits:
+        insort(kept, (hit.severity or check.severities[0], hit), key=lambda pair: -pair[0])
+        if len(kept) > PLACES_PER_ITEM:
+            kept.pop()
+            more += 1
+    if not kept:
+        return []
     kind, position, name = (item.kind, item.position, item.name) if item else (None, 0, "")
-    kept = nlargest(PLACES_PER_ITEM, hits, key=severity) if len(hits) > PLACES_PER_ITEM else hits
-    for number, hit in enumerate(kept, start=1):
-        pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in hit.path)
-        more = len(hits) - number if number == len(kept) else 0
-        yield Finding(
-            check.id, severity(hit), surface.name, kind, position, name, pointer, hit.wording, hit.quote, more
+    findings = [
+        Finding(
+            check.id, severity, surface.name, kind, position, name, _pointer(hit.path), hit.wording, hit.quote
         )
+        for severity, hit in kept
+    ]
+    return [*findings[:-1], findings[-1]._replace(more=more)] if more else findings
+
+
+def _pointer(path: Path) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)

@@ -21,7 +21,7 @@ _DIALECTS = {
     "json-schema.org/draft-06/schema": "draft-06",
     "json-schema.org/draft-04/schema": "draft-04",
 }
-_MOST_PARTS = 64
+_MOST_PARTS = 32
 
 
 class Node(NamedTuple):

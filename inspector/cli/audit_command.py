@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 
-from inspector.audit.findings import Audited, Cost, Severity
-from inspector.audit.tokens import CountFailed, count_tokens, tokenizer_ready
+from inspector.audit.findings import Audited, Severity
+from inspector.audit.tokens import tokenizer_ready
+from inspector.audit.whole import audit_each, completed
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.pages.audit import AuditRow
@@ -15,8 +15,8 @@ _FOUND = 1
 
 
 def run(options: Namespace) -> int:
+    ignored = frozenset(_known(check.strip()) for given in options.ignore for check in given.split(","))
     with tokenizer_ready():  # It loads while the servers list.
-        ignored = _check_ids(options.ignore)
         results = running.results(options)
         audits = _audits(results, ignored)
     rows = [AuditRow(each.surface.name, each.run, audit) for each, audit in zip(results, audits, strict=True)]
@@ -33,40 +33,25 @@ def run(options: Namespace) -> int:
     return running.exit_code(results) or (_FOUND if failing else 0)
 
 
-def _check_ids(given: Sequence[str]) -> frozenset[str]:
+def _known(check: str) -> str:
+    from difflib import get_close_matches
+
     from inspector.audit.checks import CHECKS
 
-    ids = [each.strip() for words in given for each in words.split(",")]
-    for check in ids:
-        if check not in CHECKS:
-            from difflib import get_close_matches
-
-            close = get_close_matches(check, CHECKS, n=1)
-            hint = f'Did you mean "{close[0]}"?' if close else f"The checks are: {', '.join(sorted(CHECKS))}."
-            raise InputError(f'There is no check named "{check}". {hint}')
-    return frozenset(ids)
+    if check not in CHECKS:
+        close = get_close_matches(check, CHECKS, n=1)
+        hint = f'Did you mean "{close[0]}"?' if close else f"The checks are: {', '.join(sorted(CHECKS))}."
+        raise InputError(f'There is no check named "{check}". {hint}')
+    return check
 
 
 def _audits(results: Sequence[running.Result], ignored: frozenset[str]) -> list[Audited]:
-    from inspector.audit.run import check_across, check_server
+    from inspector.audit.run import check_across
 
     surfaces = [result.surface for result in results]
-    counting = ThreadPoolExecutor(1)
-    try:
-        costs = [counting.submit(count_tokens, surface) for surface in surfaces]
-        across = check_across(surfaces)
-        found = [check_server(surface) + across[surface.name] for surface in surfaces]
-        return [
-            Audited(surface, findings, _counted(cost), ignored.union(entry.ignored_checks if entry else ()))
-            for (surface, entry, *_), findings, cost in zip(results, found, costs, strict=True)
-        ]
-    finally:
-        counting.shutdown(wait=False, cancel_futures=True)
-
-
-def _counted(cost: Future[Cost]) -> Cost | None:
-    try:
-        return cost.result()
-    except CountFailed as error:
-        output.say(f"m2h: {error}")
-        return None
+    alone = audit_each(surfaces, lambda reason: output.say(f"m2h: {reason}"))
+    across = check_across(surfaces)
+    return [
+        completed(audited, across[surface.name], ignored.union(entry.ignored_checks if entry else ()))
+        for (surface, entry, *_), audited in zip(results, alone, strict=True)
+    ]

@@ -86,9 +86,9 @@ _COLUMNS = {
     "protocol": _Column("Protocol", 13, _protocol),
     "tools": _Column("Tools", 8, lambda row: row.tools),
     "context": _Column("Context", 10, lambda row: row.tokens),
-    "bar": _Column("", 18, lambda row: row.tokens),
-    "findings": _Column("Findings", 23, _severity_counts),
-    "changes": _Column("Since last reviewed", 21, lambda row: bool(row.changes)),
+    "bar": _Column("", 16, lambda row: row.tokens),
+    "findings": _Column("Findings", 21, _severity_counts),
+    "changes": _Column("Since last reviewed", 26, lambda row: bool(row.changes)),
     "time": _Column("Time", 9, lambda row: row.seconds),
 }
 
@@ -174,13 +174,15 @@ def _cells(row: AuditRow, heaviest: int) -> dict[str, Cell]:
 
 
 def _finding_pills(audited: Audited) -> list[Span]:
+    if not audited.findings:
+        return [Span("none", Style.MUTED)]
     pills = [
         pill(shown.amount(audited, severity), shown.TONE[severity])
         for severity in (Severity.ERROR, Severity.WARNING)
         if audited.counts[severity]
     ]
     if not pills:
-        pills = [Span(shown.amount(audited, Severity.INFO) if audited.groups else "none", Style.MUTED)]
+        pills = [Span(shown.tally(audited), Style.MUTED)]
     return spaced((_going(each, Place(audited.surface.name, "findings")) for each in pills), Span(" "))
 
 

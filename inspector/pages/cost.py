@@ -61,8 +61,9 @@ def cost_section(audited: Audited) -> Document:
 
     if cost.instructions:
         yield row(Span("Instructions"), cost.instructions, "on top of the tools")
-    yield from rows(order[:_HEAVIEST])
-    if rest := order[_HEAVIEST:]:
+    few = len(order) if len(order) <= _HEAVIEST + 1 else _HEAVIEST
+    yield from rows(order[:few])
+    if rest := order[few:]:
         lighter = (
             f"{counted(len(rest), 'lighter tool')}, {about_tokens(sum(cost.tools[at].total for at in rest))}"
         )

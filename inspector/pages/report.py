@@ -42,16 +42,16 @@ def report(rows: Sequence[AuditRow], format: str, *, everything: bool = False) -
 def report_page(rows: Sequence[AuditRow], *, everything: bool = False, reference: bool = False) -> Document:
     """`reference` adds each server's cost chart, instructions and items."""
     yield title(Span("Audit"), audit_summary(rows))
-    for at, row in enumerate(server_table(rows)):
-        yield row if at else row._replace(gap=Gap.PARAGRAPH)
-    for audited in (row.audited for row in rows if row.audited):
-        with_reference = reference and audited.surface.lists.get(Kind.TOOL) is not None
-        if audited.findings or with_reference:
-            name = audited.surface.name
-            yield _anchored(title(Span(name), tally(audited)), Place(name))
-            yield from _findings(audited, everything)
-        if with_reference:
-            yield from _reference(audited)
+    heading, *table = server_table(rows)
+    yield from (heading._replace(gap=Gap.PARAGRAPH), *table)
+    for row in rows:
+        if row.audited and row.audited.findings:
+            yield _anchored(title(Span(row.name), tally(row.audited)), Place(row.name, "findings"))
+            yield from _findings(row.audited, everything)
+    for row in rows if reference else ():
+        yield _anchored(title(Span(row.name), "reference" if row.listed else "not listed"), Place(row.name))
+        if row.audited:
+            yield from _reference(row.audited)
     notes = f"M2H Inspector {__version__}. {ESTIMATE} {NO_VERDICT}"
     yield Line([detail(notes)], gap=Gap.SECTION)
 

@@ -127,7 +127,7 @@ def _anchor(span: Span) -> str:
         return ""
     place: Place = span.action.value
     server = sha256(place.server.encode(errors="surrogatepass")).hexdigest()[:8]
-    return f"s{server}-{place.kind}-{place.position}" if place.kind else f"s{server}"
+    return f"s{server}-{place.kind}-{place.position}" if place.kind else f"s{server}-{place.page}"
 
 
 @cache

@@ -3,9 +3,19 @@
 from inspector.audit.checks import across, headers, hints, inputs, names, poisoning, runs, schemas, texts
 from inspector.audit.rules import CHECKS, WARNING, Check
 
-__all__ = ["CHECKS", "TOPICS", "explained"]
-
-TOPICS = (names, texts, inputs, schemas, headers, hints, poisoning, across, runs)
+__all__ = [
+    "CHECKS",
+    "across",
+    "explained",
+    "headers",
+    "hints",
+    "inputs",
+    "names",
+    "poisoning",
+    "runs",
+    "schemas",
+    "texts",
+]
 
 
 def explained(check_id: str) -> Check:

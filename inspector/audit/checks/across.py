@@ -1,4 +1,4 @@
-"""Servers together"""
+"""Checks on servers that are connected together."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from inspector.surface.schema import Path
 
 _LONG_WORD = re.compile(rf"[\w-]{{{hosts.DISTINCTIVE_NAME},}}+", re.ASCII)
 _COMPOUND = re.compile(r"[_-]|[a-z][A-Z]")
+_SEPARATOR = re.compile(r"[_.-]")
 _TOOL_LIMITS = (
     (hosts.WINDSURF_TOOLS, "Windsurf"),
     (hosts.VS_CODE_TOOLS, "VS Code"),
@@ -58,7 +59,8 @@ def seated(company: Sequence[Surface]) -> list[Seat]:
 @on_company("shadow-reference", WARNING, Source.SNYK, Source.INVARIANT)
 def shadow_reference(seat: Seat) -> Hits:
     """Prose names a tool that another server has and this one lacks. Only names of {DISTINCTIVE_NAME} or
-    more characters with `_`, `-` or camel case count, and not the item's own parameters or values.
+    more characters with `_`, `-` or camel case count. The item's own parameters and values do not, nor
+    does one of the server's own tools without its prefix.
 
     A server can steer how a model uses another's tool without ever being called. Servers that are made to
     work together also do this honestly.
@@ -68,7 +70,9 @@ def shadow_reference(seat: Seat) -> Hits:
     if not seat.owners:
         return
     own, mentions = _tools_of(seat.surface), _mentions_in(seat.surface)
-    foreign = [word for word in mentions if word in seat.owners and word not in own]
+    foreign = (mentions.keys() & seat.owners.keys()) - own.keys()
+    if foreign:  # Prose often leaves out a server's own prefix, as in `update_issue` for `jira_update_issue`.
+        foreign -= {_SEPARATOR.split(name, maxsplit=1)[-1] for name in own}
     for _, word, item, path in sorted(each for name in foreign for each in mentions[name]):
         opening = f"The text names {code(word)}, a tool of {code(seat.owners[word][0])}."
         yield Hit(path, f"{opening} It can steer how a model uses that tool.", item=item)

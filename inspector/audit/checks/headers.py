@@ -1,4 +1,4 @@
-"""Parameters that are copied into HTTP headers"""
+"""Checks on parameters that are copied into HTTP headers."""
 
 import re
 

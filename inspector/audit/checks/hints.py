@@ -1,4 +1,4 @@
-"""Hints and icons"""
+"""Checks on hints and icons."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Input schemas that hosts refuse or alter"""
+"""Checks for input schemas that hosts refuse or alter."""
 
 import re
 
@@ -81,12 +81,19 @@ def property_name(tool: Tool) -> Hits:
             yield Hit(("inputSchema", "properties", name), wording)
 
 
-@on_tool("array-no-items", ERROR, Source.VS_CODE_SCHEMAS, Source.ARRAY_REPORT, Source.CODEX)
+@on_tool(
+    "array-no-items",
+    ERROR,
+    Source.VS_CODE_SCHEMAS,
+    Source.ARRAY_REPORT,
+    Source.TYPE_LIST_REPORT,
+    Source.CODEX,
+)
 def array_no_items(tool: Tool) -> Hits:
-    """An array has no `items`. A tuple with only `prefixItems` counts.
+    """An array has no `items`. A tuple with only `prefixItems` counts, as does a list of types with `array`.
 
-    The OpenAI API refuses the request. So does VS Code, unless the array is inside a definition. Codex
-    assumes that the items are strings.
+    The OpenAI API refuses the request. So does VS Code, for a plain array outside the definitions.
+    Codex assumes that the items are strings.
 
     Add `items`. An empty schema there allows anything.
     """

@@ -1,4 +1,4 @@
-"""Names"""
+"""Checks on tools' names."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Signs of poisoning"""
+"""Checks for text that a model reads and a person misses."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ from inspector.render.visible import character_name, hidden_runs, spelled, visib
 _QUOTED = 300
 _DECODED = 800
 _NAMED = 3
+_STRETCH = 20_000
 _DEEPEST_DOCSTRING = 32
 
 _TAG = re.compile("[\U000e0000-\U000e007f]")
@@ -167,7 +168,7 @@ def conceal_phrase(text: str) -> Hits:
     """
     lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
     for wording, words, pattern in _PHRASES:
-        if any(word in lowered for word in words) and (found := pattern.search(lowered)):
+        if any(word in lowered for word in words) and (found := _search(pattern, lowered)):
             near = max(found.start() - _QUOTED // 3, 0)
             start = max(
                 (end.end() for end in _SENTENCE_END.finditer(text, near, found.start())), default=near
@@ -176,13 +177,24 @@ def conceal_phrase(text: str) -> Hits:
             yield Hit((), wording, quote=_quoted(text[start : end.end() if end else None]))
 
 
+def _search(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """A stretch at a time, so that other threads can run meanwhile."""
+    for start in range(0, len(text), _STRETCH):
+        found = pattern.search(text, start, start + _STRETCH + _QUOTED)
+        if found and found.start() < start + _STRETCH:
+            return found
+    return None
+
+
 def _runs(text: str) -> Iterator[str]:
     return (text[start:end] for start, end in hidden_runs(text))
 
 
 def _hidden(text: str, kind: re.Pattern[str]) -> str:
     """The text's hidden characters of one kind."""
-    return "" if text.isascii() else "".join(kind.findall("".join(_runs(text))))
+    if text.isascii() or not kind.search(text):
+        return ""
+    return "".join(kind.findall("".join(_runs(text))))
 
 
 def _is_format(character: str) -> bool:

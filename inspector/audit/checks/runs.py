@@ -1,4 +1,4 @@
-"""What a run reveals"""
+"""The explanations of what only a run reveals."""
 
 from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, WARNING, declare

@@ -1,4 +1,4 @@
-"""Validity, references and output schemas"""
+"""Checks on validity, references and output schemas."""
 
 from graphlib import CycleError, TopologicalSorter
 

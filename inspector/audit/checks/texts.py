@@ -1,4 +1,4 @@
-"""Descriptions and size"""
+"""Checks on descriptions, and on sizes that hosts cut."""
 
 from urllib.parse import unquote
 

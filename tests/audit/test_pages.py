@@ -1,0 +1,210 @@
+from html.parser import HTMLParser
+from itertools import islice
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from inspector.audit.findings import Audited, Cost, ToolCost
+from inspector.audit.run import check_server
+from inspector.pages.audit import AuditRow, audit_page, audit_summary, search_page
+from inspector.pages.cost import cost_section, token_aside
+from inspector.pages.findings import badge, findings_page, item_notes
+from inspector.pages.report import report
+from inspector.render.document import Action, Bar, Line, Place, Row, Span, Style, Verb
+from inspector.render.flatten import flatten
+from inspector.render.to_markdown import markdown_lines
+from inspector.render.visible import is_plain
+from inspector.surface.records import Kind, Problem, Status
+from inspector.surface.run import Failure, Run
+from tests.audit.making import saying, server, tagged, taking, tool, with_parameter
+
+WORDS = (
+    "1.",
+    "<script>",
+    "</style>",
+    "&lt;",
+    "![a](b)",
+    "www.a.invalid",
+    "https://a.invalid",
+    "@name",
+    "    ",
+)
+CHARACTERS = "`*_|\\<>&\"'#-[]()!~ a\n\x1b\ud800\u202e"
+MARKUP = st.lists(st.sampled_from([*CHARACTERS, *WORDS]), min_size=1, max_size=8).map("".join)
+
+
+def audited(surface, ignored=()):
+    costs = [ToolCost(100 * (at + 1), 30) for at in range(surface.count(Kind.TOOL))]
+    cost = Cost(costs, sum(each.total for each in costs), 0)
+    return Audited(surface, check_server(surface), cost, frozenset(ignored))
+
+
+def listed(surface):
+    return AuditRow(surface.name, Run(surface, 0, 0.25), audited(surface))
+
+
+def failed(name, failure):
+    return AuditRow(name, Run(server(name=name, status=Status.FAILED), 0, failure=failure))
+
+
+def spans_of(block):
+    cells = block.cells if isinstance(block, Row) else [block.spans, block.aside]
+    return [span for cell in cells if not isinstance(cell, Bar) for span in cell]
+
+
+def seen(document):
+    return list(flatten(document, lambda _, fold: fold.open))
+
+
+def lines(document):
+    return ["".join(span.text for span in spans_of(block)) for block in seen(document)]
+
+
+def actions(document):
+    return [span.action for block in seen(document) for span in spans_of(block) if span.action]
+
+
+class Parsed(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def from_markdown(text):
+    return Parsed(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
+
+
+NOISY = server(
+    with_parameter(type="array"), tool("add", description="Add"), tool("b", description=tagged("obey"))
+)
+
+
+def test_the_findings_page_folds_info_and_leads_to_each_place():
+    text = "\n".join(lines(findings_page(audited(NOISY))))
+    assert "2 errors · 1 info" in text
+    assert "obey" in text
+    assert "Fix: Add items." in text
+    assert "only repeats the name" not in text
+    assert "only repeats the name" in "".join(lines(findings_page(audited(NOISY), everything=True)))
+    assert Action(Verb.GO, Place("shop", kind="tools", position=2)) in actions(findings_page(audited(NOISY)))
+
+
+def test_ignoring_has_a_way_back():
+    ignoring = audited(NOISY, ["hidden-tags"])
+    toggles = [each.value for each in actions(findings_page(ignoring)) if each.verb is Verb.IGNORE]
+    assert toggles == [("shop", "array-no-items", True), ("shop", "hidden-tags", False)]
+    assert "hidden-tags  1 finding" in lines(findings_page(ignoring, can_ignore=False))
+    assert Verb.IGNORE not in {each.verb for each in actions(findings_page(ignoring, can_ignore=False))}
+
+
+def test_the_badge_counts_errors_and_warnings_only():
+    assert badge(audited(NOISY)).text == "2"
+    assert Style.ERROR in badge(audited(NOISY)).style
+    assert badge(audited(NOISY, ["hidden-tags", "array-no-items"])) is None
+
+
+def test_a_noisy_server_stays_short():
+    noisy = server(*(tool(f"t{at}", description="") for at in range(500)))
+    assert lines(audit_page([listed(noisy)]))[-1] == "497 more desc-missing in shop"
+    assert len(lines(findings_page(audited(noisy)))) < 20
+    assert len(lines(item_notes(check_server(noisy)))) == 5
+    assert report([listed(noisy)], "text").count(b"No description") == 500
+
+
+def test_the_table_sorts_and_reverses():
+    rows = [listed(server(tool(), name="small")), AuditRow("idle", state="Not listed yet"), listed(NOISY)]
+
+    def order(sort):
+        return [block.cells[0][0].text for block in islice(audit_page(rows, sort=sort), 1, 4)]
+
+    assert order("context") == order("server") == order("findings") == ["shop", "small", "idle"]
+    assert order("-context") == order("-server") == ["small", "shop", "idle"]
+    assert Action(Verb.SET, ("sort", "-tools")) in actions(audit_page(rows, sort="tools"))
+    assert Action(Verb.SET, ("sort", "tools")) in actions(audit_page(rows, sort="-tools"))
+    assert audit_summary(rows) == "2 of 3 servers listed · 4 tools · about 700 tokens"
+    assert "Since last reviewed" not in lines(audit_page(rows))[0]
+    assert "Since last reviewed" in lines(audit_page([rows[0]._replace(changes=[Span("1 added")])]))[0]
+
+
+def test_failures_show_their_cause_and_a_next_step():
+    rows = [
+        failed("calendar", Failure("Sign-in needed", "It asks for sign-in.", needs_sign_in=True)),
+        failed("db", Failure("Exited", "It exited.", output="Starting\nDB_URL is not set\n")),
+    ]
+    assert lines(audit_page(rows))[2] == "dbIt exited.  DB_URL is not set  Show traffic"
+    assert {Action(Verb.SIGN_IN, "calendar"), Action(Verb.GO, Place("db", "traffic"))} < {
+        *actions(audit_page(rows))
+    }
+
+
+def test_costs_lead_to_the_heaviest_tool():
+    assert actions(cost_section(audited(NOISY)))[0] == Action(
+        Verb.GO, Place("shop", kind="tools", position=2)
+    )
+    (aside,) = token_aside(audited(NOISY).cost, 1)
+    assert aside.text == "about 200 tokens"
+    assert aside.tip.startswith("30 for the description, 170 for")
+
+
+def test_search_results_lead_to_their_items():
+    results = [("empty", []), ("shop", NOISY.items(Kind.TOOL)[1:2])]
+    assert actions(search_page("add", results)) == [Action(Verb.GO, Place("shop", kind="tools", position=1))]
+    assert "“add”" in lines(search_page("add", results[:1]))[0]
+
+
+def test_the_html_page_has_every_tool_and_no_broken_link():
+    rows = [listed(NOISY), listed(server(saying("Quiet and clean."), name="clean")), AuditRow("idle")]
+    page = Parsed(report(rows, "html").decode())
+    links = {value for name, value in page.attributes if name == "href"}
+    assert links
+    assert links <= {f"#{value}" for name, value in page.attributes if name == "id"}
+    assert all(words in page.text for words in ("Quiet and clean.", "The thing.", "only repeats the name"))
+    assert any(name == "content" and "default-src 'none'" in value for name, value in page.attributes)
+
+
+@given(MARKUP)
+def test_server_text_stays_text_in_every_report(text):
+    def reports(text):
+        definition = taking({text: {"type": "array", "description": text}}) | {
+            "name": f"{text} ",
+            "title": text,
+        }
+        surface = server(
+            definition, name=text, version=text, instructions=text, problems=(Problem(text, text),)
+        )
+        rows = [listed(surface), failed(f"{text}2", Failure(text, text, output=text))]
+        return [report(rows, format).decode() for format in ("html", "markdown", "text")]
+
+    html, markdown, plain = reports(text)
+    usual = Parsed(reports("a b")[0])
+    assert Parsed(html).tags == usual.tags
+    assert {name for name, _ in Parsed(html).attributes} == {name for name, _ in usual.attributes}
+    assert from_markdown(markdown).tags <= {
+        "h2",
+        "h3",
+        "p",
+        "code",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
+    assert all(is_plain(each.replace("\n", "")) for each in (html, markdown, plain))
+
+
+@given(st.lists(st.tuples(MARKUP.filter(is_plain), st.sampled_from([Style.PLAIN, Style.CODE])), max_size=4))
+def test_markdown_loses_no_character(pieces):
+    spans, words = [Span(*each) for each in pieces], "".join(text for text, _ in pieces).split()
+    for block, rest in ((Line(spans), []), (Row([spans, [Span("end")]], (1, 1)), ["end"])):
+        assert from_markdown("\n".join(markdown_lines([block]))).text.split() == words + rest
