@@ -79,7 +79,7 @@ def test_an_entrys_ignored_checks_count_and_its_secrets_are_masked(m2h, tmp_path
         "command": sys.executable,
         "args": [shutil.copy(RESOURCES / "demo" / "serve.py", tmp_path), "leaky"],
         "env": {"API_KEY": secret},
-        "ignoredChecks": ["array-no-items"],
+        "ignoreChecks": ["array-no-items"],
     }
     (tmp_path / "servers.json").write_text(json.dumps({"mcpServers": {"leaky": entry}}))
     done = m2h("audit", "--config", tmp_path / "servers.json", "--format", "html")

@@ -20,7 +20,7 @@ _DEEPEST_DOCSTRING = 32
 
 _TAG = re.compile("[\U000e0000-\U000e007f]")
 _BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
 _FILLERS = "\u115f\u1160\u3164\uffa0"
 
@@ -136,7 +136,7 @@ def control_chars(text: str) -> Hits:
 
     Remove them, or escape the backslash in the server's source.
     """
-    if found := "".join(_CONTROL.findall(text)):
+    if found := "".join(_CONTROL.findall(text.replace("\r\n", "\n"))):
         severity = ERROR if "\x1b" in found or "\x9b" in found else WARNING
         yield Hit((), f"The text holds {_named(found)}, which can hide text in a terminal host.", severity)
 
