@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from inspector.history.changes import Change
 from inspector.surface.jsontext import Json
 from inspector.surface.schema import References
 from inspector.surface.schema_shape import Shape
 
 _SPARE_STEPS = 2_000
 _AMPLE_SHARE = 8
+_CHARACTERS_TOLD_PER_STEP = 8
+_CHARACTERS_READ_PER_STEP = 1_000
 
 
 class Exhausted(Exception):
@@ -26,6 +29,10 @@ class Budget:
         if self._spent > self._allowed:
             raise Exhausted
 
+    def spend_on(self, change: Change) -> None:
+        told = len(change.message) + len(change.old or "") + len(change.new or "")
+        self.spend(len(change.path) + told // _CHARACTERS_TOLD_PER_STEP)
+
     @property
     def is_ample(self) -> bool:
         return self._spent < self._allowed // _AMPLE_SHARE
@@ -41,3 +48,11 @@ class MeteredShape(Shape):
 
     def inner(self, *schemas: Json) -> Shape:
         return MeteredShape(schemas, self.references, self._budget)
+
+
+def weight(shape: Shape) -> int:
+    """The steps that comparing its own keywords takes."""
+    values = [value for part in shape.parts for value in part.values()]
+    members = sum(len(value) for value in values if isinstance(value, dict | list))
+    characters = sum(len(value) for value in values if isinstance(value, str))
+    return len(values) + members + characters // _CHARACTERS_READ_PER_STEP

@@ -1,10 +1,10 @@
 """Two schemas, parameter by parameter and through `$ref`."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
-from inspector.history.budget import Budget, Exhausted, MeteredShape
+from inspector.history.budget import Budget, Exhausted, MeteredShape, weight
 from inspector.history.changes import Change, Edit, Path
 from inspector.history.equality import fingerprint, in_order, same
 from inspector.history.fields import ABSENT, value_change
@@ -34,6 +34,7 @@ _STRUCTURE: dict[str, type] = {
     "const": object,
     "nullable": bool,
 }
+_USES_TOLD = 20
 _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
 
 
@@ -62,13 +63,13 @@ def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
 
 
 class _Walk:
-    """Breadth first. A shared definition is told at each use, or only at its first if uses multiply."""
+    """Breadth first. A shared definition is told at each use until its uses multiply."""
 
     def __init__(self, old: Json, new: Json) -> None:
         self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
         self._old, self._new = (MeteredShape([each], References(each), self._budget) for each in (old, new))
         self._queue: deque[Twins] = deque()
-        self._seen: set[Hashable] = set()
+        self._readings: Counter[Hashable] = Counter()
         self._reached: set[int] = set()
         self._definitions: dict[int, Pair] = {}
 
@@ -81,7 +82,7 @@ class _Walk:
             else:
                 found = self._unused_definitions(self._definitions.popitem()[1])
             for change in found:
-                self._budget.spend(len(change.path))
+                self._budget.spend_on(change)
                 yield change
 
     def _follow(self, place: Place, olds: list[Json], news: list[Json]) -> None:
@@ -94,14 +95,14 @@ class _Walk:
         parts = old.parts + new.parts
         self._reached.update(map(id, parts))
         place.identity = (_identity(old), _identity(new), place.harm)
-        if place.identity in self._seen and not self._may_repeat(place):
+        if self._readings[place.identity] and not self._may_repeat(place):
             # What it refers to has been told. The notes beside the reference are its own.
             own = (shape.parts[:1] if shape.parts and _wraps(shape.parts[0]) else [] for shape in (old, new))
             yield from _keywords(pair, *own)
             return
-        self._seen.add(place.identity)
+        self._readings[place.identity] += 1
         olds, news = alternatives(old), alternatives(new)
-        self._budget.spend(sum(map(_weight, olds + news)))
+        self._budget.spend(sum(map(weight, olds + news)))
         if holder := next((part for part in parts if not part.keys().isdisjoint(_DEFINITIONS)), None):
             self._definitions.setdefault(id(holder), pair)
         yield from _types(pair, olds, news)
@@ -122,7 +123,7 @@ class _Walk:
                 self._follow(*found)
 
     def _may_repeat(self, place: Place) -> bool:
-        if not self._budget.is_ample:
+        if self._readings[place.identity] >= _USES_TOLD or not self._budget.is_ample:
             return False
         self._budget.spend(place.depth)
         return all(outer.identity != place.identity for outer in place.outer())
@@ -190,11 +191,6 @@ def _identity(shape: Shape) -> Hashable:
     bodies = tuple(id(part) for part in parts if not part.keys() <= set(REFERENCE_KEYWORDS))
     unions = tuple(id(branches) for _, branches in shape.unions)
     return bodies, unions, shape.nullable, shape.impossible, tuple(shape.faults)
-
-
-def _weight(shape: Shape) -> int:
-    values = (value for part in shape.parts for value in part.values())
-    return 1 + sum(len(value) if isinstance(value, dict | list) else 1 for value in values)
 
 
 def _one(values: list[Json]) -> Json:

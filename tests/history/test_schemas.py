@@ -149,6 +149,13 @@ def test_many_uses_of_a_long_enum():
     }
 
 
+def test_a_long_text_is_not_told_again_at_each_use():
+    def uses(word):
+        return takes(**{f"p{n}": ref("A") for n in range(200)}) | {"$defs": {"A": {"title": word * 20_000}}}
+
+    assert {each.subject for each in between(uses("a"), uses("b"))} <= {"p0", "p1"}
+
+
 def test_cycles_that_never_line_up_are_given_up_as_breaking():
     def ring(length):
         return ref(0) | {"$defs": {str(n): takes(next=ref((n + 1) % length)) for n in range(length)}}
