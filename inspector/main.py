@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from inspector import arguments
+from inspector.base import exits
 from inspector.base.errors import InputError
-
-_BAD_INPUT = 2
-_INTERRUPTED = 130
-_PIPE_CLOSED = 141
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -22,10 +19,10 @@ def main(words: Sequence[str] | None = None) -> int:
         from inspector.render.visible import visible_lines
 
         print(f"m2h: {visible_lines(str(error))}", file=sys.stderr)
-        return _BAD_INPUT
+        return exits.BAD_INPUT
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return exits.INTERRUPTED
     except BrokenPipeError:
         # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        return exits.PIPE_CLOSED

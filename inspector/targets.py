@@ -33,6 +33,10 @@ class Source:
     timeout: float | None = None
     era: Era | None = None
 
+    @property
+    def is_demo(self) -> bool:
+        return self.scope == _DEMO
+
     def entries(self) -> list[Entry]:
         """Read afresh. A snapshot has none."""
         return [
@@ -47,7 +51,7 @@ class Source:
         if self.writable:
             return config.read_own(self.path)
         entries = config.read_config(self.path)
-        if self.scope == _DEMO:
+        if self.is_demo:
             return [replace(entry, command=_python(), workspace=str(self.path.parent)) for entry in entries]
         return entries
 

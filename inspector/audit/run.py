@@ -18,9 +18,8 @@ from inspector.audit.subjects import (
     server_texts,
     strings,
 )
-from inspector.surface.jsontext import Json
+from inspector.surface.jsontext import Json, pointer
 from inspector.surface.records import Item, Kind, Surface
-from inspector.surface.schema import Path
 
 PLACES_PER_ITEM = 5
 """One check reports this many places in an item, and counts the rest."""
@@ -90,12 +89,8 @@ def _findings(check: Check, hits: Hits, surface: Surface, item: Item | None) -> 
     kind, position, name = (item.kind, item.position, item.name) if item else (None, 0, "")
     findings = [
         Finding(
-            check.id, severity, surface.name, kind, position, name, _pointer(hit.path), hit.wording, hit.quote
+            check.id, severity, surface.name, kind, position, name, pointer(hit.path), hit.wording, hit.quote
         )
         for severity, hit in kept
     ]
     return [*findings[:-1], findings[-1]._replace(more=more)] if more else findings
-
-
-def _pointer(path: Path) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)

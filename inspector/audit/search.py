@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from inspector.audit.findings import Cost
 from inspector.surface.jsontext import Json, as_text
 from inspector.surface.records import Item, Kind, Surface
 
@@ -48,6 +49,12 @@ class Search:
             "\n".join((name, *passages(item))).casefold()
             for name, item in zip(self._names, self.items, strict=True)
         ]
+
+
+def heaviest_first(items: Sequence[Item], cost: Cost) -> list[Item]:
+    """The tools by their tokens, then the rest as they were."""
+    tools = [item for item in items if item.kind is Kind.TOOL]
+    return [*sorted(tools, key=lambda tool: -cost.tools[tool.position].total), *items[len(tools) :]]
 
 
 def highlighter(query: str) -> re.Pattern[str] | None:

@@ -6,23 +6,23 @@ from collections.abc import Sequence
 from inspector.audit.findings import Audited, Severity
 from inspector.audit.tokens import tokenizer_ready
 from inspector.audit.whole import audit_each, completed
+from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.pages.audit import AuditRow
-from inspector.pages.report import punctuated, report, report_page
-
-_FOUND = 1
+from inspector.pages.report import report, report_page
 
 
 def run(options: Namespace) -> int:
     ignored = frozenset(_known(check.strip()) for given in options.ignore for check in given.split(","))
     with tokenizer_ready():  # It loads while the servers list.
-        results = running.results(options)
+        if not (results := running.results(options)):
+            raise InputError("There is nothing to audit.")  # Passing would let a CI gate through unchecked.
         audits = _audits(results, ignored)
     rows = [AuditRow(each.surface.name, each.run, audit) for each, audit in zip(results, audits, strict=True)]
     everything = options.fail_on == Severity.INFO.label
     if options.format == "text":
-        output.show(punctuated(report_page(rows, everything=everything)))
+        output.show(report_page(rows, everything=everything))
     elif options.format == "json":
         output.show_json(report(rows, "json"))
     else:
@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
     failing = options.fail_on != "never" and any(
         audit.worst and audit.worst >= Severity[options.fail_on.upper()] for audit in audits
     )
-    return running.exit_code(results) or (_FOUND if failing else 0)
+    return running.exit_code(results) or (exits.FOUND if failing else 0)
 
 
 def _known(check: str) -> str:

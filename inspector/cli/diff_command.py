@@ -4,14 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from inspector import targets
+from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.history.changes import Change, Difference, Edit
 from inspector.history.compare import compare
-from inspector.surface.jsontext import Json, pretty_bytes
+from inspector.surface.jsontext import Json, pointer, pretty_bytes
 from inspector.surface.records import Status, Surface
 
-_CHANGES_FOUND = 1
 _Servers = dict[str, Surface]
 
 
@@ -30,9 +30,9 @@ def run(options: Namespace) -> int:
     else:
         _print(differences)
     if any(surface.status is not Status.OK for surface in (*olds.values(), *news.values())):
-        return running.SERVER_FAILED
+        return exits.SERVER_FAILED
     failing = (each.breaking if options.fail_on == "breaking" else each for each in differences.values())
-    return _CHANGES_FOUND if any(failing) else 0
+    return exits.FOUND if any(failing) else 0
 
 
 def _recorded(path: Path) -> _Servers:
@@ -78,7 +78,7 @@ def _change(server: str, change: Change) -> Json:
         "server": server,
         "item": change.name,
         "kind": change.edit,
-        "path": "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in change.path),
+        "path": pointer(change.path),
         "breaking": change.breaking,
         "message": change.message,
         "list": change.kind,

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector import targets
+from inspector.base import exits
 from inspector.cli import output
 from inspector.history import snapshot
+from inspector.history.store import remember
 from inspector.servers.entry import Entry
 from inspector.servers.naming import unknown_name
 from inspector.servers.variables import resolve
 from inspector.surface.records import Status, Surface
 from inspector.surface.run import Run
 from inspector.surface.traffic import TrafficEntry
-
-SERVER_FAILED = 3
 
 
 class Result(NamedTuple):
@@ -35,7 +35,12 @@ def results(options: Namespace) -> list[Result]:
     entries = targets.chosen(source.entries(), options.names)
     if not entries:
         output.say(f"m2h: {source.path} has no enabled servers. Add one with `m2h add`, or try --demo.")
-    return inspect(entries, login=options.login)
+    found = inspect(entries, login=options.login)
+    # The window gives the demo a made-up past, which must come first.
+    runs = [] if source.is_demo else [result.run for result in found]
+    for message in remember(source.scope, runs):
+        output.say(f"m2h: {message}")
+    return found
 
 
 def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Result]:
@@ -72,7 +77,7 @@ def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Result]:
 
 
 def exit_code(found: Iterable[Result]) -> int:
-    return 0 if all(result.surface.status is Status.OK for result in found) else SERVER_FAILED
+    return 0 if all(result.surface.status is Status.OK for result in found) else exits.SERVER_FAILED
 
 
 def _recorded(path: Path, names: Sequence[str]) -> list[Surface]:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from inspector.base.errors import InputError
 from inspector.cli import output, running
-from inspector.pages.item import item_page
+from inspector.pages.annotated import annotated_page
 from inspector.render.displays import Display
 from inspector.surface.jsontext import pretty_bytes
 from inspector.surface.records import Item, Kind, Surface
@@ -21,22 +21,22 @@ def run(options: Namespace) -> int:
     elif found is None:
         raise _unknown(surfaces, options.tool)
     else:
-        _print(found, options)
+        _print(*found, options)
     return code
 
 
-def _print(item: Item, options: Namespace) -> None:
+def _print(surface: Surface, item: Item, options: Namespace) -> None:
     if options.json:
         output.show_json(pretty_bytes(item.sent))
     elif not options.exact:
-        output.show(item_page(item, Display(options.display)))
+        output.show(annotated_page(item, surface, Display(options.display), None, thorough=True))
     elif isinstance(item.get("description"), str):
         output.show_exact(item.description)
     else:
         output.say(f"m2h: {item.name} has no description.")
 
 
-def _find(surfaces: list[Surface], name: str) -> Item | None:
+def _find(surfaces: list[Surface], name: str) -> tuple[Surface, Item] | None:
     """A tool, or failing that a prompt, resource or template."""
     for kind in Kind:
         found = [(each, item) for each in surfaces for item in each.items(kind) if item.name == name]
@@ -46,7 +46,7 @@ def _find(surfaces: list[Surface], name: str) -> Item | None:
         if len(found) > 1:
             output.say(f'm2h: {servers[0]} has {len(found)} {kind.noun}s named "{name}". This is the first.')
         if found:
-            return found[0][1]
+            return found[0]
     return None
 
 

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from inspector.base.exits import ending_signals
 from inspector.client.gate import StartGate
 from inspector.client.inspection import Inspection
 from inspector.surface.run import Run
-
-_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def inspect_all(inspections: Sequence[Inspection], on_result: Callable[[Inspection, Run], None]) -> None:
@@ -44,10 +43,7 @@ def inspect_all(inspections: Sequence[Inspection], on_result: Callable[[Inspecti
 def _on_ending_signal(react: Callable[[], object]) -> Iterator[None]:
     replaced = {}
     if threading.current_thread() is threading.main_thread():
-        for name in _ENDING_SIGNALS:
-            number = getattr(signal, name, None)
-            if number and signal.getsignal(number) is not signal.SIG_IGN:  # As under `nohup`.
-                replaced[number] = signal.signal(number, lambda *_: react())
+        replaced = {number: signal.signal(number, lambda *_: react()) for number in ending_signals()}
     try:
         yield
     finally:

@@ -82,4 +82,7 @@ def _found(journal: Journal, listing: Listing, stop: Failure | None) -> dict[str
         "capabilities": masked("capabilities", greeting.capabilities),
         "instructions": masked("instructions", greeting.instructions),
         "lists": {kind: masked(f"{kind.noun}s", items) for kind, items in listing.lists.items()},
+        "incomplete": frozenset(
+            kind for kind in (*listing.failures, *listing.unfinished) if listing.lists[kind] is not None
+        ),
     }

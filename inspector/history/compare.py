@@ -7,7 +7,6 @@ from inspector.history.changes import Change, Difference, Edit
 from inspector.history.equality import fingerprint, matched
 from inspector.history.fields import field_changes, members, value_change
 from inspector.history.items import essence, item_changes
-from inspector.history.known import known_lists
 from inspector.surface.jsontext import Json, as_object, as_text
 from inspector.surface.records import Item, Kind, Status, Surface
 
@@ -19,7 +18,7 @@ def compare(old: Surface, new: Surface) -> Difference:
     for change in changes:
         if len(change.old or "") + len(change.new or "") > _LONG_TEXT:
             _ = change.pieces  # Worked out here, so that drawing the page does not stall the window.
-    known = known_lists(old).keys() & known_lists(new).keys()
+    known = old.whole_lists.keys() & new.whole_lists.keys()
     before, after = (as_text(as_object(each.server_info).get("version")) for each in (old, new))
     return Difference(changes, tuple(kind for kind in Kind if kind not in known), (before, after))
 
@@ -30,7 +29,7 @@ def differs(old: Surface, new: Surface) -> bool:
 
 
 def _changes(old: Surface, new: Surface) -> Iterator[Change]:
-    olds, news = known_lists(old), known_lists(new)
+    olds, news = old.whole_lists, new.whole_lists
     for kind in Kind:
         if kind in olds and kind in news:
             yield from _list_changes(old.items(kind), new.items(kind))

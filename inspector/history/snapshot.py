@@ -81,6 +81,7 @@ def _server(surface: Surface) -> dict[str, Json]:
         "capabilities": surface.capabilities,
         "instructions": surface.instructions,
         **{kind.value: surface.lists.get(kind) for kind in Kind},
+        **({"incomplete": sorted(kind.value for kind in surface.incomplete)} if surface.incomplete else {}),
     }
 
 
@@ -122,6 +123,7 @@ def _surface(server: dict[str, Json]) -> Surface:
         capabilities=server.get("capabilities"),
         instructions=server.get("instructions"),
         lists=lists,
+        incomplete=frozenset(kind for kind in Kind if kind in _texts(server, "incomplete")),
     )
 
 

@@ -18,7 +18,6 @@ from inspector.base.limits import MB
 from inspector.history import snapshot
 from inspector.history.equality import fingerprint, same
 from inspector.history.index import FILE, Index, Stored, read_index
-from inspector.history.known import broken_list, known_lists
 from inspector.surface.records import Kind, Status, Surface
 from inspector.surface.run import Run
 
@@ -158,7 +157,7 @@ def _version(name: str, index: Index, stored: Stored) -> Version:
 def _digest(surface: Surface) -> str:
     fields = [surface.protocol_version, surface.capabilities, surface.instructions, *_labels(surface)]
     digest = sha256(fingerprint(fields))
-    for kind, items in known_lists(surface).items():
+    for kind, items in surface.whole_lists.items():
         digest.update(kind.encode())
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             digest.update(fingerprint(items[start : start + _ITEMS_AT_ONCE]))
@@ -167,7 +166,7 @@ def _digest(surface: Surface) -> str:
 
 def _labels(surface: Surface) -> list[object]:
     """What makes a new version, though it may be no change."""
-    return [surface.transport, surface.server_info, [kind.value for kind in known_lists(surface)]]
+    return [surface.transport, surface.server_info, [kind.value for kind in surface.whole_lists]]
 
 
 def _touch(index: Index, when: float) -> bool:
@@ -200,7 +199,7 @@ def _add(index: Index, surface: Surface, when: float) -> None:
         reviewed = latest if index.reviewed == index.versions[-1].id else _readable(index, index.reviewed)
         index.changed = _differ(reviewed, surface)
         # A list that the reviewed version lacks would never be compared. It starts from its first sight.
-        if reviewed and not index.changed and known_lists(surface).keys() > known_lists(reviewed).keys():
+        if reviewed and not index.changed and surface.whole_lists.keys() > reviewed.whole_lists.keys():
             index.reviewed = stored.id
     else:
         index.reviewed = stored.id
@@ -211,10 +210,11 @@ def _add(index: Index, surface: Surface, when: float) -> None:
 
 def _completed(surface: Surface, earlier: Surface) -> Surface:
     """With what was last known of each list that failed this time."""
-    known = known_lists(surface)
-    carried = {kind: items for kind, items in known_lists(earlier).items() if kind not in known}
-    problems = tuple(problem for problem in surface.problems if broken_list(problem) not in carried)
-    return replace(surface, lists={**surface.lists, **carried}, problems=problems)
+    known = surface.whole_lists
+    carried = {kind: items for kind, items in earlier.whole_lists.items() if kind not in known}
+    return replace(
+        surface, lists={**surface.lists, **carried}, incomplete=surface.incomplete - carried.keys()
+    )
 
 
 def _differ(old: Surface | None, new: Surface | None) -> bool:

@@ -4,6 +4,7 @@ The folder is polled. The system's own notices would have to cover `node_modules
 too, which can use up Linux's watches, and they do not come from network drives or mounted containers.
 """
 
+import math
 import os
 import re
 import threading
@@ -19,7 +20,7 @@ _POLL_SECONDS = 0.25
 _REST_PER_SCAN = 20
 """A large folder is polled less often, so that it takes a twentieth of a core at most."""
 _LONGEST_BURST_POLLS = 20
-_ECHO_SECONDS = 15.0
+_SHUTDOWN_SECONDS = 0.5
 _ECHOES = 3
 
 _IGNORED_FOLDERS = re.compile(
@@ -48,9 +49,14 @@ class Watch:
                 f"{folder} holds more than the limit of {ENTRIES:,} files. Choose one inside it."
             )
         self._rest = _POLL_SECONDS
+        self._server_gone = 0.0
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
         self._thread.start()
+
+    def run_ended(self) -> None:
+        """What changes from now on is not the server's own doing."""
+        self._server_gone = time.time() + _SHUTDOWN_SECONDS
 
     def stop(self) -> None:
         """No call follows once this returns."""
@@ -60,19 +66,20 @@ class Watch:
 
     def _run(self) -> None:
         earlier: set[str] = set()
-        echoes, last_call = 0, 0.0
+        echoes = 0
         while not self._stopped.is_set():
             if not (changed := self._burst()):
                 continue
             # A server that writes the same data files each time it starts would refresh itself for ever.
-            repeats = changed <= earlier and time.monotonic() - last_call < _ECHO_SECONDS
+            times = (self._files[path][0] / 1e9 for path in changed if path in self._files)
+            repeats = changed <= earlier and max(times, default=math.inf) <= self._server_gone
             echoes = echoes + 1 if repeats and not any(map(_CODE.search, changed)) else 0
             earlier = changed
             if echoes >= _ECHOES:
                 earlier = set()
             elif not self._stopped.is_set():
+                self._server_gone = math.inf
                 self._on_change()
-                last_call = time.monotonic()
 
     def _burst(self) -> set[str]:
         """The files that change before a poll finds nothing more."""

@@ -40,7 +40,7 @@ class AuditRow(NamedTuple):
     run: Run | None = None
     audited: Audited | None = None
     state: str = ""
-    """Shown while there is no result."""
+    """Shown while there is no result, or in place of the time of one that is not fresh."""
     changes: Sequence[Span] = ()
 
     @property
@@ -89,7 +89,7 @@ _COLUMNS = {
     "bar": _Column("", 16, lambda row: row.tokens),
     "findings": _Column("Findings", 21, _severity_counts),
     "changes": _Column("Since last reviewed", 26, lambda row: bool(row.changes)),
-    "time": _Column("Time", 9, lambda row: row.seconds),
+    "time": _Column("Time", 11, lambda row: row.seconds),
 }
 
 
@@ -120,7 +120,10 @@ def audit_page(rows: Sequence[AuditRow], *, sort: str = "context", everything: b
 
 
 def server_table(rows: Sequence[AuditRow], sort: str = "context") -> Iterator[Row]:
-    unused = {"changes": not any(row.changes for row in rows), "time": not any(row.seconds for row in rows)}
+    unused = {
+        "changes": not any(row.changes for row in rows),
+        "time": not any(row.seconds or (row.state and row.listed) for row in rows),
+    }
     keys = [key for key in _COLUMNS if not unused.get(key)]
     weights = [_COLUMNS[key].weight for key in keys]
     yield Row([_heading(key, sort) for key in keys], weights, header=True)
@@ -169,7 +172,7 @@ def _cells(row: AuditRow, heaviest: int) -> dict[str, Cell]:
         "bar": Bar(row.tokens / heaviest) if row.tokens else [],
         "findings": _finding_pills(row.audited) if row.audited else [Span("Checking…", Style.MUTED)],
         "changes": row.changes,
-        "time": [Span(duration(row.seconds), Style.MUTED)],
+        "time": [Span(row.state or duration(row.seconds), Style.MUTED)],
     }
 
 

@@ -6,10 +6,9 @@ from itertools import islice
 
 from inspector.base.words import counted, moment, shortened
 from inspector.history.changes import Change, Difference, Edit, Group, Piece, is_prose
-from inspector.pages.notices import banner, button
 from inspector.render.displays import first_line
 from inspector.render.document import Action, Document, Gap, Line, Place, Span, Style, Verb
-from inspector.render.parts import SPACE, absent, detail, link, pill, section, spaced
+from inspector.render.parts import SPACE, absent, banner, button, detail, link, pill, section, spaced
 from inspector.surface.records import Kind
 
 _TONES = {Edit.ADDED: Style.GOOD, Edit.REMOVED: Style.ERROR, Edit.CHANGED: Style.ACCENT}
@@ -144,6 +143,8 @@ def _edited(pieces: list[Piece], style: Style, bracketed: bool) -> Iterator[Span
             continue
         if at and pieces[at - 1].edit and not bracketed:
             yield Span(" ", source="")
+        if at and pieces[at - 1].edit and not bracketed:
+            yield Span("\u2009", source="")  # Keeps what was removed apart from what replaced it.
         opening, closing = _BRACKETS[edit] if bracketed else ("", "")
         yield Span(f"{opening}{_blanks_shown(text)}{closing}", style | _STYLES[edit])
 

@@ -1,12 +1,11 @@
 """One server's lists, an item to a row, for the terminal."""
 
 from inspector.base.words import shortened
-from inspector.pages.notices import banner
 from inspector.pages.overview import TRANSPORTS
 from inspector.pages.parameters import NO_DESCRIPTION
 from inspector.render.displays import first_line
 from inspector.render.document import Document, Row, Span, Style
-from inspector.render.parts import detail, section, spaced, title
+from inspector.render.parts import banner, detail, section, spaced, title
 from inspector.surface.records import Item, Kind, Status, Surface
 
 _COLUMNS = (28, 12, 60)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from inspector.base.words import counted, duration, moment
 from inspector.pages.item import description_section
-from inspector.pages.notices import banner, button
 from inspector.render import parts
 from inspector.render.displays import Display, displayed
 from inspector.render.document import (
@@ -44,11 +43,11 @@ def overview_page(run: Run, display: Display, notices: Sequence[Block] = (), cos
     if run.failure:
         yield from _failure(surface, run.failure)
     elif surface.error:
-        yield banner(surface.error, Style.ERROR)
+        yield parts.banner(surface.error, Style.ERROR)
     for problem in surface.problems:
-        yield banner(problem.message, Style.WARNING, aside=problem.check)
+        yield parts.banner(problem.message, Style.WARNING, aside=problem.check)
     for note in run.notes:
-        yield banner(note, Style.WARNING)
+        yield parts.banner(note, Style.WARNING)
     yield from _facts(run)
     if surface.protocol_version:
         yield from _instructions(surface.instructions, display)
@@ -68,9 +67,9 @@ def waiting_page(name: str, running: bool, address: str, notices: Sequence[Block
     yield parts.title(Span(name), "Listing…" if running else "Not listed yet")
     yield from notices
     yield Line([Span(address, Style.CODE | Style.MUTED)], gap=Gap.PARAGRAPH)
-    controls = [button("Refresh", Verb.COMMAND, "refresh")]
+    controls = [parts.button("Refresh", Verb.COMMAND, "refresh")]
     if running:
-        controls = [button("Cancel", Verb.COMMAND, "cancel"), _traffic_link(name)]
+        controls = [parts.button("Cancel", Verb.COMMAND, "cancel"), _traffic_link(name)]
     yield _controls(controls)
 
 
@@ -84,7 +83,7 @@ def _controls(controls: Sequence[Span]) -> Line:
 
 def _failure(surface: Surface, failure: Failure) -> Iterator[Block]:
     calm = failure.needs_sign_in or failure.cancelled
-    yield banner(failure.cause, Style.WARNING if calm else Style.ERROR)
+    yield parts.banner(failure.cause, Style.WARNING if calm else Style.ERROR)
     if failure.output:
         for at, block in enumerate(displayed(failure.output.rstrip(), Display.WRAPPED)):
             assert isinstance(block, Line)
@@ -94,8 +93,8 @@ def _failure(surface: Surface, failure: Failure) -> Iterator[Block]:
         yield Line([Span(failure.advice)], gap=Gap.PARAGRAPH)
     if kept := surface.count(Kind.TOOL):
         yield Line([Span(f"The list is partial: {counted(kept, 'tool')} arrived before this.")], gap=Gap.ITEM)
-    retry = button("Try again", Verb.COMMAND, "refresh")
-    first = button("Sign in…", Verb.SIGN_IN, surface.name) if failure.needs_sign_in else retry
+    retry = parts.button("Try again", Verb.COMMAND, "refresh")
+    first = parts.button("Sign in…", Verb.SIGN_IN, surface.name) if failure.needs_sign_in else retry
     yield _controls([first, _traffic_link(surface.name)])
 
 
@@ -126,8 +125,9 @@ def _fact(label: str, *value: Span) -> Row:
 
 
 def _tally(surface: Surface, kind: Kind) -> str:
-    known = surface.lists.get(kind) is not None
-    return counted(surface.count(kind), kind.noun) if known else f"{kind.noun}s unknown"
+    if surface.lists.get(kind) is None:
+        return f"{kind.noun}s unknown"
+    return counted(surface.count(kind), kind.noun) + ("" if kind in surface.whole_lists else " (partial)")
 
 
 def _instructions(instructions: Json, display: Display) -> Document:

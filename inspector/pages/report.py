@@ -10,7 +10,7 @@ from inspector.pages.cost import ESTIMATE, cost_section, token_aside
 from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, item_notes, tally
 from inspector.pages.item import description_section, item_page
 from inspector.render.displays import Display
-from inspector.render.document import Action, Bar, Block, Document, Fold, Gap, Line, Place, Row, Span, Verb
+from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Place, Span, Verb
 from inspector.render.parts import detail, title
 from inspector.surface.jsontext import Json, pretty_bytes
 from inspector.surface.records import Kind
@@ -35,7 +35,7 @@ def report(rows: Sequence[AuditRow], format: str, *, everything: bool = False) -
     else:
         from inspector.render.terminal import terminal_lines
 
-        lines = terminal_lines(punctuated(page), None, colour=False)
+        lines = terminal_lines(page, None, colour=False)
     return b"".join(f"{line}\n".encode() for line in lines)
 
 
@@ -54,21 +54,6 @@ def report_page(rows: Sequence[AuditRow], *, everything: bool = False, reference
             yield from _reference(row.audited)
     notes = f"M2H Inspector {__version__}. {ESTIMATE} {NO_VERDICT}"
     yield Line([detail(notes)], gap=Gap.SECTION)
-
-
-def punctuated(document: Document) -> Document:
-    """With the backticks and quotation marks that a terminal needs, as it has only one font."""
-
-    def copied(spans: Sequence[Span]) -> list[Span]:
-        return [span._replace(text=span.source) if span.source else span for span in spans]
-
-    for block in document:
-        if isinstance(block, Row):
-            yield block._replace(
-                cells=[each if isinstance(each, Bar) else copied(each) for each in block.cells]
-            )
-        else:
-            yield block._replace(spans=copied(block.spans)) if isinstance(block, Line) else block
 
 
 def _findings(audited: Audited, everything: bool) -> Iterator[Block]:

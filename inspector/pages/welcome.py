@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from inspector.pages.notices import banner, button
 from inspector.render import parts
 from inspector.render.displays import Display, displayed
 from inspector.render.document import Document, Gap, Line, Span, Style, Verb
@@ -18,22 +17,22 @@ _EXAMPLE = """{
 def welcome_page(file: Path | None, error: str, has_servers: bool) -> Document:
     yield parts.title(Span("M2H Inspector"), "See what MCP servers expose")
     if error:
-        yield banner(error, Style.ERROR)
+        yield parts.banner(error, Style.ERROR)
         yield _paragraph("The file is left as it is. Mend it and save it, and the list here follows.")
     elif has_servers:
         yield _paragraph(
             "Select a server to list its tools. Nothing starts until you do, and no tool is ever called."
         )
-        yield _buttons(button("Refresh All", Verb.COMMAND, "refresh_all"))
+        yield _buttons(parts.button("Refresh All", Verb.COMMAND, "refresh_all"))
     else:
         yield _paragraph(
             "There are no servers yet. Paste one from its README as JSON, a URL or a command line, "
             "or import those of Claude, VS Code, Cursor, Codex and other hosts."
         )
         yield _buttons(
-            button("Add Servers from JSON…", Verb.COMMAND, "add"),
-            button("Import from Other Hosts…", Verb.COMMAND, "import"),
-            button("Try the Demo", Verb.COMMAND, "demo"),
+            parts.button("Add Servers from JSON…", Verb.COMMAND, "add"),
+            parts.button("Import from Other Hosts…", Verb.COMMAND, "import"),
+            parts.button("Try the Demo", Verb.COMMAND, "demo"),
         )
         if file:
             yield parts.section("Or write the file yourself")

@@ -68,6 +68,38 @@ def _text(spans: Sequence[Span]) -> Sequence[Span]:
     return kept
 
 
+def grouped(blocks: Iterable[Line | Row]) -> Iterator[list[Line | Row]]:
+    """A line with its continuations, or the rows of one table."""
+    group: list[Line | Row] = []
+    for block in blocks:
+        if isinstance(block, Line):
+            belongs = block.continued and bool(group) and isinstance(group[0], Line)
+        else:
+            top = group[0] if group else None
+            belongs = isinstance(top, Row) and top.weights == block.weights and not block.header
+        if group and not belongs:
+            yield group
+            group = []
+        group.append(block)
+    if group:
+        yield group
+
+
+def punctuated(document: Document) -> Document:
+    """With the backticks and quotation marks that a terminal needs, as it has only one font."""
+
+    def copied(spans: Sequence[Span]) -> list[Span]:
+        return [span._replace(text=span.source) if span.source else span for span in spans]
+
+    for block in document:
+        if isinstance(block, Row):
+            yield block._replace(
+                cells=[each if isinstance(each, Bar) else copied(each) for each in block.cells]
+            )
+        else:
+            yield block._replace(spans=copied(block.spans)) if isinstance(block, Line) else block
+
+
 def _walk(document: Document, is_open: IsOpen) -> Iterator[tuple[int, Line | Row]]:
     """Each line with the number of folds around it. The stack is ours, as folds can nest without end."""
     stack: list[tuple[Iterator[Block], Path, int]] = [(_guarded(lambda: document), (), 0)]

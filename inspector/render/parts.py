@@ -33,6 +33,15 @@ def pill(text: str, tone: Style = Style.MUTED, tip: str = "") -> Span:
     return Span(text, Style.PILL | Style.SMALL | tone, tip)
 
 
+def banner(text: str, tone: Style, aside: str | Span = "") -> Line:
+    note = Span(aside, Style.SMALL | tone) if isinstance(aside, str) else aside
+    return Line([Span(text, tone)], gap=Gap.PARAGRAPH, role=Role.BANNER, aside=[note] if note.text else ())
+
+
+def button(text: str, verb: Verb, value: object = None) -> Span:
+    return Span(text, Style.LINK | Style.PILL | Style.ACCENT, action=Action(verb, value))
+
+
 def link(text: str, verb: Verb, value: object = None, tip: str = "") -> Span:
     return Span(text, Style.LINK | Style.ACCENT, tip, Action(verb, value))
 

@@ -1,12 +1,12 @@
 """A document as lines for a terminal or a pipe. Nothing depends on colour to be understood."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby, zip_longest
 
 from inspector.render.columns import cells, span_cells, wrapped
 from inspector.render.document import Bar, Cell, Document, Gap, Line, Role, Row, Span, Style
-from inspector.render.flatten import printed
+from inspector.render.flatten import grouped, printed, punctuated
 
 _CODES = {
     Style.STRONG: "1",
@@ -32,7 +32,7 @@ _Spans = list[Span]
 def terminal_lines(document: Document, width: int | None, colour: bool) -> Iterator[str]:
     """With no width, nothing is wrapped, so that a pipe gets each paragraph as one line."""
     wants_gap = False
-    for blocks in _grouped(printed(document)):
+    for blocks in grouped(printed(punctuated(document))):
         first = blocks[0]
         if wants_gap and first.gap >= Gap.PARAGRAPH:
             yield ""
@@ -43,23 +43,6 @@ def terminal_lines(document: Document, width: int | None, colour: bool) -> Itera
             rows = _table([block for block in blocks if isinstance(block, Row)], width)
         yield from (_painted(row, colour) for row in rows)
         wants_gap = isinstance(first, Row) or first.role is not Role.SECTION
-
-
-def _grouped(blocks: Iterable[Line | Row]) -> Iterator[list[Line | Row]]:
-    """A line with its continuations, or the rows of one table."""
-    group: list[Line | Row] = []
-    for block in blocks:
-        if isinstance(block, Line):
-            belongs = block.continued and bool(group) and isinstance(group[0], Line)
-        else:
-            top = group[0] if group else None
-            belongs = isinstance(top, Row) and top.weights == block.weights and not block.header
-        if group and not belongs:
-            yield group
-            group = []
-        group.append(block)
-    if group:
-        yield group
 
 
 def _line(line: Line, width: int | None) -> Iterator[_Spans]:

@@ -23,8 +23,7 @@ from inspector.render.document import (
     Style,
     Verb,
 )
-from inspector.render.flatten import flatten, printed
-from inspector.render.terminal import _grouped
+from inspector.render.flatten import flatten, grouped, printed
 from inspector.render.visible import visible_lines
 
 _NESTED_LINES = 2_000
@@ -59,7 +58,7 @@ def _details(fold: Fold) -> Iterator[str]:
 
 
 def _blocks(document: Document, level: int) -> Iterator[str]:
-    for blocks in _grouped(printed(document, _NESTED_LINES)):
+    for blocks in grouped(printed(document, _NESTED_LINES)):
         if isinstance(first := blocks[0], Line):
             spans = [span for block in blocks if isinstance(block, Line) for span in block.spans]
             yield _line(first._replace(spans=spans), level)

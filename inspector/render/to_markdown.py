@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from inspector.render.document import Bar, Cell, Document, Line, Role, Row, Span, Style
-from inspector.render.flatten import printed
-from inspector.render.terminal import _grouped
+from inspector.render.flatten import grouped, printed
 
 _PREFIXES = {Role.TITLE: "## ", Role.SECTION: "### ", Role.BANNER: "> ", Role.QUOTE: "> "}
 _BAR_BLOCKS = 12
@@ -18,7 +17,7 @@ _LINKED = re.compile(r"://|www\.|@|#\d", re.IGNORECASE)
 
 
 def markdown_lines(document: Document) -> Iterator[str]:
-    for number, blocks in enumerate(_grouped(printed(document))):
+    for number, blocks in enumerate(grouped(printed(document))):
         if number:
             yield ""
         if isinstance(first := blocks[0], Line):

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
@@ -59,6 +59,10 @@ def as_array(value: Json) -> list[Json]:
 
 def as_text(value: Json) -> str:
     return value if isinstance(value, str) else ""
+
+
+def pointer(path: Iterable[str | int]) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
 def parse(text: str, *, on_constant: Callable[[str], Json] = str, depth: int = JSON_DEPTH) -> Json:

@@ -94,6 +94,16 @@ class Surface:
     instructions: Json = None
     lists: Mapping[Kind, list[Json] | None] = field(default_factory=dict)
     """A list that was not advertised is empty. One that failed, or was never reached, is None or absent."""
+    incomplete: frozenset[Kind] = frozenset()
+    """The lists that broke off, and hold only the pages that came before."""
+
+    @property
+    def whole_lists(self) -> dict[Kind, list[Json]]:
+        """Any other list is unknown, not empty."""
+        broken = self.incomplete if self.status is Status.OK else self.incomplete | {Kind.TOOL}
+        return {
+            kind: sent for kind in Kind if (sent := self.lists.get(kind)) is not None and kind not in broken
+        }
 
     def items(self, kind: Kind) -> list[Item]:
         return [Item(kind, position, sent) for position, sent in enumerate(self.lists.get(kind) or ())]

@@ -1,25 +1,18 @@
 """Opens the first window as the command line asked, and runs until the last one closes."""
 
-import signal
-import socket
-from contextlib import ExitStack
-
-from PySide6.QtCore import QSocketNotifier, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.base.folders import RESOURCES
 from inspector.surface.records import Kind, Status
 from inspector.ui import collector, theme
 from inspector.ui.fleet import Fleet
 from inspector.ui.preferences import Preferences
-from inspector.ui.preflight import ENDING_SIGNALS
 from inspector.ui.request import Request
 from inspector.ui.window import ITEM, Window
-
-_SERVER_FAILED = 3
-_INTERRUPTED = 130
 
 
 def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
@@ -41,10 +34,11 @@ def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
     _open_place(window, request)
     window.navigator.filter.setText(options.filter or "")
     window.show()
-    with ExitStack() as cleanup:
-        cleanup.callback(app.closeAllWindows)
-        _quit_on_signals(app, cleanup)
+    try:
         return _screenshot(app, window, request) if options.screenshot else app.exec()
+    finally:
+        for each in list(Window.open_windows):
+            each.shut_down()
 
 
 def _open_place(window: Window, request: Request) -> None:
@@ -64,18 +58,6 @@ def _open_place(window: Window, request: Request) -> None:
             window.fleet.changed.connect(look_again)
 
 
-def _quit_on_signals(app: QApplication, cleanup: ExitStack) -> None:
-    """Python runs a signal's handler only when it runs at all, so a socket wakes it from Qt's loop."""
-    reader, writer = (cleanup.enter_context(end) for end in socket.socketpair())
-    writer.setblocking(False)
-    cleanup.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno()))
-    notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read, app)
-    notifier.activated.connect(lambda: reader.recv(64))
-    cleanup.callback(notifier.setEnabled, False)
-    for name in ENDING_SIGNALS:
-        signal.signal(name, lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED)))
-
-
 def _screenshot(app: QApplication, window: Window, request: Request) -> int:
     def quit_once_settled() -> None:
         if window.settled:
@@ -92,4 +74,4 @@ def _screenshot(app: QApplication, window: Window, request: Request) -> int:
         raise InputError(f'There is no tool named "{options.tool}".')
     if not window.grab().save(str(options.screenshot), "PNG"):
         raise InputError(f"Cannot write {options.screenshot}.")
-    return _SERVER_FAILED if failed else 0
+    return exits.SERVER_FAILED if failed else 0

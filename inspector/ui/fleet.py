@@ -1,8 +1,10 @@
 """The window's servers and their runs. Everything here happens on the window's thread."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -27,12 +29,13 @@ class Fleet(QObject):
     """The list itself changed."""
     changed = Signal(object)
     """This server's state or result changed."""
+    listed = Signal(object)
+    """This server has a new result."""
+    renamed = Signal(str, str)
     ticked = Signal()
     """Progress or traffic may have moved on."""
     inputs_wanted = Signal(object, object)
     """A server, and the ids of the `${input:…}` that it waits for."""
-    sign_in_began = Signal(str)
-    """The address that the browser was sent to."""
 
     def __init__(self, source: Source) -> None:
         super().__init__()
@@ -61,7 +64,7 @@ class Fleet(QObject):
 
     @property
     def busy(self) -> bool:
-        return bool(self._batch or self.worker.pending)
+        return bool(self._batch) or any(worker.pending for worker in self.findChildren(Worker))
 
     # The list
 
@@ -90,10 +93,22 @@ class Fleet(QObject):
             server = known.get(entry.name) or next(renamed, None) or Server(entry)
             if server in gone:
                 gone.remove(server)
+                self._rename(server, entry.name)
             server.entry = entry
             self.servers.append(server)
         for server in gone:
             self.cancel(server)
+            server.stop_watching()
+
+    def rename(self, old: str, new: str) -> None:
+        if server := self.named(old):
+            self._rename(server, new)
+
+    def _rename(self, server: Server, name: str) -> None:
+        self.renamed.emit(server.name, name)
+        server.entry = replace(server.entry, name=name)
+        if server.run:
+            self.show_run(server, server.run, server.ran_with)
 
     def _file_state(self) -> object:
         if path := self.source.snapshot or self.source.path:
@@ -116,7 +131,7 @@ class Fleet(QObject):
     def _show_snapshot(self, runs: list[Run]) -> None:
         self.servers = [self.named(run.surface.name) or Server(Entry(run.surface.name)) for run in runs]
         for server, run in zip(self.servers, runs, strict=True):
-            self._show(server, run, server.entry)
+            self.show_run(server, run, server.entry)
         self.reloaded.emit()
 
     # Runs
@@ -145,8 +160,10 @@ class Fleet(QObject):
             self.inputs_wanted.emit(server, unanswered)
             return
         self.cancel(server)
-        inspection = Inspection(resolve(entry, server.answers), sign_in=self._announce if sign_in else None)
-        server.inspection, server.running = inspection, True
+        inspection = Inspection(
+            resolve(entry, server.answers), sign_in=partial(self._announce, server) if sign_in else None
+        )
+        server.inspection, server.running, server.sign_in_address = inspection, True, ""
         if server not in self._batch:
             self._batch.append(server)
         self._background.start(
@@ -164,10 +181,35 @@ class Fleet(QObject):
         for server in self.servers:
             self.cancel(server)
 
+    def watch(self, server: Server, folder: Path) -> None:
+        from inspector.history.watch import Watch
+
+        def on_change() -> None:
+            self._courier.deliver(lambda: self.refresh(server) if server.watch else None)
+
+        def started(watch: Watch) -> None:
+            server.stop_watching()
+            server.watch, server.watched = watch, folder
+            self.changed.emit(server)
+
+        self.worker.submit(lambda: Watch(folder, on_change), started)
+
+    def unwatch(self, server: Server) -> None:
+        server.stop_watching()
+        self.changed.emit(server)
+
+    def sign_out(self, server: Server, then: Callable[[bool], object]) -> None:
+        from inspector.client.oauth.store import sign_out
+
+        launch = resolve(server.entry, server.answers)
+        self.worker.submit(lambda: sign_out(launch), then)
+
     def close(self) -> None:
         """Returns once no server's process is left."""
         self._ticker.stop()
         self._file_watch.stop()
+        for server in self.servers:
+            server.stop_watching()
         self._courier.close()
         self.worker.close()
         if "_background" in vars(self):
@@ -179,25 +221,35 @@ class Fleet(QObject):
 
         return Background()
 
-    def _announce(self, address: str) -> None:
-        self._courier.deliver(lambda: self.sign_in_began.emit(address))
+    def _announce(self, server: Server, address: str) -> None:
+        def show() -> None:
+            server.sign_in_address = address
+            self.changed.emit(server)
+
+        self._courier.deliver(show)
 
     def _finish(self, server: Server, inspection: "Inspection", entry: Entry, run: Run) -> None:
         if server.inspection is not inspection:
             return  # A newer run has taken over.
         server.running = False
+        if server.watch:
+            server.watch.run_ended()
         if not any(each.running for each in self._batch):
             self._batch = []
         cancelled = run.failure is not None and run.failure.cancelled
-        if not (cancelled and server.run):
-            self._show(server, run, entry)
+        if not (cancelled and (server.run or server.stored)):
+            self.show_run(server, run, entry)
         if run.surface.status is Status.FAILED and not cancelled:
             server.answers.clear()  # One may have been mistyped.
         self.changed.emit(server)
 
-    def _show(self, server: Server, run: Run, entry: Entry) -> None:
+    def show_run(self, server: Server, run: Run, entry: Entry | None) -> None:
+        """`entry` is what was run, or None for a result from the history."""
+        if run.surface.name != server.name:
+            run = replace(run, surface=replace(run.surface, name=server.name))
         server.run, server.ran_with, server.search = run, entry, Search(run.surface)
-        self.worker.submit(server.search.prepare)
+        self.worker.submit(server.search.prepare, after_paint=True)
+        self.listed.emit(server)
 
     def _tick(self) -> None:
         if not self._batch:

@@ -13,6 +13,7 @@ from inspector.surface.jsontext import Json, pretty
 from inspector.surface.records import Item
 from inspector.ui import files, widgets
 from inspector.ui.commands import Handler
+from inspector.ui.server import Server
 
 if TYPE_CHECKING:
     from inspector.ui.window import Window
@@ -21,7 +22,7 @@ _ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 1.8, 2.0)
 
 
 def handlers(window: "Window") -> dict[str, Handler]:
-    return _file(window) | _edit(window) | _view(window) | _server(window) | _go(window)
+    return _file(window) | _edit(window) | _view(window) | _server(window) | _history(window) | _go(window)
 
 
 def _file(window: "Window") -> dict[str, Handler]:
@@ -38,6 +39,10 @@ def _file(window: "Window") -> dict[str, Handler]:
     def open_snapshot(path: Path) -> None:
         open_window(f"--snapshot={path}")
 
+    def export() -> None:
+        window.go(None, "audit")
+        window.stage.audit.export_button.animateClick()
+
     def writable() -> bool:
         return window.fleet.source.writable
 
@@ -50,6 +55,7 @@ def _file(window: "Window") -> dict[str, Handler]:
         "settings": Handler(lambda: window.go(None, "settings")),
         "open_snapshot": Handler(lambda: files.choose_file(window, "Open Snapshot", open_snapshot)),
         "save_snapshot": Handler(save_snapshot, lambda: any(server.run for server in window.servers_in_view)),
+        "export": Handler(export, lambda: window.fleet.servers),
         "save_traffic": Handler(lambda: window.stage.traffic.save(), lambda: window.page == "traffic"),
         "close": Handler(window.close),
         "quit": Handler(QApplication.closeAllWindows),
@@ -103,6 +109,7 @@ def _view(window: "Window") -> dict[str, Handler]:
         **{f"display_{each}": _choice(window, "display", each.value) for each in Display},
         **{f"theme_{each}": _choice(window, "theme", each) for each in ("system", "light", "dark")},
         "row_descriptions": _switch(window, "row_descriptions"),
+        "heaviest_first": _switch(window, "heaviest_first"),
         "zoom_in": Handler(lambda: zoom(1)),
         "zoom_out": Handler(lambda: zoom(-1)),
         "zoom_reset": Handler(lambda: window.prefer("zoom", 1.0)),
@@ -112,22 +119,56 @@ def _view(window: "Window") -> dict[str, Handler]:
 def _server(window: "Window") -> dict[str, Handler]:
     fleet = window.fleet
 
-    def on_server(do: Callable[..., object]) -> Callable[[], object]:
-        return lambda: do(window.server)
+    def watch(server: Server) -> None:
+        if server.watch:
+            fleet.unwatch(server)
+        else:
+            files.choose_folder(window, "Refresh When Files Change In", partial(fleet.watch, server))
+
+    def sign_out(server: Server) -> None:
+        fleet.sign_out(server, lambda had: window.toast.flash("Signed out" if had else "Was not signed in"))
+
+    def edit(server: Server) -> None:
+        window.go(None, "settings")
+        window.stage.settings.select(server.name)
+
+    def is_live(_: Server) -> bool:
+        return not fleet.source.snapshot
+
+    def is_remote(server: Server) -> bool:
+        return bool(server.entry.url)
+
+    watching = _on_server(window, watch, is_live)._replace(
+        checked=lambda: bool(window.server and window.server.watch)
+    )
+    return {
+        "refresh": _on_server(window, fleet.refresh),
+        "refresh_all": Handler(fleet.refresh_all, lambda: fleet.servers),
+        "cancel": _on_server(window, fleet.cancel, lambda server: server.running),
+        "cancel_all": Handler(fleet.cancel_all, lambda: fleet.progress[1]),
+        "watch": watching,
+        "sign_in": _on_server(window, partial(fleet.refresh, sign_in=True), is_remote),
+        "sign_out": _on_server(window, sign_out, is_remote),
+        "edit": _on_server(window, edit, is_live),
+    }
+
+
+def _history(window: "Window") -> dict[str, Handler]:
+    def clear(server: Server | None) -> None:
+        question = f"Delete every stored version of {server.name if server else 'every server'}?"
+        widgets.confirm(window, question, "Delete", lambda: window.keeper.clear(server))
 
     return {
-        "refresh": Handler(on_server(fleet.refresh), lambda: window.server),
-        "refresh_all": Handler(fleet.refresh_all, lambda: fleet.servers),
-        "cancel": Handler(on_server(fleet.cancel), lambda: window.server and window.server.running),
-        "cancel_all": Handler(fleet.cancel_all, lambda: fleet.progress[1]),
+        "review": _on_server(
+            window, window.keeper.review, lambda server: server.past and server.past.difference
+        ),
+        "clear_history": _on_server(window, clear),
+        "clear_all_history": Handler(lambda: clear(None)),
     }
 
 
 def _go(window: "Window") -> dict[str, Handler]:
     servers = window.sidebar.servers
-
-    def page(name: str) -> Handler:
-        return Handler(lambda: window.go(window.server, name), lambda: window.server)
 
     def next_column() -> None:
         columns = [each for each in (window.sidebar, window.navigator, window.stage) if each.isVisible()]
@@ -136,11 +177,23 @@ def _go(window: "Window") -> dict[str, Handler]:
         columns[(at + 1) % len(columns)].take_focus()
 
     return {
-        **{f"go_{name}": page(name) for name in ("overview", "traffic")},
+        **{
+            f"go_{name}": _on_server(window, partial(window.go, page=name))
+            for name in ("overview", "findings", "changes", "traffic")
+        },
+        "go_audit": Handler(lambda: window.go(None, "audit")),
         "next_server": Handler(lambda: servers.step(servers.current + 1, 1)),
         "previous_server": Handler(lambda: servers.step(servers.current - 1, -1)),
         "next_column": Handler(next_column),
     }
+
+
+def _on_server(
+    window: "Window", do: Callable[[Server], object], applies: Callable[[Server], object] = bool
+) -> Handler:
+    return Handler(
+        lambda: window.server and do(window.server), lambda: window.server and applies(window.server)
+    )
 
 
 def _switch(window: "Window", name: str) -> Handler:

@@ -6,10 +6,11 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from inspector.audit.search import Search, highlighter
+from inspector.audit.findings import Cost
+from inspector.audit.search import Search, heaviest_first, highlighter
 from inspector.base.words import ago, counted, duration
 from inspector.render import parts
-from inspector.render.document import Style
+from inspector.render.document import Span, Style
 from inspector.surface.records import Item
 from inspector.ui import widgets
 from inspector.ui.lists.items import HEADING, ItemList
@@ -22,6 +23,7 @@ from inspector.ui.server import Server
 _SCOPE = (("page", "Searching names and descriptions"), ("page-off", "Searching names only"))
 _SENSE = (("not-equals", "Showing what does not match"), ("equals", "Showing what matches"))
 _ROWS = (("eye", "Showing names and descriptions"), ("eye-off", "Showing names only"))
+_ORDER = (("heaviest-first", "Sorted by tokens"), ("as-sent", "In the server's order"))
 
 
 class Navigator(widgets.Panel):
@@ -32,6 +34,7 @@ class Navigator(widgets.Panel):
         self._preferences = preferences
         self._server: Server | None = None
         self._search: Search | None = None
+        self._sorted_by: Cost | None = None
         self._item: Item | None = None
         self.showing_others = False
 
@@ -48,6 +51,7 @@ class Navigator(widgets.Panel):
         self.sense_button = widgets.IconButton("equals", "", lambda: command("show_others"))
         self.heading = widgets.Label(style=HEADING)
         self.rows_button = widgets.IconButton("eye", "", lambda: command("row_descriptions"))
+        self.order_button = widgets.IconButton("as-sent", "", lambda: command("heaviest_first"))
         self.items = ItemList()
         self.items.verticalScrollBar().valueChanged.connect(self._show_heading)
         chain(self.pages, self.items)
@@ -57,7 +61,9 @@ class Navigator(widgets.Panel):
         finding = widgets.row(
             self.filter, self.scope_button, self.sense_button, spacing=2, margins=(18, 9, 14, 7)
         )
-        heading = widgets.row(self.heading, None, self.rows_button, margins=(18, 0, 14, 0))
+        heading = widgets.row(
+            self.heading, None, self.order_button, self.rows_button, spacing=2, margins=(18, 0, 14, 0)
+        )
         self.setLayout(
             widgets.column(top, self.pages, finding, heading, self.items, spacing=0, margins=(0, 12, 0, 0))
         )
@@ -73,7 +79,8 @@ class Navigator(widgets.Panel):
     def show_place(self, server: Server, page: str, item: Item | None) -> None:
         is_other_server, self._server = server is not self._server, server
         is_other_item, self._item = item is not self._item, item
-        if is_other_server or server.search is not self._search:
+        self.items.tokens, self.items.badge = server.tokens_of, server.change_badge
+        if is_other_server or server.search is not self._search or self._order() is not self._sorted_by:
             self._search = server.search
             self._show_items()
             if is_other_server:
@@ -95,7 +102,14 @@ class Navigator(widgets.Panel):
         else:
             run = server.run
             took = f" · {duration(run.seconds)}" if run and run.seconds else ""
-            self.status.setText(ago(run.started) + took if run else "")
+            when = (
+                f"stored {ago(run.started)}"
+                if run and server.is_recalled
+                else ago(run.started)
+                if run
+                else ""
+            )
+            self.status.setText(when + took)
             self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh", "Ctrl+R"))
         self.pages.rows = self._links(server)
         self.pages.viewport().update()
@@ -116,6 +130,8 @@ class Navigator(widgets.Panel):
         entries = server.inspection.traffic.count if server.inspection else 0
         return [
             PageLink("overview", parts.detail(protocol)),
+            PageLink("findings", server.findings_badge or parts.detail("none" if server.audited else "")),
+            PageLink("changes", _changes_note(server)),
             PageLink("traffic", parts.detail(counted(entries, "entry", "entries") if entries else "")),
         ]
 
@@ -124,6 +140,7 @@ class Navigator(widgets.Panel):
             (self.scope_button, _SCOPE, self._preferences.search_descriptions),
             (self.sense_button, _SENSE, self.showing_others),
             (self.rows_button, _ROWS, self._preferences.row_descriptions),
+            (self.order_button, _ORDER, self._preferences.heaviest_first),
         ):
             button.show_icon(*(on if is_on else off))
 
@@ -133,10 +150,19 @@ class Navigator(widgets.Panel):
             self._search.find(query, descriptions=deep, others=self.showing_others) if self._search else []
         )
         run = self._server.run if self._server else None
+        self._sorted_by = self._order()
+        if self._sorted_by:
+            found = heaviest_first(found, self._sorted_by)
         self.items.with_descriptions = self._preferences.row_descriptions
         self.items.show_items(run.surface if run else None, found, filtered=bool(query.strip()))
         self._mark_item(reveal=False)
         self._show_heading()
+
+    def _order(self) -> Cost | None:
+        server = self._server
+        if self._preferences.heaviest_first and server and server.run and server.audited:
+            return server.audited.cost if server.audited.surface is server.run.surface else None
+        return None
 
     def _mark_item(self, reveal: bool) -> None:
         self.items.mark(self.items.number_of(self._item) if self._item else -1, reveal=reveal)
@@ -152,3 +178,12 @@ class Navigator(widgets.Panel):
             if event.key() == Qt.Key.Key_Up:
                 return self.pages.enter(-1)
         return False
+
+
+def _changes_note(server: Server) -> Span:
+    difference = server.past.difference if server.past else None
+    if difference:
+        count = len(difference.groups)
+        tone = Style.ERROR if difference.breaking else Style.ACCENT
+        return parts.pill(f"{count:,}", tone, f"{counted(count, 'change')}, {difference.breaking:,} breaking")
+    return parts.detail("watching" if server.watch else "" if difference is None else "none")

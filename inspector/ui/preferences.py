@@ -19,6 +19,8 @@ _IS_VALID: dict[str, Callable[[Json], bool]] = {
     "display": lambda value: value in DISPLAYS,
     "row_descriptions": lambda value: isinstance(value, bool),
     "search_descriptions": lambda value: isinstance(value, bool),
+    "heaviest_first": lambda value: isinstance(value, bool),
+    "last_server": lambda value: isinstance(value, str),
     "geometry": lambda value: isinstance(value, str) and value.isascii(),
     "columns": lambda value: [width in range(1, 10_000) for width in as_array(value)] == [True, True],
 }
@@ -33,6 +35,8 @@ class Preferences:
     display: str = "reflowed"
     row_descriptions: bool = True
     search_descriptions: bool = True
+    heaviest_first: bool = False
+    last_server: str = ""
     geometry: str = ""
     columns: list[int] = field(default_factory=lambda: [228, 330])
     remembered: bool = True

@@ -2,16 +2,15 @@
 
 import os
 import re
-import signal
 import sys
 from typing import TYPE_CHECKING
 
+from inspector.base import exits
 from inspector.base.errors import InputError
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _DEBIAN_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
 
 
@@ -30,7 +29,7 @@ def application() -> "QApplication":
     def on_message(kind: QtMsgType, _context: object, _text: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
             print(f"m2h: {_why_no_platform()}", file=sys.stderr, flush=True)
-            os._exit(2)
+            os._exit(exits.BAD_INPUT)
 
     qInstallMessageHandler(on_message)
     app = QApplication(["m2h"])

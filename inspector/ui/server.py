@@ -1,20 +1,27 @@
 """One server in the window: its entry, its last result and the run in progress."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+from inspector.audit.findings import Audited
 from inspector.audit.search import Search
-from inspector.base.words import counted
+from inspector.base.words import ago, counted
 from inspector.pages.overview import TRANSPORTS
-from inspector.render.document import Span
+from inspector.render import parts
+from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
 from inspector.servers.secrets import Masker
-from inspector.surface.records import Kind, Status
+from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
 
 if TYPE_CHECKING:
     from inspector.client.inspection import Inspection
+    from inspector.history.changes import Difference
+    from inspector.history.store import Summary, Version
+    from inspector.history.watch import Watch
 
 
 class State(Enum):
@@ -24,6 +31,22 @@ class State(Enum):
     PARTIAL = auto()
     SIGN_IN = auto()
     FAILED = auto()
+
+
+class Past(NamedTuple):
+    """What the history says of one result."""
+
+    surface: Surface
+    versions: "Sequence[Version]" = ()
+    shown: "Version | None" = None
+    """The version that stands for the surface."""
+    difference: "Difference | None" = None
+    """From the reviewed version."""
+    error: str = ""
+
+    @property
+    def reviewed(self) -> "Version | None":
+        return next((version for version in self.versions if version.reviewed), None)
 
 
 @dataclass(eq=False)
@@ -37,8 +60,17 @@ class Server:
     inspection: "Inspection | None" = None
     """The latest, kept after its end for its traffic."""
     running: bool = False
+    sign_in_address: str = ""
     answers: dict[str, str] = field(default_factory=dict, repr=False)
     """To `${input:…}`. They are never stored."""
+    audited: Audited | None = None
+    past: Past | None = None
+    """Like `audited`, it is of the run before until that of the new one is ready."""
+    stored: "Summary | None" = None
+    ignoring: dict[str, bool] = field(default_factory=dict)
+    """Choices about checks that cannot be saved in the entry."""
+    watch: "Watch | None" = None
+    watched: Path = Path()
 
     @property
     def name(self) -> str:
@@ -50,6 +82,16 @@ class Server:
         return masker.url(entry.url) if entry.url else masker.command_line(entry.command, entry.args)
 
     @property
+    def is_recalled(self) -> bool:
+        """Whether the result is from the history."""
+        return self.run is not None and self.ran_with is None
+
+    @property
+    def ignored(self) -> frozenset[str]:
+        choices = dict.fromkeys(self.entry.ignored_checks, True) | self.ignoring
+        return frozenset(check for check, ignored in choices.items() if ignored)
+
+    @property
     def out_of_date(self) -> bool:
         return self.ran_with is not None and not same_launch(self.ran_with, self.entry)
 
@@ -59,7 +101,7 @@ class Server:
             return State.RUNNING
         if self.entry.fault:
             return State.FAILED
-        if self.run is None or self.out_of_date:
+        if self.run is None or self.out_of_date or self.is_recalled:
             return State.IDLE
         failure, status = self.run.failure, self.run.surface.status
         if failure and failure.needs_sign_in:
@@ -74,7 +116,9 @@ class Server:
             return f"{self.inspection.progress}…"
         if self.entry.fault:
             return "Cannot be read"
-        if self.run is None:
+        if self.stored and (self.run is None or self.is_recalled) and not self.entry.disabled:
+            return f"{counted(self.stored.latest.tools, 'tool')} · stored {ago(self.stored.latest.last_seen)}"
+        if self.run is None or self.is_recalled:
             why = "disabled" if self.entry.disabled else "not listed yet"
             return f"{TRANSPORTS[self.entry.transport]} · {why}"
         surface = self.run.surface
@@ -89,7 +133,37 @@ class Server:
 
     @property
     def badges(self) -> list[Span]:
-        return []
+        is_changed = self.past.difference if self.past else self.stored and self.stored.changed
+        changed = parts.pill("changed", Style.ACCENT, "Changed since it was last reviewed")
+        return [*filter(None, [self.findings_badge]), *([changed] if is_changed else [])]
+
+    @property
+    def findings_badge(self) -> Span | None:
+        if self.audited is None:
+            return None
+        from inspector.pages.findings import badge
+
+        return badge(self.audited)
+
+    def audit_of(self, item: Item) -> Audited | None:
+        """The audit, if what it says at the item's position is about this very item."""
+        audited = self.audited
+        before = (audited.surface.lists.get(item.kind) or []) if audited else []
+        return audited if before[item.position : item.position + 1] == [item.sent] else None
+
+    def tokens_of(self, item: Item) -> int | None:
+        audited = self.audit_of(item) if item.kind is Kind.TOOL else None
+        return audited.cost.tools[item.position].total if audited and audited.cost else None
+
+    def change_badge(self, item: Item) -> Span:
+        past = self.past if self.past and self.run and self.past.surface is self.run.surface else None
+        edit = past.difference.status(item.kind, item.position) if past and past.difference else None
+        return parts.pill(edit or "", Style.GOOD if edit == "added" else Style.ACCENT)
+
+    def stop_watching(self) -> None:
+        watch, self.watch = self.watch, None
+        if watch:
+            watch.stop()
 
 
 def same_launch(one: Entry, other: Entry) -> bool:

@@ -1,35 +1,42 @@
 """The third column: the page that is being read."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtWidgets import QLineEdit, QStackedWidget
 
-from inspector.pages.item import item_page
-from inspector.pages.notices import banner
-from inspector.pages.overview import overview_page, waiting_page
-from inspector.pages.welcome import welcome_page
-from inspector.render import parts
 from inspector.render.displays import Display
-from inspector.render.document import Action, Block, Document, Style, Verb
-from inspector.surface.records import Item, Status
+from inspector.render.document import Action
+from inspector.surface.records import Item
 from inspector.ui.document.view import DocumentView
+from inspector.ui.documents import document_for
 from inspector.ui.fleet import Fleet
+from inspector.ui.headed import HeadedPage
+from inspector.ui.keeper import Keeper
 from inspector.ui.preferences import Preferences
 from inspector.ui.server import Server
 
 if TYPE_CHECKING:
+    from inspector.ui.audit_page import AuditPage
+    from inspector.ui.changes_page import ChangesPage
     from inspector.ui.settings.page import SettingsPage
     from inspector.ui.traffic_page import TrafficPage
+
+
+_Page = TypeVar("_Page", bound=HeadedPage)
 
 
 class Stage(QStackedWidget):
     """Pages that are more than a document are built when first shown."""
 
-    def __init__(self, fleet: Fleet, preferences: Preferences, perform: Callable[[Action], None]) -> None:
+    def __init__(
+        self, fleet: Fleet, keeper: Keeper, preferences: Preferences, perform: Callable[[Action], None]
+    ) -> None:
         super().__init__()
-        self._fleet, self._preferences, self._perform = fleet, preferences, perform
+        self._fleet, self._keeper, self._preferences, self._perform = fleet, keeper, preferences, perform
+        self.options: dict[str, object] = {}
+        """What pages have set through `Verb.SET`."""
         self.view = DocumentView("Page")
         self.view.activated.connect(perform)
         self.addWidget(self.view)
@@ -38,18 +45,33 @@ class Stage(QStackedWidget):
     def traffic(self) -> "TrafficPage":
         from inspector.ui.traffic_page import TrafficPage
 
-        page = TrafficPage(self._perform)
-        page.worker.failed.connect(self._fleet.worker.failed)
-        self.addWidget(page)
-        return page
+        return self._added(TrafficPage(self._perform))
+
+    @cached_property
+    def audit(self) -> "AuditPage":
+        from inspector.ui.audit_page import AuditPage
+
+        return self._added(AuditPage(self._fleet, self._perform))
+
+    @cached_property
+    def changes(self) -> "ChangesPage":
+        from inspector.ui.changes_page import ChangesPage
+
+        return self._added(ChangesPage(self._fleet, self._keeper, self._perform))
 
     @cached_property
     def settings(self) -> "SettingsPage":
         from inspector.ui.settings.page import SettingsPage
 
         page = SettingsPage(self._fleet.source)
+        page.renamed.connect(self._fleet.rename)
         page.saved.connect(self._fleet.reload)
         self._fleet.reloaded.connect(page.reload)
+        self.addWidget(page)
+        return page
+
+    def _added(self, page: _Page) -> _Page:
+        page.worker.failed.connect(self._fleet.worker.failed)
         self.addWidget(page)
         return page
 
@@ -60,36 +82,22 @@ class Stage(QStackedWidget):
 
     def take_focus(self) -> None:
         if page := self.currentWidget():
-            (page.focusWidget() or self.filter or page).setFocus()
+            (page.view if isinstance(page, HeadedPage) else page).setFocus()
 
     def show_place(self, server: Server | None, page: str, item: Item | None) -> None:
         if page == "settings":
             self.setCurrentWidget(self.settings)
+        elif page == "audit":
+            self.audit.show_fleet(self.options)
+            self.setCurrentWidget(self.audit)
         elif server and page == "traffic":
             self.setCurrentWidget(self.traffic)
             self.traffic.show_server(server)
+        elif server and page == "changes":
+            self.changes.show_server(server)
+            self.setCurrentWidget(self.changes)
         else:
-            key = (server, page, item and (item.kind, item.name))
-            self.view.show_page(self._document(server, item), key)
+            display, everything = Display(self._preferences.display), bool(self.options.get("everything"))
+            document = document_for(self._fleet, server, page, item, display, everything)
+            self.view.show_page(document, key=(server, page, item and (item.kind, item.name)))
             self.setCurrentWidget(self.view)
-
-    def _document(self, server: Server | None, item: Item | None) -> Callable[[], Document]:
-        """The page is made on another thread, so it is given values and never a `Server`."""
-        fleet, display = self._fleet, Display(self._preferences.display)
-        if server is None:
-            return partial(welcome_page, fleet.source.path, fleet.error, bool(fleet.servers))
-        notices = self._notices(server)
-        if server.run is None:
-            return partial(waiting_page, server.name, server.running, server.address, notices)
-        if item is None:
-            return partial(overview_page, server.run, display, notices)
-        if server.run.surface.status is Status.PARTIAL:
-            notices.append(banner(f"The list is partial. {server.run.surface.error}", Style.WARNING))
-        return partial(item_page, item, display, notices)
-
-    def _notices(self, server: Server) -> list[Block]:
-        notices: list[Block] = [banner(self._fleet.error, Style.ERROR)] if self._fleet.error else []
-        if server.out_of_date and not server.running:
-            refresh = parts.link("Refresh", Verb.COMMAND, "refresh")
-            notices.append(banner("The entry was edited after this was listed.", Style.ACCENT, refresh))
-        return notices

@@ -1,9 +1,9 @@
 """`m2h gui`. The order matters: the servers start before the window is built, so the two overlap."""
 
 import gc
-import signal
 import sys
 from argparse import Namespace
+from contextlib import closing
 
 from inspector import targets
 from inspector.ui import preflight
@@ -14,23 +14,17 @@ _SWITCH_SECONDS = 0.0005
 
 def run(options: Namespace) -> int:
     gc.disable()
-    for (
-        name
-    ) in preflight.ENDING_SIGNALS:  # Until the window takes them over, each must still stop the servers.
-        signal.signal(name, signal.default_int_handler)
     source = targets.source(options)
     app = preflight.application()
     sys.setswitchinterval(_SWITCH_SECONDS)
 
     from inspector.ui.fleet import Fleet
     from inspector.ui.request import Request
+    from inspector.ui.signals import quitting_on_signals
 
-    fleet = Fleet(source)
-    try:
+    with quitting_on_signals(app), closing(Fleet(source)) as fleet:
         request = Request(fleet, options)
 
         from inspector.ui.application import run_window
 
         return run_window(app, fleet, request)
-    finally:
-        fleet.close()

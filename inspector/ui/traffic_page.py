@@ -9,25 +9,22 @@ from inspector.audit.search import highlighter
 from inspector.base.words import counted
 from inspector.pages.traffic import KINDS, exchange_page, matching, traffic_text
 from inspector.render import parts
-from inspector.render.document import Action, Line, Style
+from inspector.render.document import Action, Line
 from inspector.surface.traffic import TrafficEntry
 from inspector.ui import files, widgets
-from inspector.ui.document.view import DocumentView
+from inspector.ui.headed import HeadedPage
 from inspector.ui.lists.traffic import TrafficList
 from inspector.ui.server import Server
-from inspector.ui.work import Worker
 
 
-class TrafficPage(widgets.Panel):
+class TrafficPage(HeadedPage):
     def __init__(self, perform: Callable[[Action], None]) -> None:
-        super().__init__("page")
-        self.worker = Worker(self)
+        super().__init__("Traffic", perform)
         self._server: Server | None = None
         self._asked: tuple[object, ...] = ()
         self._entries: list[TrafficEntry] = []
         self._serial: int | None = None
 
-        self.count = widgets.Label(style=parts.DETAIL)
         self.kind = QComboBox()
         self.kind.setAccessibleName("Kind of entry")
         self.kind.addItems(list(KINDS))
@@ -35,22 +32,15 @@ class TrafficPage(widgets.Panel):
         self.filter = widgets.search_field("Filter traffic", lambda _: self._follow())
         self.list = TrafficList()
         self.list.chosen.connect(self._choose)
-        self.detail = DocumentView("Traffic entry", top_margin=12)
-        self.detail.activated.connect(perform)
 
         halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         upper = widgets.Panel("page")
         upper.setLayout(widgets.column(self.list, margins=(20, 0, 20, 6)))
         halves.addWidget(upper)
-        halves.addWidget(self.detail)
+        halves.addWidget(self.view)
         halves.setSizes([3000, 3000])
-        heading = widgets.Label("Traffic", Style.TITLE | Style.STRONG)
         buttons = widgets.button("Copy", self.copy), widgets.button("Save…", self.save)
-        top = widgets.row(heading, self.count, None, *buttons, margins=(30, 0, 30, 0))
-        finding = widgets.row(self.filter, self.kind, margins=(30, 0, 30, 0))
-        layout = widgets.column(top, finding, halves, spacing=10, margins=(0, 20, 0, 0))
-        layout.setStretchFactor(halves, 1)
-        self.setLayout(layout)
+        self.lay_out([*buttons], widgets.row(self.filter, self.kind), halves)
         # A run reports its result before its server has exited, so the record grows on after it.
         poll = QTimer(self, interval=100)
         poll.timeout.connect(self._follow)
@@ -97,22 +87,22 @@ class TrafficPage(widgets.Panel):
         before = self.list.rows[self.list.current] if self.list.current >= 0 else None
         self._entries = entries
         self.list.sought = highlighter(self.filter.text())
-        self.detail.highlight(self.list.sought)
+        self.view.highlight(self.list.sought)
         self.list.set_rows(found, number)
         if following and number < 0:
             self.list.scrollToBottom()
         total = counted(len(entries), "entry", "entries")
-        self.count.setText(total if len(found) == len(entries) else f"{len(found):,} of {total}")
+        self.subtitle.setText(total if len(found) == len(entries) else f"{len(found):,} of {total}")
         if number < 0:
             hint = (
                 "Select an entry to see all of it."
                 if entries
                 else "Refresh the server to record its traffic."
             )
-            self.detail.show_page(lambda: [Line([parts.absent(hint)])], key=hint)
+            self.view.show_page(lambda: [Line([parts.absent(hint)])], key=hint)
         elif found[number] is not before:
             self._choose(found[number])
 
     def _choose(self, entry: TrafficEntry) -> None:
         self._serial, entries = entry.serial, self._entries
-        self.detail.show_page(lambda: exchange_page(entry, entries), key=(self._server, entry.serial))
+        self.view.show_page(lambda: exchange_page(entry, entries), key=(self._server, entry.serial))

@@ -13,11 +13,13 @@ from inspector.render.visible import visible
 from inspector.surface.records import Item, Kind, Status
 from inspector.targets import Source
 from inspector.ui import theme, widgets
+from inspector.ui.auditor import Auditor
 from inspector.ui.columns import Columns
 from inspector.ui.commands import MenuBar
 from inspector.ui.document.view import DocumentView
 from inspector.ui.fleet import Fleet
 from inspector.ui.handlers import handlers
+from inspector.ui.keeper import Keeper
 from inspector.ui.navigator import Navigator
 from inspector.ui.preferences import Preferences
 from inspector.ui.server import Server
@@ -46,13 +48,14 @@ class Window(QMainWindow):
         # An item is remembered by name, so that it outlasts a refresh, even one that fails.
         self._places: dict[Server | None, tuple[str, _Wanted | None]] = {}
 
+        self.keeper, self.auditor = Keeper(fleet), Auditor(fleet)
         self.sidebar = Sidebar(fleet, self.command)
         self.navigator = Navigator(preferences, self.command)
-        self.stage = Stage(fleet, preferences, self.perform)
+        self.stage = Stage(fleet, self.keeper, preferences, self.perform)
         self.columns = Columns(preferences, self.sidebar, self.navigator, self.stage)
         self.setCentralWidget(self.columns)
         self.menus = MenuBar(self, handlers(self))
-        self._toast = widgets.Toast(self)
+        self.toast = widgets.Toast(self)
         self._connect()
         self.setAcceptDrops(fleet.source.writable)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -70,7 +73,8 @@ class Window(QMainWindow):
         fleet.ticked.connect(self.sidebar.show_progress)
         fleet.ticked.connect(self.navigator.show_progress)
         fleet.inputs_wanted.connect(self._ask)
-        fleet.worker.failed.connect(self._tell)
+        for worker in fleet.findChildren(Worker):
+            worker.failed.connect(self._tell)
         self.sidebar.servers.chosen.connect(self.select)
         self.sidebar.page_chosen.connect(lambda page: self.go(None, page))
         self.navigator.pages.chosen.connect(lambda link: self.go(self.server, link.page))
@@ -103,8 +107,10 @@ class Window(QMainWindow):
         return not working and all(view.settled for view in self.findChildren(DocumentView))
 
     def _show(self) -> None:
-        server = self.server
+        server = self.auditor.in_view = self.server
         page, wanted = self._places.get(server, ("", None))
+        for each in self.servers_in_view if page not in ("", "settings") else ():
+            self.keeper.load(each)
         self.item = _find(server, wanted) if server and page == ITEM else None
         self.page = "overview" if page == ITEM and self.item is None else page
         if self.item and wanted is None:
@@ -116,7 +122,7 @@ class Window(QMainWindow):
         self.stage.show_place(server, self.page, self.item)
         source = self.fleet.source
         file = source.snapshot or (None if source.writable else source.path)
-        context = "Demo" if source.scope == "demo" else file.name if file else ""
+        context = "Demo" if source.is_demo else file.name if file else ""
         names = (server.name if server else "", context, "M2H Inspector")
         # `[*]` is Qt's placeholder for an unsaved mark.
         self.setWindowTitle(visible(" – ".join(name[:80] for name in names if name)).replace("[*]", "[*][*]"))
@@ -128,11 +134,14 @@ class Window(QMainWindow):
         }
         if self.server and self.server not in servers:
             self.go(None, "")
+        elif not self._places and (stored := [server for server in servers if server.stored]):
+            last = [server for server in stored if server.name == self.preferences.last_server]
+            self.go((last or stored)[0], ITEM)
         else:
             self._show()
 
     def _changed(self, server: Server) -> None:
-        if self.server in (server, None):
+        if self.server is server or self.page in ("audit", "changes"):
             self._show()
         else:
             self.sidebar.show_progress()
@@ -153,7 +162,15 @@ class Window(QMainWindow):
             case Action(Verb.GO, place):
                 self._follow(place)
             case Action(Verb.SIGN_IN, name) if server := self.fleet.named(name):
+                self.go(server, ITEM)
                 self.fleet.refresh(server, sign_in=True)
+            case Action(Verb.SET, (option, value)):
+                self.stage.options[option] = value
+                self._show()
+            case Action(Verb.IGNORE, (name, check, ignored)) if server := self.fleet.named(name):
+                self.auditor.ignore(server, check, ignored)
+            case Action(Verb.REVIEW, name) if server := self.fleet.named(name):
+                self.keeper.review(server)
 
     def _follow(self, place: Place) -> None:
         if server := self.fleet.named(place.server):
@@ -166,7 +183,7 @@ class Window(QMainWindow):
     def copy(self, text: str | Callable[[], str]) -> None:
         if isinstance(text, str):
             widgets.copy(text)
-            self._toast.flash("Copied")
+            self.toast.flash("Copied")
         else:
             self.fleet.worker.submit(text, self.copy)
 
@@ -228,11 +245,17 @@ class Window(QMainWindow):
             self.paste_sheet(dropped.text())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.shut_down()
+
+    def shut_down(self) -> None:
         if self in self.open_windows:
             self.open_windows.remove(self)
             self.preferences.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
-            self.preferences.save("geometry", "columns")
+            self.preferences.last_server = self.server.name if self.server else ""
+            self.preferences.save("geometry", "columns", *["last_server"] * self.fleet.source.writable)
             self.hide()
+            self.auditor.worker.close()
+            self.keeper.close()
             self.fleet.close()
 
 

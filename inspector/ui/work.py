@@ -1,6 +1,7 @@
 """Slow work goes to a thread, and its result comes back on the window's."""
 
 import threading
+import time
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import TypeVar
@@ -8,6 +9,8 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from inspector.base.errors import InputError
+
+PAINT_SECONDS = 0.03
 
 _Result = TypeVar("_Result")
 
@@ -48,8 +51,18 @@ class Worker(Courier):
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._thread: threading.Thread | None = None
 
-    def submit(self, job: Callable[[], _Result], then: Callable[[_Result], object] = lambda _: None) -> None:
+    def submit(
+        self,
+        job: Callable[[], _Result],
+        then: Callable[[_Result], object] = lambda _: None,
+        *,
+        after_paint: bool = False,
+    ) -> None:
+        """With `after_paint`, it first leaves the interpreter to the window for a moment."""
+        start = time.monotonic() + (PAINT_SECONDS if after_paint else 0)
+
         def attempt() -> None:
+            time.sleep(max(0, start - time.monotonic()))
             try:
                 result = job()
             except Exception as error:

@@ -12,7 +12,7 @@ from inspector.history.texts import word_difference
 from inspector.pages.changes import changes_page
 from inspector.render.terminal import terminal_lines
 from inspector.surface.jsontext import parse
-from inspector.surface.records import Kind, Problem, Status
+from inspector.surface.records import Kind, Status
 from tests.history.surfaces import messages, surface, tool
 from tests.peers import inspect, scripted
 
@@ -181,7 +181,7 @@ def test_the_fields_of_the_server():
     [
         (surface([tool()], prompts=None), Kind.PROMPT),
         (surface([], prompts=[tool()], status=Status.PARTIAL), Kind.TOOL),
-        (surface([tool()], problems=(Problem("list-failed", "Listing prompts failed."),)), Kind.PROMPT),
+        (surface([tool()], incomplete=frozenset([Kind.PROMPT])), Kind.PROMPT),
     ],
 )
 def test_a_list_that_failed_is_unknown(broken, unknown):

@@ -10,7 +10,7 @@ from inspector.base.errors import InputError
 from inspector.base.folders import data_folder
 from inspector.history import store
 from inspector.history.store import History, clear_all, remember
-from inspector.surface.records import Kind, Problem, Status
+from inspector.surface.records import Kind, Status
 from inspector.surface.run import Run
 from tests.history.surfaces import surface, tool
 from tests.peers import scripted_command
@@ -70,9 +70,9 @@ def test_a_list_that_fails_keeps_what_was_known_of_it(history):
     history.record(release(1, prompts=[tool("a"), tool("b")]), DAY)
     history.record(release(1, prompts=None), 2 * DAY)
     assert len(history.versions("shop")) == 1
-    broke_off = (Problem("list-failed", "Listing prompts failed."),)
-    stored = history.load(history.record(release(2, prompts=[tool("a")], problems=broke_off), 3 * DAY))
-    assert (stored.count(Kind.PROMPT), stored.problems) == (2, ())
+    broke_off = frozenset([Kind.PROMPT])
+    stored = history.load(history.record(release(2, prompts=[tool("a")], incomplete=broke_off), 3 * DAY))
+    assert (stored.count(Kind.PROMPT), stored.incomplete) == (2, set())
 
 
 def test_a_list_that_failed_at_first_is_followed_from_its_first_sight(history):

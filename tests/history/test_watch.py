@@ -84,3 +84,17 @@ def test_refusals(tmp_path, monkeypatch):
     write(tmp_path / "a" / "b")
     with pytest.raises(InputError, match="limit of 1 files"):
         Watch(tmp_path, print)
+
+
+def test_saving_one_data_file_again_and_again_always_refreshes(tmp_path, monkeypatch):
+    monkeypatch.setattr(watch, "_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(watch, "_SHUTDOWN_SECONDS", -1)
+    calls = queue.Queue()
+    watcher = Watch(tmp_path, lambda: calls.put(True))
+    try:
+        for number in range(6):
+            write(tmp_path / "tools.json", "x" * (number + 1))
+            assert calls.get(timeout=10)
+            watcher.run_ended()
+    finally:
+        watcher.stop()

@@ -25,7 +25,7 @@ class Scroller(QAbstractScrollArea):
         self.blocks: list[Line | Row] = []
         self._top_margin = top_margin
         self._page: Callable[[], Document] = tuple
-        self._key: Hashable = None
+        self._key: Hashable = object()
         self._feed: Feed | None = None
         self._swap_due = False
         self._heights: list[int] = []

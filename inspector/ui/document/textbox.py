@@ -22,7 +22,9 @@ def row_height(style: Style = Style.PLAIN) -> int:
 class TextBox:
     """Positions count UTF-16 units, as Qt's do."""
 
-    def __init__(self, spans: Sequence[Span], width: float | None, hang: str = "") -> None:
+    def __init__(
+        self, spans: Sequence[Span], width: float | None, hang: str = "", continued: bool = False
+    ) -> None:
         self.origin = QPointF()
         self.spans = spans
         pieces = [_drawn(span) for span in spans]
@@ -40,13 +42,13 @@ class TextBox:
         self._layout.setTextOption(_options())
         self._layout.setFormats(formats)
         hanging = theme.metrics(spans[-1].style & Style.CODE).horizontalAdvance(hang) if hang and spans else 0
-        self.width, self.height = self._break_rows(width or _UNBOUNDED, hanging)
+        self.width, self.height = self._break_rows(width or _UNBOUNDED, hanging, continued)
 
-    def _break_rows(self, width: float, hanging: float) -> tuple[float, int]:
+    def _break_rows(self, width: float, hanging: float, continued: bool) -> tuple[float, int]:
         widest, top = 0.0, 0
         self._layout.beginLayout()
         while (row := self._layout.createLine()).isValid():
-            left = min(hanging, width / 2) if top else 0
+            left = min(hanging, width / 2) if top or continued else 0
             row.setLineWidth(width - left)
             # One baseline for every row, however tall a fallback font is.
             row.setPosition(QPointF(left, top + round(self._row * 0.73) - row.ascent()))

@@ -72,7 +72,9 @@ class Typeset:
             room -= aside.width + theme.px(_CELL_SPACING)
         elif line.role is Role.TEXT:
             room = min(room, theme.px(_READING_WIDTH))
-        text = self._place(TextBox(line.spans, room if line.wrap else None, line.hang), left, top)
+        text = self._place(
+            TextBox(line.spans, room if line.wrap else None, line.hang, line.continued), left, top
+        )
         bottom = top + text.height
         if aside:
             lowered = theme.px(5) if line.role is Role.TITLE else 0

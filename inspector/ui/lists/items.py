@@ -62,6 +62,7 @@ class ItemList(RowList[Item | Heading]):
             heading = f"{kind.noun.upper()}S"
             if surface and surface.lists.get(kind) is not None:
                 heading += f" · {end - start:,} of {total:,}" if filtered else f" · {total:,}"
+                heading += "" if kind in surface.whole_lists else " · partial"
             if kind is Kind.TOOL:
                 self._headings[-1] = heading
             elif total:

@@ -162,7 +162,7 @@ class RowList(QTableView, Generic[_Row]):
                 row, area = self.rows[number], self._area(number)
                 if number == current or (number == self._hovered and self.selectable(row)):
                     rounded(painter, area, theme.color("selected" if number == current else "hover"), 6)
-                if self.hasFocus() and number == max(current, 0):
+                if self.hasFocus() and number == current:
                     painter.setOpacity(0.45)
                     outline(painter, area.adjusted(0.5, 0.5, -0.5, -0.5), theme.color("accent"), 6)
                     painter.setOpacity(1)

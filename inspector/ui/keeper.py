@@ -1,0 +1,145 @@
+"""The window's side of the history: it recalls, records and compares on a thread of its own."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from inspector.base.errors import InputError
+from inspector.base.folders import RESOURCES
+from inspector.surface.records import Status, Surface
+from inspector.surface.run import Run
+from inspector.ui.fleet import Fleet
+from inspector.ui.server import Past, Server
+from inspector.ui.work import Worker
+
+if TYPE_CHECKING:
+    from inspector.history.changes import Difference
+    from inspector.history.store import History, Summary
+
+_FINISH_SECONDS = 5
+
+
+class Keeper(QObject):
+    def __init__(self, fleet: Fleet) -> None:
+        super().__init__(fleet)
+        self._fleet = fleet
+        self.worker = Worker(self)
+        self._asked: set[Server] = set()
+        self._loading: set[Server] = set()
+        if not fleet.source.snapshot:
+            fleet.listed.connect(self._study)
+            fleet.reloaded.connect(self._recall)
+            fleet.renamed.connect(lambda old, new: self.worker.submit(lambda: self.history.rename(old, new)))
+            self._recall()
+
+    @cached_property
+    def history(self) -> "History":
+        from inspector.history.store import History
+
+        return History(self._fleet.source.scope)
+
+    def load(self, server: Server) -> None:
+        """Shows the server's last stored surface, unless it has a result by then."""
+        if server.run or server.stored is None or server in self._loading:
+            return
+        self._loading.add(server)
+        version = server.stored.latest
+
+        def show(surface: Surface) -> None:
+            if server.run is None:
+                self._fleet.show_run(server, Run(surface, version.last_seen), None)
+                self._fleet.changed.emit(server)
+
+        self.worker.submit(lambda: self.history.load(version), show)
+
+    def review(self, server: Server) -> None:
+        if (past := server.past) and (version := past.shown):
+            self._then_study(server, lambda: self.history.mark_reviewed(version.server, version))
+
+    def clear(self, server: Server | None) -> None:
+        """Of one server, or all that is stored. What is on screen starts the new history."""
+        from inspector.history.store import clear_all
+
+        name = server.name if server else None
+        self.worker.submit(lambda: clear_all() if name is None else self.history.clear(name))
+        for each in [server] if server else self._fleet.servers:
+            each.stored = each.past = None
+            if each.is_recalled:
+                each.run = each.search = each.audited = None
+        self._fleet.reloaded.emit()
+
+    def close(self) -> None:
+        self.worker.close()
+        self.worker.wait(_FINISH_SECONDS)
+
+    def _then_study(self, server: Server, job: Callable[[], None]) -> None:
+        self.worker.submit(job, lambda _: self._study(server))
+
+    def _recall(self) -> None:
+        servers = [server for server in self._fleet.servers if server not in self._asked]
+        self._asked = set(self._fleet.servers)
+        self._loading &= self._asked
+        names = [server.name for server in servers]
+
+        def show(summaries: "list[Summary | None]") -> None:
+            for server, summary in zip(servers, summaries, strict=True):
+                server.stored = summary
+            if any(summaries):
+                self._fleet.reloaded.emit()
+
+        if servers:
+            self.worker.submit(lambda: [self._summary(name) for name in names], show)
+
+    def _summary(self, name: str) -> "Summary | None":
+        with suppress(InputError):  # The Changes page tells of it, once the server has run.
+            return self.history.summary(name)
+        return None
+
+    def _study(self, server: Server) -> None:
+        run, is_fresh = server.run, not server.is_recalled
+
+        def show(past: Past) -> None:
+            if server.run is run:
+                server.past = past
+                self._fleet.changed.emit(server)
+
+        if run:
+            self.worker.submit(lambda: self._past(run, is_fresh), show, after_paint=True)
+
+    def _past(self, run: Run, is_fresh: bool) -> Past:
+        history, surface = self.history, run.surface
+        try:
+            self._give_the_demo_a_past(surface.name, run.started)
+            shown = history.record(surface, run.started) if is_fresh else history.latest(surface.name)
+            past = Past(surface, history.versions(surface.name), shown)
+            if past.reviewed and surface.status is Status.OK:
+                is_same = shown is not None and shown.id == past.reviewed.id
+                reviewed = surface if is_same else history.load(past.reviewed)
+                return past._replace(difference=compared(reviewed, surface))
+        except InputError as error:
+            return Past(surface, error=str(error))
+        return past
+
+    def _give_the_demo_a_past(self, name: str, now: float) -> None:
+        from inspector.history import snapshot
+
+        if self._fleet.source.is_demo and self.history.latest(name) is None:
+            for earlier in snapshot.read(RESOURCES / "demo" / "earlier.json"):
+                if earlier.name == name:
+                    self.history.record(earlier, now - 12 * 24 * 3600)
+
+
+def compared(old: Surface, new: Surface) -> "Difference":
+    from inspector.history.compare import compare
+    from inspector.surface.records import Kind
+
+    difference = compare(old, new)
+    _ = (
+        difference.counts,
+        difference.breaking,
+        difference.status(Kind.TOOL, 0),
+    )  # Cached off the window's thread.
+    return difference

@@ -1,0 +1,122 @@
+"""Stored surfaces, the Changes page and Watch."""
+
+import json
+
+import pytest
+from PySide6.QtWidgets import QMessageBox
+
+from inspector.ui.server import State
+from tests.ui.driver import entry, serving, tool
+
+
+@pytest.fixture
+def release(tmp_path):
+    """Sets what the server lists from its next start on. Its script is in `release.script`."""
+    path = tmp_path / "project" / "tools.json"
+    path.parent.mkdir()
+
+    def publish(*tools):
+        path.write_text(json.dumps(tools))
+
+    publish(tool("close", "Closes a ticket."), tool("merge"))
+    publish.script = f"server.tools = json.load(open({str(path)!r}))"
+    publish.folder = path.parent
+    return publish
+
+
+def choose(box, label):
+    at = next(at for at in range(box.count()) if box.itemText(at).startswith(label))
+    box.setCurrentIndex(at)
+    box.activated.emit(at)
+
+
+def test_a_change_shows_until_it_is_reviewed_however_often_it_is_refreshed(launch, release):
+    app = launch(tickets=release.script)
+    server = app.select("tickets")
+    app.open_page("changes")
+    assert "No changes" in app.text
+    release(tool("close", "Deletes a ticket."))
+    for _ in range(2):
+        app.press("Ctrl+R")
+        app.settle()
+        assert "1 removed · 1 changed" in app.text
+    assert "breaking" in app.text
+    assert server.change_badge(server.search.items[0]).text == "changed"
+    assert "changed" in [badge.text for badge in server.badges]
+
+    app.press("Ctrl+9")
+    app.click_text("Mark as reviewed")
+    app.settle()
+    assert "changed" not in [badge.text for badge in server.badges]
+    app.select("tickets")
+    page = app.window.stage.changes
+    assert ("No changes" in app.text, page.review_button.isEnabled()) == (True, False)
+    choose(page.old, "Stored")
+    page.old.setCurrentIndex(page.old.currentIndex() + 1)
+    page.old.activated.emit(0)
+    app.settle()
+    assert "1 removed · 1 changed" in app.text
+
+
+def test_the_last_surface_is_shown_at_launch_without_starting_anything(launch, release):
+    first = launch(other="", tickets=release.script)
+    first.select("other")
+    first.select("tickets")
+    first.window.close()
+    release(tool("fresh"))
+
+    app = launch()
+    app.settle()
+    other, server = app.fleet.servers
+    assert (other.summary, other.inspection, server.inspection) == ("3 tools · stored just now", None, None)
+    assert app.items[:2] == ["close", "merge"]
+    assert "As stored on" in app.text
+    app.select("tickets")
+    assert (app.items[0], server.state) == ("fresh", State.LISTED)
+
+
+def test_a_failed_run_replaces_nothing_and_history_follows_a_rename(launch, release):
+    app = launch(tickets=release.script)
+    app.select("tickets")
+    (release.folder / "tools.json").unlink()
+    app.press("Ctrl+R")
+    app.settle()
+    app.write_servers(issues=release.script)
+    app.until(lambda: app.fleet.named("issues"))
+    app.window.close()
+
+    again = launch()
+    again.settle()
+    assert (again.window.server.name, again.items[:2]) == ("issues", ["close", "merge"])
+    again.window.command("clear_history")
+    again.click(
+        next(each for each in again.window.findChild(QMessageBox).buttons() if each.text() == "Delete")
+    )
+    again.settle()
+    assert (again.items, again.window.keeper.history.versions("issues")) == ([], [])
+
+
+def test_another_server_or_a_snapshot_file_can_be_compared(launch, tmp_path, m2h):
+    app = launch(one=serving(tool("a")), two=serving(tool("a"), tool("b")), three=serving(tool("c")))
+    (tmp_path / "three.json").write_text(m2h("list", "three", "--json").stdout)
+    app.select("one")
+    app.open_page("changes")
+    page = app.window.stage.changes
+    choose(page.old, "Server · two")
+    app.settle()
+    assert app.text.startswith("1 removed")
+    choose(page.old, "Snapshot file")
+    app.answer_file_dialog(tmp_path / "three.json")
+    assert app.text.startswith("1 added · 1 removed")
+
+
+def test_watch_refreshes_on_save(launch, release):
+    app = launch(tickets=entry(release.script))
+    server = app.select("tickets")
+    app.open_page("changes")
+    app.click(app.window.stage.changes.watch_button)
+    app.answer_file_dialog(release.folder)
+    release(tool("close", "Closes a ticket."), tool("merge"), tool("split"))
+    app.until(lambda: "1 added" in app.text)
+    app.click(app.window.stage.changes.watch_button)
+    assert server.watch is None
