@@ -1,3 +1,3 @@
-from inspector.main import main
+from inspector.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,5 +1,6 @@
 """The entry point: parse the arguments, then load only the face that they ask for."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,19 @@ from importlib import import_module
 from inspector import arguments
 from inspector.base import exits
 from inspector.base.errors import InputError
+
+
+# By default, the collector would walk a long list many times over while it is parsed.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+
+
+def program() -> int:
+    """`main`, for a process that does nothing else."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # Python would otherwise look for garbage once more on its way out.
 
 
 def main(words: Sequence[str] | None = None) -> int:

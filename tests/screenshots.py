@@ -1,4 +1,4 @@
-"""Makes the manual's pictures from the demo. They look as committed with Inter and JetBrains Mono installed."""
+"""Makes the manual's pictures from the demo. Install Inter and JetBrains Mono for the same look."""
 
 import os
 import subprocess

@@ -17,38 +17,48 @@ class Search:
 
     def __init__(self, surface: Surface) -> None:
         self.items = [item for kind in Kind for item in surface.items(kind)]
-        self._last: tuple[str, bool, Sequence[int]] = ("", False, range(len(self.items)))
+        self._found: dict[tuple[bool, bytes], Sequence[int]] = {}
+        """For the query and each start of it, so that typing on narrows and deleting costs nothing."""
 
     def prepare(self) -> None:
         """Does the slow part ahead of the first keystroke. Any thread may call it."""
         _ = self._everything
 
     def find(self, query: str, *, descriptions: bool = True, others: bool = False) -> list[Item]:
-        query = query.casefold()
         if not query.strip():
             return self.items
-        texts = self._everything if descriptions else self._names
-        last_query, last_descriptions, found = self._last
-        if not (descriptions == last_descriptions and query.startswith(last_query)):
-            found = range(len(texts))  # Only typing on can narrow the last result.
-        for word in query.split():
-            found = [at for at in found if word in texts[at]]
-        self._last = (query, descriptions, found)
+        found = self._matching(_folded(query), descriptions)
         if others:
             matching = set(found)
             return [item for at, item in enumerate(self.items) if at not in matching]
         return [self.items[at] for at in found]
 
-    @cached_property
-    def _names(self) -> list[str]:
-        return [f"{item.name}\n{item.title}".casefold() for item in self.items]
+    def _matching(self, query: bytes, descriptions: bool) -> Sequence[int]:
+        texts = self._everything if descriptions else self._names
+        known = {
+            key: found
+            for key, found in self._found.items()
+            if key[0] == descriptions and query.startswith(key[1])
+        }
+        nearest = max(known, default=(descriptions, b""))
+        found = known.get(nearest, range(len(texts)))
+        for word in set(query.split()) - set(nearest[1].split()):
+            found = [at for at in found if texts[at].find(word) >= 0]
+        self._found = known | {(descriptions, query): found}
+        return found
 
     @cached_property
-    def _everything(self) -> list[str]:
-        return [
-            "\n".join((name, *passages(item))).casefold()
-            for name, item in zip(self._names, self.items, strict=True)
-        ]
+    def _names(self) -> list[bytes]:
+        return [_folded(f"{item.name}\n{item.title}") for item in self.items]
+
+    @cached_property
+    def _everything(self) -> list[bytes]:
+        return [_folded("\n".join((item.name, item.title, *passages(item)))) for item in self.items]
+
+
+def _folded(text: str) -> bytes:
+    """As UTF-8, since one emoji makes a whole string four times as large."""
+    return text.casefold().encode(errors="surrogatepass")
 
 
 def heaviest_first(items: Sequence[Item], cost: Cost) -> list[Item]:

@@ -1,7 +1,7 @@
 """Reading within a limit, and writing so that a crash or a full disk loses nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def read_bounded(path: Path, limit: int) -> bytes:
     return data
 
 
-def write_private(path: Path, data: bytes) -> None:
+def write_private(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Replace the file at once, readable by its owner alone. A symlink is followed and stays a link."""
     import tempfile
 
@@ -37,7 +37,7 @@ def write_private(path: Path, data: bytes) -> None:
         draft = Path(name)
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
+                file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

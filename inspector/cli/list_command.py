@@ -13,7 +13,7 @@ def run(options: Namespace) -> int:
     results = running.results(options)
     if options.json:
         traffic = {result.surface.name: result.traffic for result in results} if options.traffic else None
-        output.show_json(snapshot.dump((result.surface for result in results), traffic))
+        output.stream_json(snapshot.pieces((result.surface for result in results), traffic))
     else:
         _print(results, options.traffic)
     return running.exit_code(results)

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
@@ -24,10 +24,15 @@ def show(document: "Document") -> None:
 
 
 def show_json(data: bytes) -> None:
+    stream_json([data if data.endswith(b"\n") else data + b"\n"])
+
+
+def stream_json(pieces: Iterable[bytes]) -> None:
     """On a terminal, hidden characters are written as escapes, which mean the same in JSON."""
     if sys.stdout.isatty():
-        data = "".join(_escaped(data.decode())).encode()
-    _write(sys.stdout, data if data.endswith(b"\n") else data + b"\n")
+        pieces = ("".join(_escaped(piece.decode())).encode() for piece in pieces)
+    sys.stdout.buffer.writelines(pieces)
+    sys.stdout.buffer.flush()
 
 
 def show_exact(text: str) -> None:

@@ -1,13 +1,14 @@
 """Snapshot files: surfaces as JSON, and back. Every format that was ever written stays readable."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from inspector.base.errors import InputError
 from inspector.base.files import read_bounded
 from inspector.base.limits import JSON_DEPTH, RUN_BYTES
-from inspector.surface.jsontext import Json, as_object, parse, pretty_bytes
+from inspector.surface import jsontext
+from inspector.surface.jsontext import Json, as_object, parse
 from inspector.surface.records import Kind, Problem, Status, Surface
 from inspector.surface.traffic import TrafficEntry
 
@@ -23,13 +24,20 @@ class _Damaged(Exception):
     pass
 
 
-def dump(surfaces: Iterable[Surface], traffic: Mapping[str, Sequence[TrafficEntry]] | None = None) -> bytes:
+def dump(surfaces: Iterable[Surface]) -> bytes:
+    return b"".join(pieces(surfaces))
+
+
+def pieces(
+    surfaces: Iterable[Surface], traffic: Mapping[str, Sequence[TrafficEntry]] | None = None, indent: int = 2
+) -> Iterator[bytes]:
     """Without `traffic`, which is by server name, the same answers always give the same bytes."""
     servers = [_server(surface) for surface in surfaces]
     if traffic is not None:
         for server in servers:
             server["traffic"] = [_traffic_entry(entry) for entry in traffic.get(server["name"], ())]
-    return pretty_bytes({"format": FORMAT, "servers": servers}) + b"\n"
+    yield from jsontext.pieces({"format": FORMAT, "servers": servers}, indent)
+    yield b"\n"
 
 
 def read(path: Path) -> list[Surface]:

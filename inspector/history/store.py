@@ -190,11 +190,13 @@ def _add(index: Index, surface: Surface, when: float) -> None:
         if same(_labels(latest), _labels(surface)) and not _differ(latest, surface):
             _touch(index, when)
             return
-    data = snapshot.dump([surface])
-    stored = Stored(os.urandom(6).hex(), float(when), len(data), surface.count(Kind.TOOL), surface.transport)
-    write_private(index.file(stored.id), data)
-    with explained("write", index.file(stored.id)):
-        os.utime(index.file(stored.id), (when, when))
+    version = os.urandom(6).hex()
+    write_private(path := index.file(version), snapshot.pieces([surface], indent=0))
+    with explained("write", path):
+        os.utime(path, (when, when))
+        stored = Stored(
+            version, float(when), path.stat().st_size, surface.count(Kind.TOOL), surface.transport
+        )
     if index.versions:
         reviewed = latest if index.reviewed == index.versions[-1].id else _readable(index, index.reviewed)
         index.changed = _differ(reviewed, surface)

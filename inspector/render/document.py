@@ -6,7 +6,8 @@ A page is a generator of blocks, so it costs only as much as is read of it. Its 
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, IntEnum, IntFlag, auto
-from typing import Any, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 
 class Style(IntFlag):
@@ -36,6 +37,10 @@ class Style(IntFlag):
     SEGMENT = auto()
     """One choice of a switch; with STRONG, the chosen one."""
     LINK = auto()
+
+    # Every span of every paint asks these, and `enum` takes a microsecond or two for each.
+    if not TYPE_CHECKING:
+        __or__, __and__, __contains__ = map(cache, (IntFlag.__or__, IntFlag.__and__, IntFlag.__contains__))
 
 
 TONES = Style.MUTED | Style.ACCENT | Style.GOOD | Style.WARNING | Style.ERROR

@@ -1,10 +1,12 @@
 """JSON that comes back out as it went in: key order, the spelling of numbers, lone surrogates."""
 
+import gc
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal, InvalidOperation
+from itertools import compress
 from typing import Any, Self
 
 from inspector.base.limits import JSON_DEPTH
@@ -12,6 +14,7 @@ from inspector.base.limits import JSON_DEPTH
 Json = Any
 """Whatever a server sent. Nothing about its shape may be assumed."""
 
+_CONTAINERS = frozenset((dict, list))
 _LONGEST_INT = 300
 _MEMBERS_AT_ONCE = 200
 # `json` cannot write a number verbatim, so one travels as a string behind a mark that no server can guess.
@@ -78,15 +81,11 @@ def parse(text: str, *, on_constant: Callable[[str], Json] = str, depth: int = J
         )
     except RecursionError:
         raise NestedTooDeep from None
+    # The collector lists the members of objects and arrays several times faster than a loop of ours.
     level = [[value]]
     for _ in range(depth + 1):
-        level = [
-            member
-            for parent in level
-            for member in (parent.values() if isinstance(parent, dict) else parent)
-            if type(member) in (dict, list)
-        ]
-        if not level:
+        members = gc.get_referents(*level)
+        if not (level := list(compress(members, map(_CONTAINERS.__contains__, map(type, members))))):
             return value
     raise NestedTooDeep
 
@@ -101,40 +100,48 @@ def pretty(value: Json) -> str:
 
 
 def pretty_bytes(value: Json) -> bytes:
-    """Indented UTF-8. A lone surrogate is written as its escape, so the result is always valid."""
-    return b"".join(_pieces(value, b"\n", levels=4))
+    return b"".join(pieces(value))
 
 
-def _pieces(value: Json, newline: bytes, levels: int) -> Iterator[bytes]:
-    """What is near the top takes many calls, between which other threads can run."""
-    inner = newline + b"  "
+def pieces(value: Json, indent: int = 2) -> Iterator[bytes]:
+    """UTF-8, a stretch at a time, so that other threads can run and the whole need never be in memory.
+
+    An indent of 0 gives one line. A lone surrogate is written as its escape, so the result is always valid.
+    """
+    return _pieces(value, b"\n" if indent else b"", indent, levels=4)
+
+
+def _pieces(value: Json, newline: bytes, indent: int, levels: int) -> Iterator[bytes]:
+    inner = newline + b" " * indent
     if not (levels and isinstance(value, dict | list) and value):
-        yield _indented(value).replace(b"\n", newline)
+        yield _written(value, newline, indent)
         return
     if isinstance(value, dict):
         for at, (key, member) in enumerate(value.items()):
-            yield (b"," if at else b"{") + inner + _indented(key) + b": "
-            yield from _pieces(member, inner, levels - 1)
+            yield (b"," if at else b"{") + inner + _written(key, newline, indent) + b": "
+            yield from _pieces(member, inner, indent, levels - 1)
     elif len(value) <= _MEMBERS_AT_ONCE:
         for at, member in enumerate(value):
             yield (b"," if at else b"[") + inner
-            yield from _pieces(member, inner, levels - 1)
+            yield from _pieces(member, inner, indent, levels - 1)
     else:
         for at in range(0, len(value), _MEMBERS_AT_ONCE):
             yield b"," if at else b"["
-            yield _indented(value[at : at + _MEMBERS_AT_ONCE])[1:-2].replace(b"\n", newline)
+            yield _written(value[at : at + _MEMBERS_AT_ONCE], newline, indent)[1 : -1 - len(newline)]
     yield newline + (b"}" if isinstance(value, dict) else b"]")
 
 
-def _indented(value: Json) -> bytes:
+def _written(value: Json, newline: bytes, indent: int) -> bytes:
     import msgspec.json  # Some ten times faster than `json`, but it refuses a lone surrogate.
 
+    def laid_out(text: bytes) -> bytes:
+        return msgspec.json.format(text, indent=indent).replace(b"\n", newline) if indent else text
+
     try:
-        text = msgspec.json.encode(value, enc_hook=lambda number: msgspec.Raw(number.spelling))
+        return laid_out(msgspec.json.encode(value, enc_hook=lambda number: msgspec.Raw(number.spelling)))
     except UnicodeEncodeError:
-        indented = msgspec.json.format(compact(value).encode(errors="surrogatepass"))
-        return indented.decode(errors="surrogatepass").encode(errors="backslashreplace")
-    return msgspec.json.format(text)
+        text = laid_out(compact(value).encode(errors="surrogatepass"))
+        return text.decode(errors="surrogatepass").encode(errors="backslashreplace")
 
 
 def _int(spelling: str) -> int | Number:

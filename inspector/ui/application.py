@@ -14,6 +14,8 @@ from inspector.ui.preferences import Preferences
 from inspector.ui.request import Request
 from inspector.ui.window import ITEM, Window
 
+_FIRST_PAINT_MS = 100
+
 
 def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
     options = request.options
@@ -34,6 +36,8 @@ def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
     _open_place(window, request)
     window.navigator.filter.setText(options.filter or "")
     window.show()
+    if not request.servers:
+        QTimer.singleShot(_FIRST_PAINT_MS, fleet.warm_up)
     try:
         return _screenshot(app, window, request) if options.screenshot else app.exec()
     finally:

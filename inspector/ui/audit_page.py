@@ -1,5 +1,6 @@
 """Every server at once: the audit, the search across servers, and Export."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -16,6 +17,7 @@ from inspector.ui.fleet import Fleet
 from inspector.ui.headed import HeadedPage
 from inspector.ui.server import Past, Server
 
+_BURST_SECONDS = 0.08
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
 
 
@@ -42,7 +44,7 @@ class AuditPage(HeadedPage):
         if is_the_user:
             self._show()
         elif not self.worker.pending:  # Servers finish in bursts, and one repaint serves a whole burst.
-            self.worker.submit(lambda: None, lambda _: self._show(), after_paint=True)
+            self.worker.submit(lambda: time.sleep(_BURST_SECONDS), lambda _: self._show())
 
     def export(self, form: str) -> None:
         from inspector.pages.report import SUFFIXES, report

@@ -67,7 +67,7 @@ class Auditor(QObject):
             self._alone[server] = audited
             self._show({server: audited})
 
-        self.worker.submit(audit, show, after_paint=True)
+        self.worker.submit(audit, show, in_turn=True)
 
     def _audit_together(self) -> None:
         alone = [(server, each, server.ignored, server.audited) for server, each in self._alone.items()]
@@ -84,7 +84,7 @@ class Auditor(QObject):
                     changed[server] = _primed(whole)
             return changed
 
-        self.worker.submit(audit, self._show)
+        self.worker.submit(audit, self._show, in_turn=True)
 
     def _tell_once(self, message: str) -> None:
         if not self._has_told:

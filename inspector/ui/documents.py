@@ -1,10 +1,12 @@
 """The document for a place in the window. It is made on another thread, from values taken now."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
 from functools import partial
 
 from inspector.audit.findings import Audited
 from inspector.base.words import moment
+from inspector.pages.item import item_page
 from inspector.pages.overview import overview_page, waiting_page
 from inspector.pages.welcome import welcome_page
 from inspector.render import parts
@@ -18,7 +20,7 @@ from inspector.ui.server import Server
 
 def document_for(
     fleet: Fleet, server: Server | None, page: str, item: Item | None, display: Display, everything: bool
-) -> Callable[[], Document]:
+) -> partial[Document]:
     if server is None:
         return partial(welcome_page, fleet.source.path, fleet.error, bool(fleet.servers))
     notices, run = _notices(fleet, server), server.run
@@ -67,6 +69,8 @@ def _overview(run: Run, display: Display, notices: Sequence[Block], audited: Aud
 def _item(
     item: Item, surface: Surface, display: Display, notices: Sequence[Block], audited: Audited | None
 ) -> Document:
+    if "inspector.audit.run" not in sys.modules:  # The first page of a launch does not wait for the checks.
+        return item_page(item, display, notices)
     from inspector.pages.annotated import annotated_page
 
     return annotated_page(item, surface, display, audited, notices)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,12 +17,15 @@ from inspector.servers.variables import inputs_needed, resolve
 from inspector.surface.records import Status
 from inspector.surface.run import Run
 from inspector.targets import Source
+from inspector.ui.collector import free_gently
 from inspector.ui.server import Server, same_launch
 from inspector.ui.work import Courier, Worker
 
 if TYPE_CHECKING:
     from inspector.client.background import Background
     from inspector.client.inspection import Inspection
+
+_NEEDED_SOON = ("inspector.client.background", "psutil", "inspector.audit.run", "inspector.pages.annotated")
 
 
 class Fleet(QObject):
@@ -43,6 +47,7 @@ class Fleet(QObject):
         self.servers: list[Server] = []
         self.error = ""
         self.worker = Worker(self)
+        self._indexer = Worker(self)
         self._courier = Courier(self)
         self._batch: list[Server] = []
         self._seen: object = None
@@ -53,6 +58,11 @@ class Fleet(QObject):
         self._file_watch.timeout.connect(self._reload_if_edited)
         self._file_watch.start()
         self.reload()
+
+    def warm_up(self) -> None:
+        """Loads what the first click would otherwise wait for."""
+        for module in _NEEDED_SOON:
+            self._indexer.submit(partial(import_module, module), in_turn=True)
 
     def named(self, name: str) -> Server | None:
         return next((server for server in self.servers if server.name == name), None)
@@ -210,8 +220,8 @@ class Fleet(QObject):
         self._file_watch.stop()
         for server in self.servers:
             server.stop_watching()
-        self._courier.close()
-        self.worker.close()
+        for courier in self.findChildren(Courier):
+            courier.close()
         if "_background" in vars(self):
             self._background.close()
 
@@ -247,8 +257,9 @@ class Fleet(QObject):
         """`entry` is what was run, or None for a result from the history."""
         if run.surface.name != server.name:
             run = replace(run, surface=replace(run.surface, name=server.name))
+        free_gently(run.surface)
         server.run, server.ran_with, server.search = run, entry, Search(run.surface)
-        self.worker.submit(server.search.prepare, after_paint=True)
+        self._indexer.submit(server.search.prepare, in_turn=True)
         self.listed.emit(server)
 
     def _tick(self) -> None:

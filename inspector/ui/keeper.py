@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from inspector.history.changes import Difference
     from inspector.history.store import History, Summary
 
-_FINISH_SECONDS = 5
-
 
 class Keeper(QObject):
     def __init__(self, fleet: Fleet) -> None:
@@ -71,10 +69,6 @@ class Keeper(QObject):
                 each.run = each.search = each.audited = None
         self._fleet.reloaded.emit()
 
-    def close(self) -> None:
-        self.worker.close()
-        self.worker.wait(_FINISH_SECONDS)
-
     def _then_study(self, server: Server, job: Callable[[], None]) -> None:
         self.worker.submit(job, lambda _: self._study(server))
 
@@ -107,7 +101,7 @@ class Keeper(QObject):
                 self._fleet.changed.emit(server)
 
         if run:
-            self.worker.submit(lambda: self._past(run, is_fresh), show, after_paint=True)
+            self.worker.submit(lambda: self._past(run, is_fresh), show, in_turn=True)
 
     def _past(self, run: Run, is_fresh: bool) -> Past:
         history, surface = self.history, run.surface

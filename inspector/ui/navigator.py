@@ -27,7 +27,8 @@ _ORDER = (("heaviest-first", "Sorted by tokens"), ("as-sent", "In the server's o
 
 
 class Navigator(widgets.Panel):
-    filtered = Signal()
+    filtered = Signal(object)
+    """What to highlight on the page."""
 
     def __init__(self, preferences: Preferences, command: Callable[[str], None]) -> None:
         super().__init__("list")
@@ -88,6 +89,8 @@ class Navigator(widgets.Panel):
                 self._mark_item(reveal=True)
         else:
             self._mark_item(reveal=is_other_item)
+            if not is_other_item:  # Then it is the server that changed, and its rows' badges with it.
+                self.items.viewport().update()
         self._name.setText(server.name)
         self.pages.show_links(self._links(server), page)
         self.show_progress()
@@ -111,8 +114,7 @@ class Navigator(widgets.Panel):
             )
             self.status.setText(when + took)
             self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh", "Ctrl+R"))
-        self.pages.rows = self._links(server)
-        self.pages.viewport().update()
+        self.pages.show_notes(self._links(server))
 
     def refilter(self) -> None:
         self._show_switches()
@@ -120,7 +122,8 @@ class Navigator(widgets.Panel):
         self._show_items()
         self.items.scrollToTop()
         self._mark_item(reveal=True)
-        self.filtered.emit()
+        # One letter would light up the whole page.
+        self.filtered.emit(self.items.sought if len(self.filter.text().strip()) > 1 else None)
 
     def _links(self, server: Server) -> list[PageLink]:
         surface = server.run.surface if server.run else None

@@ -53,7 +53,6 @@ class Sidebar(widgets.Panel):
         self.servers.mark(number, reveal=number != self.servers.current)
         self._audit.show_links([PageLink("audit", parts.detail(counted(len(servers), "server")))], page)
         self._settings.show_links([PageLink("settings")], page)
-        self.show_progress()
 
     def show_progress(self) -> None:
         ended, total = self._fleet.progress

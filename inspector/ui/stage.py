@@ -37,6 +37,7 @@ class Stage(QStackedWidget):
         self._fleet, self._keeper, self._preferences, self._perform = fleet, keeper, preferences, perform
         self.options: dict[str, object] = {}
         """What pages have set through `Verb.SET`."""
+        self._shown: object = None
         self.view = DocumentView("Page")
         self.view.activated.connect(perform)
         self.addWidget(self.view)
@@ -99,5 +100,8 @@ class Stage(QStackedWidget):
         else:
             display, everything = Display(self._preferences.display), bool(self.options.get("everything"))
             document = document_for(self._fleet, server, page, item, display, everything)
-            self.view.show_page(document, key=(server, page, item and (item.kind, item.name)))
+            # Showing the same page again would cost the user's selection.
+            if (shown := (server, document.func, document.args)) != self._shown:
+                self._shown = shown
+                self.view.show_page(document, key=(server, page, item and (item.kind, item.name)))
             self.setCurrentWidget(self.view)

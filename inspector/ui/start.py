@@ -8,8 +8,8 @@ from contextlib import closing
 from inspector import targets
 from inspector.ui import preflight
 
-# A busy worker thread then delays a keystroke by some 11 ms, against 175 ms by default.
-_SWITCH_SECONDS = 0.0005
+# Beside a busy worker, the window waits this long after many a call into Qt, and a paint makes hundreds.
+_SWITCH_SECONDS = 0.0001
 
 
 def run(options: Namespace) -> int:

@@ -74,6 +74,7 @@ def apply(choice: str = "system", zoom: float = 1.0) -> None:
     app.setStyleSheet(sheet.substitute(_colors, icons=(RESOURCES / "icons").as_posix()))
 
 
+@until_changed
 def px(size: float) -> int:
     """A length that grows with the text."""
     return round(size * _zoom)

@@ -57,13 +57,15 @@ class IconButton(QAbstractButton):
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(lambda: on_click())
+        self.icon_name = ""
         self.show_icon(icon, tip)
 
     def show_icon(self, icon: str, tip: str) -> None:
-        self.icon_name = icon
-        self.setAccessibleName(tip)
-        self.setToolTip(tooltip(tip))
-        self.update()
+        if (icon, tip) != (self.icon_name, self.accessibleName()):
+            self.icon_name = icon
+            self.setAccessibleName(tip)
+            self.setToolTip(tooltip(tip))
+            self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(24), theme.px(24))

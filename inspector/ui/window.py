@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 ITEM = "item"
 """The page of an item. With none chosen, it stands for the first tool."""
 
+_LAST_SAVE_SECONDS = 5
+
 _Wanted = tuple[Kind, str, int]
 
 
@@ -64,6 +66,7 @@ class Window(QMainWindow):
             self.resize(1360, 840)
         self.open_windows.append(self)
         self.sidebar.take_focus()
+        self.sidebar.show_progress()
         self._show()
 
     def _connect(self) -> None:
@@ -79,7 +82,7 @@ class Window(QMainWindow):
         self.sidebar.page_chosen.connect(lambda page: self.go(None, page))
         self.navigator.pages.chosen.connect(lambda link: self.go(self.server, link.page))
         self.navigator.items.chosen.connect(lambda item: self.go(self.server, ITEM, _wanted(item)))
-        self.navigator.filtered.connect(lambda: self.stage.view.highlight(self.navigator.items.sought))
+        self.navigator.filtered.connect(self.stage.view.highlight)
         paste = self.sidebar.addAction("Paste", QKeySequence(QKeySequence.StandardKey.Paste))
         paste.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         paste.setEnabled(fleet.source.writable)
@@ -139,12 +142,12 @@ class Window(QMainWindow):
             self.go((last or stored)[0], ITEM)
         else:
             self._show()
+        self.sidebar.show_progress()
 
     def _changed(self, server: Server) -> None:
         if self.server is server or self.page in ("audit", "changes"):
             self._show()
-        else:
-            self.sidebar.show_progress()
+        self.sidebar.show_progress()
 
     # What the user does
 
@@ -254,9 +257,10 @@ class Window(QMainWindow):
             self.preferences.last_server = self.server.name if self.server else ""
             self.preferences.save("geometry", "columns", *["last_server"] * self.fleet.source.writable)
             self.hide()
-            self.auditor.worker.close()
-            self.keeper.close()
+            for worker in self.findChildren(Worker):
+                worker.close()
             self.fleet.close()
+            self.keeper.worker.wait(_LAST_SAVE_SECONDS)
 
 
 def _wanted(item: Item) -> _Wanted:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -11,6 +12,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 from inspector.base.errors import InputError
 
 PAINT_SECONDS = 0.03
+
+# Busy threads gain nothing from each other, and the window waits for each one whenever it calls into Qt.
+_TURN = threading.Lock()
 
 _Result = TypeVar("_Result")
 
@@ -56,15 +60,16 @@ class Worker(Courier):
         job: Callable[[], _Result],
         then: Callable[[_Result], object] = lambda _: None,
         *,
-        after_paint: bool = False,
+        in_turn: bool = False,
     ) -> None:
-        """With `after_paint`, it first leaves the interpreter to the window for a moment."""
-        start = time.monotonic() + (PAINT_SECONDS if after_paint else 0)
+        """Work that nobody waits for is done `in_turn`: after the paint that is due, one job at a time."""
+        start = time.monotonic() + (PAINT_SECONDS if in_turn else 0)
 
         def attempt() -> None:
             time.sleep(max(0, start - time.monotonic()))
             try:
-                result = job()
+                with _TURN if in_turn else nullcontext():
+                    result = job()
             except Exception as error:
                 # Our own faults are told too: the user would otherwise wait for nothing.
                 message = str(error) if isinstance(error, InputError) else f"M2H Inspector failed: {error!r}"

@@ -17,6 +17,7 @@ def test_pretty_text_is_what_json_would_write(value, copies):
     whole = {"servers": [{"tools": [value] * copies}]}
     expected = json.dumps(whole, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
     assert jsontext.pretty_bytes(whole) == expected
+    assert json.loads(b"".join(jsontext.pieces(whole, indent=0))) == json.loads(expected)
 
 
 @given(

@@ -24,10 +24,15 @@ class PageList(RowList[PageLink]):
     def show_links(self, links: Sequence[PageLink], page: str | None) -> None:
         current = next((at for at, link in enumerate(links) if link.page == page), -1)
         if len(links) == len(self.rows):
-            self.rows = links
+            self.show_notes(links)
             self.mark(current)
         else:
             self.set_rows(links, current)
+
+    def show_notes(self, links: Sequence[PageLink]) -> None:
+        if links != self.rows:
+            self.rows = links
+            self.viewport().update()
 
     def set_rows(self, rows: Sequence[PageLink], current: int = -1) -> None:
         self.setFixedHeight(len(rows) * self.row_height())

@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from inspector.render.document import Span, Style
@@ -28,6 +28,8 @@ _Row = TypeVar("_Row")
 _Index = QModelIndex | QPersistentModelIndex
 _LONGEST_TEXT = 300
 _PAGE_STEP = 10
+_LEFT = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextForceLeftToRight)
+_CENTRED = _LEFT | int(Qt.AlignmentFlag.AlignHCenter)
 
 
 class _Model(QAbstractListModel):
@@ -129,7 +131,6 @@ class RowList(QTableView, Generic[_Row]):
             self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
             if reveal:
                 self.scrollTo(index)
-        self.viewport().update()
 
     def choose(self, number: int) -> None:
         self.mark(number, reveal=True)
@@ -157,9 +158,11 @@ class RowList(QTableView, Generic[_Row]):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme.color(self._ground))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            first, last = self.rowAt(0), self.rowAt(self.viewport().height())
+            first, last = self.rowAt(event.rect().top()), self.rowAt(event.rect().bottom())
             for number in range(max(first, 0), last + 1 if last >= 0 else len(self.rows)):
                 row, area = self.rows[number], self._area(number)
+                if not event.region().intersects(area.toRect()):
+                    continue
                 if number == current or (number == self._hovered and self.selectable(row)):
                     rounded(painter, area, theme.color("selected" if number == current else "hover"), 6)
                 if self.hasFocus() and number == current:
@@ -196,13 +199,20 @@ class RowList(QTableView, Generic[_Row]):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self.rowAt(round(event.position().y())))
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()  # Qt's own would move the current row to the first.
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
+
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(-1)
 
     def _hover(self, number: int) -> None:
         if number != self._hovered:
+            for changed in (self._hovered, number):
+                self.update(self._model.index(changed))
             self._hovered = number
-            self.viewport().update()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
@@ -244,7 +254,7 @@ def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[st
         left, right = (area.left() + metrics.horizontalAdvance(text[:at]) for at in match.span())
         top = area.center().y() - metrics.height() / 2
         rounded(painter, QRectF(left, top, right - left, metrics.height()), theme.color("match"), 2)
-    _write(painter, area, text, span.style, Qt.AlignmentFlag.AlignLeft)
+    _write(painter, area, text, span.style, _LEFT)
 
 
 def draw_trailing(painter: QPainter, area: QRectF, span: Span) -> QRectF:
@@ -256,7 +266,7 @@ def draw_trailing(painter: QPainter, area: QRectF, span: Span) -> QRectF:
     place = QRectF(area.right() - width, area.center().y() - theme.px(19) / 2, width, theme.px(19))
     if is_pill:
         rounded(painter, place, theme.tint(span.style), place.height() / 2)
-    _write(painter, place, text, span.style, Qt.AlignmentFlag.AlignHCenter)
+    _write(painter, place, text, span.style, _CENTRED)
     return area.adjusted(0, 0, -width - theme.px(6), 0)
 
 
@@ -273,8 +283,7 @@ def _one_line(text: str) -> str:
     return visible(text[:_LONGEST_TEXT]).replace("\t", " ")
 
 
-def _write(painter: QPainter, area: QRectF, text: str, style: Style, alignment: Qt.AlignmentFlag) -> None:
+def _write(painter: QPainter, area: QRectF, text: str, style: Style, flags: int) -> None:
     painter.setFont(theme.font(style))
     painter.setPen(theme.ink(style))
-    flags = alignment | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextForceLeftToRight
-    painter.drawText(area, int(flags), text)
+    painter.drawText(area, flags, text)
