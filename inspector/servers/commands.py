@@ -8,22 +8,39 @@ from typing import Any
 from inspector.base.errors import InputError
 from inspector.servers import jsonc
 from inspector.servers.config import Found, named, servers_in, unnamed
+from inspector.servers.links import servers_in_link
 from inspector.servers.naming import LAUNCHER, program_of
 from inspector.servers.text import PlacedError, error_at
 from inspector.servers.words import Line, lines_of
 
 ADD_LINE = re.compile(r"^[^\w\n]*+[\w.-]++[^\S\n]++(?:mcp[^\S\n]++add|--add-mcp)\b", re.MULTILINE)
 
-_URL = re.compile(r"[<\"']?((?:[a-z][\w+.-]*+://|(?:localhost|127\.0\.0\.1):\d)[^\s<>\"']*+)[>\"']?", re.I)
+_URL = re.compile(
+    r"[<\"']?((?:[a-z][\w+.-]*+://|vscode[\w-]*+:|(?:localhost|127\.0\.0\.1):\d)[^\s<>\"']*+)[>\"']?", re.I
+)
+_LINK_OR_LABEL = re.compile(r"\[[^()]*+(?:\([^()]*+\)\])?\((\S+)\)|\w[\w ]*+: ++(\S++)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
 _PROMPTS = ("$", "%", "❯")
 _PROGRAM = re.compile(r"(?:[\w.@+-]++|[^/\\]*+[/\\].*+)(?<![:.])")
 _CHORES = re.compile(
-    r"(?:cd|export|set|git|brew|curl|sudo) .*|(?:npm|pip3?|pipx|uv \w+|cargo|go) (?:install|i) .*"
+    r"(?:cd|export|set|git|brew|curl|sudo|docker (?:pull|build)|uv (?:add|sync|venv)|npm run build"
+    r"|(?:npm|pnpm|yarn|bun|pip3?|pipx|uv \w+|py\S* -m pip|cargo|go) (?:install|i|add))(?: |$)"
+    # These would change another host's settings, or open a browser, each time that they were run.
+    r"|(?:\S++ )*?(?:@smithery/cli\S*+ install|(?:fast)?mcp (?:install|dev|add)"
+    r"|@modelcontextprotocol/inspector(?:@\S++)?)(?: |$)"
+)
+_LOOKALIKES = (
+    (
+        r".*\.(?:jsonc?|toml)",
+        "That is a file's path. Paste the file's text, drop it here, or run `m2h add FILE`.",
+    ),
+    (r"(?:[\w-]++\.)+(?:com|net|org|io|ai|dev|app)[/:].*", "If that is an address, put https:// before it."),
+    (r"@[\w.-]++/.*", "That is a package's name. Put the command that runs it before it, such as npx -y."),
 )
 _OPTIONS = {
     "-t": "type",
     "--transport": "type",
+    "--type": "type",
     "--url": "url",
     "-e": "env",
     "--env": "env",
@@ -66,12 +83,14 @@ def servers_in_add_lines(text: str) -> list[Found]:
 def servers_in_bare(text: str) -> list[Found]:
     """URLs, one a line, or one command. Anything else has no servers."""
     lines = [line.strip() for line in text.strip().splitlines() if line.strip()]
-    urls = []
+    found = []
     for line in lines:
-        if not (match := _URL.fullmatch(line)):
+        wrapped = _LINK_OR_LABEL.fullmatch(line)
+        if not (match := _URL.fullmatch((wrapped[1] or wrapped[2]) if wrapped else line)):
             return _bare_command(text)
-        urls.append(match[1] if "://" in match[1] else f"http://{match[1]}")
-    return [unnamed({"url": url}) for url in urls]
+        url = match[1] if "://" in match[1] else f"http://{match[1]}"
+        found += servers_in_link(url) or [unnamed({"url": url})]
+    return found
 
 
 def _without_prose(text: str) -> str:
@@ -84,18 +103,26 @@ def _bare_command(text: str) -> list[Found]:
     if len(text) > _LONGEST_COMMAND:
         return []
     lines = lines_of(text)
-    line = next(lines, None)
+    exported: list[str] = []
+    while (line := next(lines, None)) and _is_export(line):
+        exported += line.words[1:]
     if line is None or not (launch := _launch(line)):
         return []
     if line.fault:
         raise line.error(text)
     if second := next(lines, None):
         raise error_at(text, second.start, "no server command has two lines, unless a backslash joins them.")
-    if _CHORES.fullmatch(" ".join(line.words).removeprefix("$ ")):
-        return []
-    if not launch["args"] and re.search(r"\.(?:jsonc?|toml)$", launch["command"]):
-        raise InputError("That is a file's path. Paste the file's text, drop it here, or run `m2h add FILE`.")
+    if _CHORES.match(" ".join([launch["command"], *launch["args"]])):
+        raise error_at(text, line.start, "this starts no server. Paste the command that a host would run.")
+    for pattern, advice in _LOOKALIKES:
+        if not launch["args"] and re.fullmatch(pattern, launch["command"]):
+            raise InputError(advice)
+    launch["env"] = dict(word.split("=", 1) for word in exported) | launch["env"]
     return [unnamed(launch)]
+
+
+def _is_export(line: Line) -> bool:
+    return line.words[0] == "export" and not line.fault and all(map(_ASSIGNMENT.match, line.words[1:]))
 
 
 def _launch(line: Line) -> dict[str, Any] | None:

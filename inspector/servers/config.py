@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,11 @@ def read_own(path: Path) -> list[Entry]:
 
 
 def own_entries(text: str, path: Path) -> list[Entry]:
+    return list(_own_entries(text, path))
+
+
+@lru_cache(maxsize=1)  # The text that a save checked is read back by Settings, the sidebar and the next save.
+def _own_entries(text: str, path: Path) -> list[Entry]:
     with reading(path):
         document = jsonc.parse(text)
         if not isinstance(document, dict | None):

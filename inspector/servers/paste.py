@@ -12,16 +12,26 @@ from inspector.servers.dialects import is_entry
 from inspector.servers.plan import Plan, Skipped, nothing_to_add, plan_of
 from inspector.servers.text import CURLY_QUOTES, ODD_SPACES, PlacedError, read_text
 
-_FENCE = re.compile(r"^[^\S\n]*+(?:```|~~~)[^`\n{]*+(?:\n|\Z)", re.MULTILINE)
+_FENCE = re.compile(
+    r"(?:^[^\S\n]*+(?:```|~~~)[^`\n{]*+(?:\{[\d, -]++\}[^`\n]*+)?|(?<=\})```)(?:\n|\Z)", re.MULTILINE
+)
 _INLINE_CODE = re.compile(r"\s*+`++(?:jsonc? )?+([^`]++)`++\s*+")
-_LEAD_IN = re.compile(r"\A\w[\w ,.]*+: (?=\{)")
+# A sentence, a shell's prompt, or the language and the Copy button above a web page's code.
+_LEAD_IN = re.compile(
+    r"\A(?:\w[\w ,.]*+: (?=\{)|(?:PS )?[A-Z]:\\[^>\n\"]*+>(?= ?[a-z])|PS>"
+    r"|(?:(?i:bash|sh|shell|terminal|copy|copy code|edit)\r?\n)++(?=\S))"
+)
+_UNQUOTED_LINE = re.compile(r"^[^\S\n]*+[^>\s]", re.MULTILINE)
+_QUOTE_MARK = re.compile(r"^[^\S\n]*+>", re.MULTILINE)
+_TOML_START = re.compile(r"^[^\S\n]*+(?:\[|[^\s=]++[^\S\n]*+=)", re.MULTILINE)
+_YAML_LINE = re.compile(r"^[ -]*+(?:command|cmd|url|uri): \S", re.MULTILINE)
 _QUOTE = f'["{CURLY_QUOTES}]'
 _JSON_LINE = re.compile(
     rf"^(?:[^\S\n]|[{ODD_SPACES},])*+"
     rf"(?:\{{(?!env:)|\[\s*+(?:[{{\]/]|\Z)|/\*(?!\S*/\w)|{_QUOTE}[^\"{CURLY_QUOTES}\n]*+{_QUOTE}[\s{ODD_SPACES}]*+:)",
     re.MULTILINE,
 )
-_EXPECTED = "Expected is a configuration in JSON or TOML, an `mcp add` line, a URL or a command."
+_EXPECTED = "Paste a configuration in JSON or TOML, an `mcp add` line, a URL or a command."
 
 
 def read_file(path: Path) -> Plan:
@@ -32,7 +42,9 @@ def read_paste(text: str, path: Path | None = None) -> Plan:
     """Raises InputError unless there is at least one server to add. `path` is where the text came from."""
     if len(text) > CONFIG_BYTES:
         raise InputError(f"The text is larger than the limit of {CONFIG_BYTES // MB} MB.")
-    text = _LEAD_IN.sub(lambda match: " " * len(match[0]), text.removeprefix("\ufeff"))
+    text = _LEAD_IN.sub(_blanked, text.removeprefix("\ufeff"))
+    if not _UNQUOTED_LINE.search(text):
+        text = _QUOTE_MARK.sub(_blanked, text)
     if "\n" not in text:
         text = text.replace("\r", "\n")
     blocks = list(_code_blocks(text)) or [(0, text)]
@@ -53,13 +65,21 @@ def read_paste(text: str, path: Path | None = None) -> Plan:
         return plan
     if errors:
         raise errors[0]
-    raise nothing_to_add(plan.skipped) if plan.skipped else InputError(f"No server was found. {_EXPECTED}")
+    if plan.skipped:
+        raise nothing_to_add(plan.skipped)
+    cause = "YAML cannot be read." if _YAML_LINE.search(text) else "No server was found."
+    raise InputError(f"{cause} {_EXPECTED}")
+
+
+def _blanked(match: re.Match[str]) -> str:
+    """So that an error's line and column stay true."""
+    return re.sub(r"[^\n]", " ", match[0])
 
 
 def _code_blocks(text: str) -> Iterator[tuple[int, str]]:
     """Each with the number of lines above it."""
     parts = _FENCE.split(text)
-    if len(parts) == 1 and (inline := _INLINE_CODE.fullmatch(text)):
+    if (len(parts) == 1 or "\n" not in text.strip()) and (inline := _INLINE_CODE.fullmatch(text)):
         yield text.count("\n", 0, inline.start(1)), inline[1]
         return
     if len(parts) == 2 and not parts[1].strip():  # Only the closing fence was copied.
@@ -87,7 +107,10 @@ def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found
         return commands.servers_in_add_lines(text)
     if kind == "bare":
         return commands.servers_in_bare(text)
-    documents = config.parse_config(text, path) if kind == "toml" else jsonc.parse_pasted(_from_json_on(text))
+    if kind == "toml":
+        documents = config.parse_config(text if path else _from_toml_on(text), path)
+    else:
+        documents = jsonc.parse_pasted(_from_json_on(text))
     for document in filter(config.has_list, documents):
         strays = [name for name, value in document.items() if is_entry(value) and "args" in value]
         skipped += [
@@ -95,6 +118,12 @@ def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found
         ]
     workspace = config.workspace_of(path) if path else ""
     return [found for document in documents for found in config.servers_in(document, workspace)]
+
+
+def _from_toml_on(text: str) -> str:
+    """Without the sentence above it."""
+    start = match.start() if (match := _TOML_START.search(text)) else 0
+    return text if re.search(r"[\[\]=]", text[:start]) else "\n" * text.count("\n", 0, start) + text[start:]
 
 
 def _from_json_on(text: str) -> str:

@@ -9,10 +9,11 @@ from inspector.base.errors import InputError
 from inspector.servers.config import Found, distinct
 from inspector.servers.dialects import KNOWN_KEYS, flattened
 from inspector.servers.entry import Entry
-from inspector.servers.naming import Names
+from inspector.servers.naming import LAUNCHER, Names
 from inspector.servers.secrets import Masker
 from inspector.servers.stored import narrowed
 from inspector.servers.variables import files_named, inputs_needed, variables_read
+from inspector.servers.words import lines_of
 
 _BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
 _REASONS_IN_AN_ERROR = 10
@@ -43,7 +44,7 @@ class Plan:
 def plan_of(all_found: Iterable[Found], skipped: Iterable[Skipped] = ()) -> Plan:
     plan = Plan(skipped=list(skipped))
     for found in distinct(all_found):
-        entry = narrowed(found.entry)
+        entry = _with_split_command(narrowed(found.entry))
         if entry.fault or not entry.name.strip():
             plan.skipped.append(Skipped(entry.name, entry.fault or "Its name is empty."))
             continue
@@ -53,6 +54,16 @@ def plan_of(all_found: Iterable[Found], skipped: Iterable[Skipped] = ()) -> Plan
         left_out = tuple(key for key in unknown if key != "name")
         plan.additions.append(Addition(entry, left_out=left_out, origin=found.origin))
     return plan
+
+
+def _with_split_command(entry: Entry) -> Entry:
+    """Cursor takes a whole line as the command. No program's name begins with "npx " or the like."""
+    program, space, _ = entry.command.partition(" ")
+    if space and LAUNCHER.fullmatch(program):
+        line, *more = lines_of(entry.command)
+        if not (more or line.fault):
+            return replace(entry, command=program, args=(*line.words[1:], *entry.args))
+    return entry
 
 
 def nothing_to_add(skipped: Sequence[Skipped]) -> InputError:

@@ -19,6 +19,7 @@ _PIECE = re.compile(
     r"|\\(?P<escaped>[ \"'\\$&|;<>()`#*?!])"
     r"|(?P<placeholder><\w[\w ./:-]*+>|\$\{[^{}\n]*+\}|(?<=[^\s&])&(?=[\w-]++=))"
     r"|(?P<operator>[|&;<>`]|\$\()"
+    r"|(?<!\S)(?P<dash>[–—−])"
     r"|(?P<unclosed>[\"'].*)"
     r"|(?P<plain>[\w@%+:,./~-]++|.)"
 )
@@ -64,4 +65,6 @@ def lines_of(text: str) -> Iterator[Line]:
 def _cause(kind: str, piece: str) -> str:
     if kind == "unclosed":
         return "the text is incomplete. The quote that opens here is never closed."
+    if kind == "dash":
+        return "a web page has put a long dash here. Type the - or -- that it stands for."
     return _NEEDS_A_SHELL if kind == "operator" or (kind == "double" and "$(" in piece) else ""
