@@ -159,10 +159,24 @@ def test_the_list_by_keyboard(page, qtbot, saved):
         (Qt.Key.Key_Delete, Qt.KeyboardModifier.NoModifier, ["tides"]),
         (Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier, ["tides", "atlas"]),
     ]:
-        qtbot.keyClick(page.list, key, modifier)
+        with qtbot.waitSignal(page.saved):
+            qtbot.keyClick(page.list, key, modifier)
         assert list(saved()) == [entry.name for entry in page.list.rows] == names
-    control(page, "Undo").click()
+    with qtbot.waitSignal(page.saved):
+        control(page, "Undo").click()
     assert page.form.base.name == "tides-2"
+
+
+def test_keys_pressed_faster_than_the_disk_all_count(page, qtbot, saved):
+    page.list.setFocus()
+    with qtbot.waitSignals([page.saved] * 5):
+        for _ in range(2):
+            qtbot.keyClick(page.list, Qt.Key.Key_D, Qt.KeyboardModifier.ControlModifier)
+        for _ in range(2):
+            qtbot.keyClick(page.list, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+        qtbot.keyClick(page.list, Qt.Key.Key_D, Qt.KeyboardModifier.ControlModifier)
+    qtbot.waitUntil(lambda: len(page.list.rows) == 5)
+    assert list(saved()) == ["tides-2-2", "tides-2-2-2", "tides", "tides-2", "atlas"]
 
 
 def test_pasting_on_the_list(page, qtbot, saved):
@@ -171,7 +185,8 @@ def test_pasting_on_the_list(page, qtbot, saved):
     qtbot.keyClick(page.list, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     sheet = page.findChild(PasteSheet)
     qtbot.waitUntil(sheet.adder.isEnabled)
-    sheet.adder.click()
+    with qtbot.waitSignal(page.saved):
+        sheet.adder.click()
     assert page.form.base == saved()["ledger"]
 
 

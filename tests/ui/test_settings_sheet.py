@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from PySide6.QtCore import QMimeData, QUrl
+from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtWidgets import QLabel, QWidget
 
 from inspector.ui.settings.paste_sheet import PasteSheet
@@ -90,8 +90,21 @@ def test_a_large_paste_stays_out_of_the_editor_and_is_added_whole(qtbot, open_sh
     sheet.editor.insertFromMimeData(pasted)
     qtbot.waitUntil(sheet.adder.isEnabled, timeout=20_000)
     assert sheet.editor.document().isEmpty()
-    assert len(sheet.offers.rows) < 100
+    qtbot.waitUntil(lambda: len(sheet.offers.rows) == 25)
     assert len(add(sheet)) == 600
+
+
+def test_a_failed_write_keeps_the_sheet_and_return_tries_again(qtbot, open_sheet, servers_file):
+    sheet = open_sheet("npx tides", existing={"a": {"command": "x"}})
+    qtbot.keyClicks(sheet.editor, " -v")
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    servers_file.write_text("{")
+    sheet.adder.click()
+    qtbot.waitUntil(lambda: "incomplete" in sheet.error.text)
+    servers_file.write_text("{}")
+    with qtbot.waitSignal(sheet.added):
+        qtbot.keyPress(sheet.offers.rows[0].name, Qt.Key.Key_Return)
+    assert json.loads(servers_file.read_bytes())["mcpServers"]["tides"]["args"] == ["tides", "-v"]
 
 
 def test_a_dropped_file(open_sheet, add, tmp_path):

@@ -51,14 +51,13 @@ class EntryForm(QWidget):
         self._enabled.setToolTip(
             widgets.tooltip("A disabled server is left out when all of them are listed.")
         )
-        self._local, self._remote = self._local_part(entry), self._remote_part(entry)
+        self._local: QWidget | None = None
+        self._remote: QWidget | None = None
+        self._launch = widgets.column(spacing=0)
         head = _side_by_side(_labelled("Name", self.name), _labelled("Transport", self._transport))
-        blocks = (head, self._enabled, self._local, self._remote, self._connection_part(entry))
+        blocks = (head, self._enabled, self._launch, self._connection_part(entry))
         self.setLayout(widgets.column(*blocks, None, spacing=12, margins=(30, 4, 20, 24)))
         self._show_transport()
-        self._order_tabs()
-        self._env.grew.connect(self._order_tabs)
-        self._headers.grew.connect(self._order_tabs)
 
     @property
     def wanted_name(self) -> str:
@@ -78,37 +77,46 @@ class EntryForm(QWidget):
 
     def entry(self) -> Entry:
         """Under its saved name. Raises InputError for what the file could not hold."""
-        base, text = self.base, self._value
-        port = _number(text("Callback port"), "The callback port")
-        if port % 1 or port > _HIGHEST_PORT:
-            raise InputError(f"The callback port must be a whole number up to {_HIGHEST_PORT}.")
-        return replace(
-            base,
+        entry = replace(
+            self.base,
             transport=self._transport.value,
-            command=text("Command"),
-            args=self._args.value,
-            env=self._env.values(),
-            env_file=text("Environment file", base.env_file),
-            cwd=text("Working folder"),
-            url=text("URL"),
-            headers=self._headers.values(),
-            oauth=OAuthSettings(
-                text("Client ID", base.oauth.client_id),
-                text("Client secret", base.oauth.client_secret),
-                text("Client metadata URL", base.oauth.client_metadata_url),
-                self._words("Scopes", base.oauth.scopes),
-                int(port),
-            ),
-            timeout=_number(text("Timeout in seconds"), "The timeout") or None,
+            timeout=_number(self._value("Timeout in seconds"), "The timeout") or None,
             era=self._era.value,
             client_capabilities=self._capabilities.value,
             disabled=not self._enabled.isChecked(),
-            ignored_checks=self._words("Ignored checks", base.ignored_checks),
+            ignored_checks=self._words("Ignored checks", self.base.ignored_checks),
         )
+        entry = self._with_local(entry) if self._local else entry
+        return self._with_remote(entry) if self._remote else entry
+
+    def _with_local(self, entry: Entry) -> Entry:
+        return replace(
+            entry,
+            command=self._value("Command"),
+            args=self._args.value,
+            env=self._env.values(),
+            env_file=self._value("Environment file", entry.env_file),
+            cwd=self._value("Working folder"),
+        )
+
+    def _with_remote(self, entry: Entry) -> Entry:
+        text, saved = self._value, entry.oauth
+        port = _number(text("Callback port"), "The callback port")
+        if port % 1 or port > _HIGHEST_PORT:
+            raise InputError(f"The callback port must be a whole number up to {_HIGHEST_PORT}.")
+        oauth = OAuthSettings(
+            text("Client ID", saved.client_id),
+            text("Client secret", saved.client_secret),
+            text("Client metadata URL", saved.client_metadata_url),
+            self._words("Scopes", saved.scopes),
+            int(port),
+        )
+        return replace(entry, url=text("URL"), headers=self._headers.values(), oauth=oauth)
 
     def _local_part(self, entry: Entry) -> QWidget:
         self._args = ArgumentsField(entry.args, self._writable)
         self._env = PairsField("variable", entry.env, self._writable)
+        self._env.grew.connect(self._order_tabs)
         return self._part(
             _heading("Start"),
             self._text("Command", entry.command, "npx"),
@@ -123,6 +131,7 @@ class EntryForm(QWidget):
     def _remote_part(self, entry: Entry) -> QWidget:
         oauth = entry.oauth
         self._headers = PairsField("header", entry.headers, self._writable)
+        self._headers.grew.connect(self._order_tabs)
         return self._part(
             _heading("Address"),
             self._text("URL", entry.url, "https://example.com/mcp"),
@@ -192,8 +201,16 @@ class EntryForm(QWidget):
             self.setTabOrder(first, second)
 
     def _show_transport(self) -> None:
-        self._local.setVisible(self._transport.value == "stdio")
-        self._remote.setVisible(self._transport.value != "stdio")
+        """A transport's fields are built when it is first chosen, which makes a form quicker to open."""
+        if self._transport.value == "stdio":
+            shown = self._local = self._local or self._local_part(self.base)
+        else:
+            shown = self._remote = self._remote or self._remote_part(self.base)
+        if self._launch.indexOf(shown) < 0:
+            self._launch.addWidget(shown)
+        for part in filter(None, (self._local, self._remote)):
+            part.setVisible(part is shown)
+        self._order_tabs()
 
 
 def _tab_stops(layout: QLayout | None) -> Iterator[QWidget]:

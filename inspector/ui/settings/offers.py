@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.render import parts
@@ -14,7 +14,7 @@ from inspector.servers.stored import narrowed, stored
 from inspector.ui import theme, widgets
 from inspector.ui.settings.pieces import Wrapped, check_box, discard, rule
 
-_ROWS_AT_ONCE = 25
+_ROWS_AT_ONCE, _ROWS_PER_FRAME = 25, 5
 _TRANSPORTS = {"stdio": "stdio", "http": "HTTP", "sse": "SSE"}
 
 
@@ -80,7 +80,7 @@ class Offers(QWidget):
         super().__init__()
         self.rows: list[Offer] = []
         self._plan, self._existing, self._wishes = plan, existing, wishes
-        self._skipped_shown = 0
+        self._skipped_shown = self._rows_wanted = 0
         self._offers, self._skipped = widgets.column(spacing=10), widgets.column(spacing=6)
         self._more = widgets.button("Show More", self._show_more)
         more = widgets.row(self._more, None)
@@ -113,14 +113,20 @@ class Offers(QWidget):
 
     def _show_more(self) -> None:
         additions, skipped = self._plan.additions, self._plan.skipped
-        for addition in additions[len(self.rows) :][:_ROWS_AT_ONCE]:
-            self.rows.append(Offer(addition, self._wish(addition), self._is_wanted(addition), self._update))
-            self._offers.addWidget(self.rows[-1])
+        self._rows_wanted = min(self._rows_wanted + _ROWS_AT_ONCE, len(additions))
         for name, reason in skipped[self._skipped_shown :][:_ROWS_AT_ONCE]:
             self._skipped.addWidget(Wrapped(f"Left out: {name}. {reason}", Style.WARNING))
             self._skipped_shown += 1
-        if len(self.rows) == len(additions) and self._skipped_shown == len(skipped):
+        if self._rows_wanted == len(additions) and self._skipped_shown == len(skipped):
             discard(self._more)
+        self._add_rows()
+
+    def _add_rows(self) -> None:
+        for addition in self._plan.additions[len(self.rows) : self._rows_wanted][:_ROWS_PER_FRAME]:
+            self.rows.append(Offer(addition, self._wish(addition), self._is_wanted(addition), self._update))
+            self._offers.addWidget(self.rows[-1])
+        if len(self.rows) < self._rows_wanted:
+            QTimer.singleShot(16, self, self._add_rows)
         self._update()
 
     def _update(self) -> None:

@@ -1,8 +1,8 @@
 """The Settings page. It saves as the user types, and holds on to whatever could not be saved."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
@@ -24,8 +24,10 @@ from inspector.ui.settings.entry_list import EntryList, file_place
 from inspector.ui.settings.form import EntryForm
 from inspector.ui.settings.paste_sheet import PasteSheet
 from inspector.ui.settings.pieces import Choice, Notice, discard, scroller
+from inspector.ui.settings.turns import Turns
 
 _PAUSE_MS = 500
+_CLOSING_SECONDS = 5
 _READ_ONLY = "These servers are not from your own list, so they cannot be changed here."
 _EMPTY = "No servers yet. Paste a configuration with Add Servers from JSON, or fill in a form with +."
 
@@ -45,6 +47,10 @@ class SettingsPage(QWidget):
         self._file_error = ""
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(lambda: self._save(with_name=False))
+        self._turns = Turns(self)
+        self._turns.written.connect(self.saved)
+        self._turns.failed.connect(self._tell)
+        self._undo_in_turn = partial(self._turns.take, self._undo)
         self.list = EntryList(self._held)
         self.list.chosen.connect(lambda entry: self.select(entry.name))
         self._count = widgets.Label("", HEADING)
@@ -56,7 +62,7 @@ class SettingsPage(QWidget):
 
     def reload(self) -> None:
         """The file may have changed. Typing that is not saved yet stays."""
-        self._refresh(self.form.base.name if self.form else "")
+        self._refresh(self.form.base.name if self.form else "", max(self.list.current, 0))
 
     def select(self, name: str) -> None:
         if self.form and self.form.base.name != name:
@@ -67,8 +73,9 @@ class SettingsPage(QWidget):
 
     def _left(self) -> QWidget:
         def tool(icon: str, tip: str, keys: str, act: Callable[[], object]) -> QWidget:
-            self.list.on_keys(keys, act)
-            return widgets.IconButton(icon, widgets.with_keys(tip, keys), act)
+            in_turn = partial(self._turns.take, act)
+            self.list.on_keys(keys, in_turn)
+            return widgets.IconButton(icon, widgets.with_keys(tip, keys), in_turn)
 
         heading = widgets.row(self._count, None, spacing=0, margins=(18, 8, 12, 2))
         foot = widgets.column(margins=(16, 10, 14, 14))
@@ -82,7 +89,7 @@ class SettingsPage(QWidget):
             ]
             for button in (*self._tools, tool("plus", "New server", "Ins", self._new)):
                 heading.addWidget(button)
-            self.list.on_keys(QKeySequence.StandardKey.Undo, self._undo)
+            self.list.on_keys(QKeySequence.StandardKey.Undo, self._undo_in_turn)
             self.list.on_keys(
                 QKeySequence.StandardKey.Paste, lambda: self._sheet(QGuiApplication.clipboard().text())
             )
@@ -181,7 +188,7 @@ class SettingsPage(QWidget):
             self.warning.say("")
         if self._removals:
             text = f"Removed {self._removals[-1].name}."
-            self.note.say(text, ("Undo", self._undo), ("Dismiss", self._dismiss))
+            self.note.say(text, ("Undo", self._undo_in_turn), ("Dismiss", self._dismiss))
         else:
             self.note.say(
                 _READ_ONLY if not self._source.writable else "" if form or self._file_error else _EMPTY
@@ -247,6 +254,7 @@ class SettingsPage(QWidget):
         """The window does not close over typing that could not be saved, without asking."""
         if event.type() != QEvent.Type.Close:
             return False
+        self._turns.wait(_CLOSING_SECONDS)
         self._save()
         if self._held:
             question = f"Your changes to {', '.join(self._held)} could not be saved. Close without them?"
@@ -261,14 +269,8 @@ class SettingsPage(QWidget):
 
     # Commands
 
-    @contextmanager
-    def _command(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            widgets.tell(self, str(error))
-        else:
-            self.saved.emit()
+    def _tell(self, message: str) -> None:
+        widgets.tell(self, message)
 
     def _saved_name(self) -> str | None:
         """Of the selected entry, once what was typed into it is in the file."""
@@ -286,29 +288,30 @@ class SettingsPage(QWidget):
 
     def _duplicate(self) -> None:
         if (name := self._saved_name()) is not None:
-            with self._command():
-                self._refresh(editor.duplicate(self._path, name))
+            self._turns.write(partial(editor.duplicate, self._path, name), self.select)
 
     def _move(self, step: int) -> None:
         if (name := self._saved_name()) is not None and 0 <= self.list.current + step < len(self._entries):
-            with self._command():
-                editor.move(self._path, name, self.list.rows[self.list.current + step].name)
-                self.reload()
+            other = self.list.rows[self.list.current + step].name
+            self._turns.write(partial(editor.move, self._path, name, other), lambda _: self.reload())
 
     def _remove(self) -> None:
+        def removed(removal: editor.Removal) -> None:
+            self._removals.append(removal)
+            self.reload()
+
         if (name := self._saved_name()) is not None:
-            with self._command():
-                self._removals.append(editor.remove(self._path, name))
-                self._refresh(name, self.list.current)
+            self._turns.write(partial(editor.remove, self._path, name), removed)
 
     def _undo(self) -> None:
+        def restored(name: str) -> None:
+            del self._removals[-1:]
+            self.select(name)
+            self.list.setFocus()
+
         if self._removals:
             self._save()
-            with self._command():
-                name = editor.restore(self._path, self._removals[-1])
-                self._removals.pop()
-                self._refresh(name)
-                self.list.setFocus()
+            self._turns.write(partial(editor.restore, self._path, self._removals[-1]), restored)
 
     def _dismiss(self) -> None:
         self._removals.clear()

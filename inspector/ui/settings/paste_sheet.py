@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,6 +61,8 @@ class _Editor(QPlainTextEdit):
         too_long = f"{len(text):,} characters are too many to edit here. Type or paste to replace them."
         self.setPlaceholderText(too_long if self.held else _EXAMPLE)
         self.setPlainText("" if self.held else text)
+        if "\n" not in text.strip():  # What gets typed after pasting one line is its arguments.
+            self.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
 
     def mark_line(self, number: int) -> None:
         """Counted from 1, as errors do. 0 marks none."""
@@ -102,7 +105,7 @@ class PasteSheet(QDialog):
         self._round = 0
         """Counts the readings, so that one that was overtaken is dropped."""
         self._worker = Worker(self)
-        self._worker.failed.connect(lambda message: self.error.say(message))
+        self._worker.failed.connect(self._failed)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._read_text)
         self._build()
@@ -138,6 +141,7 @@ class PasteSheet(QDialog):
         opener = widgets.button("Open File…", lambda: files.choose_file(self, "Add Servers", self.load_file))
         cancel = widgets.button("Cancel", self.reject)
         self.adder = widgets.button("Add", self._add, primary=True)
+        self.adder.setDefault(True)
         self.adder.setToolTip(widgets.tooltip(widgets.with_keys("Adding starts nothing", "Ctrl+Return")))
         self.addAction("Add", QKeySequence("Ctrl+Return")).triggered.connect(self.adder.click)
         title = widgets.column(
@@ -210,6 +214,8 @@ class PasteSheet(QDialog):
         self._scroller.setWidget(self.offers)
         self._summary.setText(f"{len(plan.skipped):,} left out" if plan.skipped else "")
         self._count()
+        if self.editor.isHidden():
+            self.adder.setFocus()
 
     def _count(self) -> None:
         count = len(self.offers.additions()) if self.offers else 0
@@ -218,10 +224,14 @@ class PasteSheet(QDialog):
 
     def _add(self) -> None:
         if self.offers:
-            try:
-                names = editor.add(self._servers_file, self.offers.additions())
-            except InputError as error:
-                self.error.say(str(error))
-            else:
-                self.added.emit(names)
-                self.accept()
+            self.setEnabled(False)
+            self._worker.submit(partial(editor.add, self._servers_file, self.offers.additions()), self._added)
+
+    def _added(self, names: list[str]) -> None:
+        self.added.emit(names)
+        self.accept()
+
+    def _failed(self, message: str) -> None:
+        self.setEnabled(True)
+        self.error.say(message)
+        self.adder.setFocus()
