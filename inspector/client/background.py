@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from inspector.client.gate import StartGate
 from inspector.client.inspection import Inspection
@@ -13,7 +14,9 @@ class Background:
     """Any thread may call its methods. Results are reported on the worker thread."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
+        # Made on the main thread, a Windows loop would take over the window's wake-up on signals.
+        with ThreadPoolExecutor(1) as elsewhere:
+            self._loop = elsewhere.submit(asyncio.new_event_loop).result()
         self._gate = StartGate()
         self._running: dict[asyncio.Task[None], Inspection] = {}
         self._closed = False

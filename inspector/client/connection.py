@@ -1,11 +1,12 @@
 """JSON-RPC over any transport: what is sent, and which request an incoming message answers."""
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine
 from typing import Any, NamedTuple
 
-from inspector.base.limits import JSON_DEPTH
+from inspector.base.limits import CHATTER_ENTRIES, JSON_DEPTH
 from inspector.client.failures import PastLimit, RunFailed, TimedOut, as_run_failure
 from inspector.client.journal import Journal
 from inspector.client.protocol import CLIENT_INFO, LIST_METHODS, META, MODERN, Method, Reply, answer_to
@@ -15,8 +16,11 @@ from inspector.surface.traffic import Channel, TrafficEntry
 
 _SERVER_REQUESTS = 200
 """A server that asks for more than this is no longer answered."""
+_LONGEST_BATCH = 10_000
+"""Nothing can interrupt the reading of one."""
 _LINGER_SECONDS = 0.1
 """A stream that ends this soon after its answer leaves its socket fit for the next request."""
+_METHOD_FIRST = re.compile(r'\{(?:"jsonrpc": ?"2\.0", ?)?"method": ?"([\w/]++)"')
 
 
 class Outgoing(NamedTuple):
@@ -38,8 +42,9 @@ class Connection(ABC):
         self._answered: set[str] = set()
         self._waiting: dict[str, asyncio.Future[Reply | RunFailed]] = {}
         self._nameless: list[Reply] = []
-        self._notified = 0
+        self._notifications_sent = 0
         self._asked = 0
+        self._notifications = 0
         self._tasks: set[asyncio.Task[None]] = set()
         self._broken: RunFailed | None = None
 
@@ -111,7 +116,7 @@ class Connection(ABC):
         if number:
             self._sent[str(number)] = entry
         else:
-            self._notified += 1
+            self._notifications_sent += 1
         return self._spawn(self._deliver(Outgoing(text.encode(), method, number)), number)
 
     def _respond(self, request: dict[str, Json], asked: TrafficEntry) -> None:
@@ -172,6 +177,8 @@ class Connection(ABC):
         batch = value if isinstance(value, list) else [value]
         if not batch or not all(map(self._is_message, batch)):
             return False
+        if len(batch) > _LONGEST_BATCH:
+            raise PastLimit(f"A batch holds more than the limit of {_LONGEST_BATCH:,} messages.")
         for flaw in set(flaws):
             self.journal.problem("invalid-json", flaw)
         for message in batch:
@@ -180,6 +187,17 @@ class Connection(ABC):
                 self._take_call(message, own_text)
             else:
                 self._take_answer(message, own_text, reply_to, status)
+        return True
+
+    def _take_flood(self, messages: list[bytes]) -> bool:
+        """After thousands of notifications, a read that brings only more of them is recorded unparsed."""
+        if self._notifications <= CHATTER_ENTRIES or not messages or b'"id"' in b"".join(messages):
+            return False
+        texts = [message.decode(errors="replace") for message in messages]
+        methods = [head[1] for head in map(_METHOD_FIRST.match, texts) if head]
+        if len(methods) < len(texts):
+            return False
+        self.journal.traffic.add_notifications(methods, texts)
         return True
 
     def _is_message(self, value: Json) -> bool:
@@ -193,6 +211,7 @@ class Connection(ABC):
     def _take_call(self, message: dict[str, Json], text: str) -> None:
         traffic, method = self.journal.traffic, message["method"]
         if message.get("id") is None:
+            self._notifications += 1
             traffic.add_unasked(Channel.NOTIFICATION, method, text)
         elif self._asked >= _SERVER_REQUESTS:
             traffic.add_unasked(Channel.REQUEST, method, text)
@@ -225,8 +244,8 @@ class Connection(ABC):
         self._match_nameless()
 
     def _take_nameless(self, reply: Reply) -> None:
-        if self._notified:  # Many a server wrongly answers a notification in this way.
-            self._notified -= 1
+        if self._notifications_sent:  # Many a server wrongly answers a notification in this way.
+            self._notifications_sent -= 1
         elif self._waiting:
             self._nameless.append(reply)
             self._match_nameless()

@@ -56,6 +56,8 @@ def as_run_failure(error: Exception) -> RunFailed:
     """Any other exception is our own fault, and is reported as such."""
     if isinstance(error, RunFailed):
         return error
+    if isinstance(error, MemoryError):
+        return PastLimit("Reading what the server sent takes more than this process's limit on memory.")
     import traceback
 
     return RunFailed(

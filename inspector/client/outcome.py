@@ -2,11 +2,14 @@
 
 import time
 
+from inspector.base.words import shortened
 from inspector.client.journal import Journal
 from inspector.client.listing import CursorLoop, Listing
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Kind, Problem, Status, Surface
 from inspector.surface.run import Failure, Run
+
+_LONGEST_CAUSE = 5_000
 
 
 def conclude(journal: Journal, listing: Listing | None, stop: Failure | None) -> Run:
@@ -16,8 +19,11 @@ def conclude(journal: Journal, listing: Listing | None, stop: Failure | None) ->
     error = None
     if failure:
         headline, cause, advice, output = map(mask, failure[:4])
+        cause = shortened(cause, _LONGEST_CAUSE)  # Only now, as half a secret would not be recognised.
         failure = failure._replace(headline=headline, cause=cause, advice=advice, output=output)
-        if status is not Status.OK:
+        if listing and Kind.TOOL in listing.failures:
+            error = cause  # The server lives on, so how much of its log has come is a matter of timing.
+        elif status is not Status.OK:
             error = f"{cause}\n{output}".rstrip()
     found = _found(journal, listing, stop) if listing else {"transport": journal.entry.transport}
     surface = Surface(

@@ -40,7 +40,8 @@ class Family:
         import psutil  # Only now, so that it loads while the server does.
 
         self._pid, self._mark = pid, mark
-        self._examined: set[int] = set()
+        # Older processes cannot be of the family. Later ones may have any id, as ids wrap around.
+        self._examined = {each for each in psutil.pids() if each < pid}
         self._members: set[psutil.Process] = set()
         if sys.platform == "win32":
             self._job = windows.Job(pid)
@@ -54,13 +55,12 @@ class Family:
         import psutil
 
         found: set[psutil.Process] = set()
-        # Younger processes have higher ids. A Windows job needs no such search.
-        younger = {pid for pid in psutil.pids() if pid > self._pid} if sys.platform != "win32" else set()
-        for pid in younger - self._examined:
+        running = set(psutil.pids()) if sys.platform != "win32" else set()  # A job needs no such search.
+        for pid in running - self._examined:
             with suppress(psutil.Error, OSError):
                 if (process := psutil.Process(pid)).environ().get(_MARK_VARIABLE) == self._mark:
                     self._members.add(process)
-        self._examined |= younger
+        self._examined |= running
         for member in sorted(self._members, key=lambda each: each.pid != self._pid):
             if member not in found and member.is_running():
                 with suppress(psutil.Error):

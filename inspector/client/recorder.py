@@ -64,6 +64,9 @@ class Recorder:
         """Record a message of which a server may send any number."""
         self._add_chatter(channel, [self._mask(summary)], [self._mask(text)])
 
+    def add_notifications(self, methods: list[str], texts: list[str]) -> None:
+        self._add_chatter(Channel.NOTIFICATION, [*map(self._mask, methods)], [*map(self._mask, texts)])
+
     def add_output(self, channel: Channel, text: str) -> list[str]:
         """Record each line of the text, and return the lines, masked."""
         lines = self._mask(text).split("\n")

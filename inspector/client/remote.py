@@ -11,6 +11,7 @@ from inspector.client.framing import Event, Events
 from inspector.client.journal import Journal
 from inspector.client.protocol import MODERN, Method
 from inspector.client.web import Response, Web, join, same_origin
+from inspector.servers.secrets import is_secret_name
 from inspector.surface.traffic import Channel
 
 _STREAM = "text/event-stream"
@@ -27,10 +28,25 @@ class _HttpConnection(Connection):
         self._url = journal.entry.url
         self._headers = headers
 
-    def _take_event(self, event: Event, reply_to: int | None = None) -> None:
+    def _take_endpoint(self, stream_url: str, reference: str) -> None:
+        """The event with which an HTTP+SSE server says where to send messages."""
+        raise _older_transport()
+
+    async def _read_events(self, response: Response, events: Events, request_id: int | None = None) -> None:
+        async with aclosing(response.pieces()) as pieces:
+            async for piece in pieces:
+                arrived = events.feed(piece)
+                if not self._take_flood([event.data for event in arrived]):
+                    for event in arrived:
+                        self._take_event(event, response.url, request_id)
+
+    def _take_event(self, event: Event, stream_url: str, reply_to: int | None) -> None:
         if event.name != b"message" or not self._receive(event.data, reply_to):
             name, data = (part.decode(errors="replace") for part in event)
-            self.journal.traffic.add_unasked(Channel.HTTP, f"event: {name}", data)
+            shown = self.journal.masker.url(data) if name == "endpoint" else data
+            self.journal.traffic.add_unasked(Channel.HTTP, f"event: {name}", shown)
+            if name == "endpoint":
+                self._take_endpoint(stream_url, data.strip())
 
     def _refusal(self, response: Response, body: bytes, asked: str) -> RunFailed:
         """Why a response that holds no answer is of no use."""
@@ -40,7 +56,7 @@ class _HttpConnection(Connection):
         status, output = response.status, shortened(text.strip(), _BODY_SHOWN)
         cause = f"The server answered {asked} with {response.status_line}"
         if status in (401, 403):
-            return _unauthorized(response, output)
+            return _unauthorized(response, output, self.journal.entry.headers)
         if status in (429, 503):
             wait = response.headers.get("retry-after", "")
             when = (
@@ -121,14 +137,6 @@ class StreamableConnection(_HttpConnection):
         if self._awaits(message.request_id):
             raise self._refusal(response, body, str(message.method))
 
-    async def _read_events(self, response: Response, events: Events, request_id: int | None) -> None:
-        async with aclosing(response.pieces()) as pieces:
-            async for piece in pieces:
-                for event in events.feed(piece):
-                    self._take_event(event, request_id)
-                    if event.name == b"endpoint":
-                        raise _older_transport()
-
     async def _resume(self, cut: Events, message: Outgoing) -> None:
         """A legacy server may close a stream early, and expects to be asked for the rest."""
         last_id, pause = cut.last_id, cut.retry_seconds
@@ -147,53 +155,50 @@ class StreamableConnection(_HttpConnection):
         """A legacy server may put a question on this stream, and list nothing until it has the answer."""
         async with self._web.open("GET", self._url, self._all_headers(Accept=_STREAM)) as response:
             if response.is_stream:
-                await self._read_events(response, Events(), None)
+                await self._read_events(response, Events())
 
 
 class SseConnection(_HttpConnection):
     transport = "sse"
-    _endpoint = ""
+
+    def __init__(self, journal: Journal, web: Web, headers: Mapping[str, str]) -> None:
+        super().__init__(journal, web, headers)
+        self._endpoint = ""
+        self._opened = asyncio.Event()
 
     async def open(self, seconds: float) -> None:
-        opened = asyncio.Event()
-        self._spawn(self._listen(opened))
+        self._spawn(self._listen())
         try:
             async with asyncio.timeout(seconds):
-                await opened.wait()
+                await self._opened.wait()
         except TimeoutError:
             raise self.silence("the request for its event stream", seconds) from None
         if self._broken:
             raise self._broken
 
-    async def _listen(self, opened: asyncio.Event) -> None:
+    async def _listen(self) -> None:
         try:
             async with self._web.open("GET", self._url, {**self._headers, "Accept": _STREAM}) as response:
                 if not response.is_stream:
                     raise self._refusal(response, await response.read(), "the request for its event stream")
-                events = Events()
-                async with aclosing(response.pieces()) as pieces:
-                    async for piece in pieces:
-                        for event in events.feed(piece):
-                            self._take_event(event)
-                            if event.name == b"endpoint" and not self._endpoint:
-                                self._endpoint = self._checked(response.url, event)
-                                opened.set()
+                await self._read_events(response, Events())
             raise Unanswered("Connection lost", "The server closed its event stream.", "Check its log.")
         except RunFailed as failure:
             self._break(failure)
         finally:
-            opened.set()
+            self._opened.set()
 
-    def _checked(self, url: str, event: Event) -> str:
-        endpoint = join(url, event.data.decode(errors="replace").strip())
-        if not same_origin(url, endpoint):
+    def _take_endpoint(self, stream_url: str, reference: str) -> None:
+        endpoint = self._endpoint or join(stream_url, reference)
+        if not same_origin(stream_url, endpoint):
             raise RunFailed(
                 "Endpoint elsewhere",
                 f"The server wants messages at {self.journal.masker.url(endpoint)}, which is another origin. "
                 "Nothing was sent there.",
                 "If you trust that host, use it in the server's URL.",
             )
-        return endpoint
+        self._endpoint = endpoint
+        self._opened.set()
 
     async def _deliver(self, message: Outgoing) -> None:
         headers = {**self._headers, "Content-Type": "application/json"}
@@ -210,11 +215,13 @@ def _older_transport() -> Unanswered:
     return failure
 
 
-def _unauthorized(response: Response, output: str) -> Unauthorized:
+def _unauthorized(response: Response, output: str, own_headers: Mapping[str, str]) -> Unauthorized:
     challenge = response.headers.get("www-authenticate", "")
     if response.status == 401 or "insufficient_scope" in challenge:
         cause = f"The server asks for authorization ({response.status_line})."
         advice = "Sign in, or give the server the header with the key that it expects."
+        if keys := " and ".join(filter(is_secret_name, own_headers)):
+            advice = f"It did not accept what was sent in {keys}. Check that, or sign in."
         failure = Unauthorized("Sign-in needed", cause, advice, output, needs_sign_in=True)
     else:
         cause = f"The server refused access ({response.status_line})."

@@ -8,16 +8,18 @@ from contextlib import suppress
 from itertools import groupby
 from typing import cast
 
+from inspector.base.words import shortened
 from inspector.client import processes
 from inspector.client.command import Command, prepare
 from inspector.client.connection import Connection, Outgoing
-from inspector.client.failures import Ended, RunFailed, as_run_failure
+from inspector.client.failures import Ended, RunFailed, TimedOut, as_run_failure
 from inspector.client.framing import Lines
 from inspector.client.journal import Journal
 from inspector.surface.traffic import Channel
 
 _STDIN, _STDOUT, _STDERR = range(3)
 _LONGEST_STDERR_LINE = 1024 * 1024
+_LONGEST_SECRET = 64 * 1024
 _LAST_LINES, _LAST_CHARACTERS = 20, 2_000
 
 _EXIT_SECONDS = 0.2
@@ -37,6 +39,8 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
         super().__init__(journal)
         self._lines = {_STDOUT: Lines(), _STDERR: Lines()}
         self._last = {channel: deque[str](maxlen=_LAST_LINES) for channel in (Channel.STDERR, Channel.STDOUT)}
+        self._garbled = b""
+        """The last line that looked like a message and could not be read."""
         self._starting: asyncio.Task[RunFailed | None] | None = None
         self._process: asyncio.SubprocessTransport | None = None
         self._family: processes.Family | None = None
@@ -93,6 +97,17 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
         stderr = "\n".join([*self._last[Channel.STDERR], unfinished]).strip()
         return (stderr or "\n".join(self._last[Channel.STDOUT]).strip())[-_LAST_CHARACTERS:]
 
+    def silence(self, awaited: str, seconds: float) -> TimedOut:
+        if not self._garbled:
+            return super().silence(awaited, seconds)
+        return TimedOut(
+            "Unreadable answer",
+            f"The server gave no valid answer to {awaited} within the time limit of {seconds:g} s. "
+            "It wrote a message on a line that is not valid JSON.",
+            "The server must write each message as one line of stdout, and all else to stderr.",
+            shortened(self.journal.masker.text(self._garbled.decode(errors="replace")), _LAST_CHARACTERS),
+        )
+
     async def _deliver(self, message: Outgoing) -> None:
         if not self._stdin().is_closing():
             self._stdin().write(message.data + b"\n")
@@ -111,7 +126,7 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
             if fd == _STDERR:
                 lines = self._lines[fd].feed(data)
                 if self._lines[fd].unfinished > _LONGEST_STDERR_LINE:
-                    lines.append(self._lines[fd].flush())
+                    lines.append(self._break_long_line())
                 self._record(Channel.STDERR, lines)
             elif not self._broken:
                 self._read_stdout(self._lines[fd].feed(data))
@@ -133,7 +148,16 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
         self._finished.set()
         self._end()
 
+    def _break_long_line(self) -> bytes:
+        """Its end stays behind, since that may be the first part of a secret."""
+        text = self._lines[_STDERR].flush().decode(errors="surrogateescape")
+        line = self.journal.masker.text(text).encode(errors="surrogateescape")
+        self._lines[_STDERR].feed(line[-_LONGEST_SECRET:])
+        return line[:-_LONGEST_SECRET]
+
     def _read_stdout(self, lines: list[bytes]) -> None:
+        if self._take_flood(lines):
+            return
         for promising, group in groupby(lines, _may_be_message):
             if not promising:
                 self._record_stray(list(group))
@@ -145,6 +169,8 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
     def _record_stray(self, lines: list[bytes]) -> None:
         if lines := list(filter(bytes.strip, lines)):
             self._record(Channel.STDOUT, lines)
+            if garbled := [line for line in lines if b'"jsonrpc"' in line]:
+                self._garbled = garbled[-1]
             self.journal.problem("stray-stdout", "The server wrote text that is not a message to stdout.")
 
     def _record(self, channel: Channel, lines: list[bytes]) -> None:

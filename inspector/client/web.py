@@ -8,7 +8,7 @@ import ssl
 import zlib
 from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
@@ -25,7 +25,20 @@ _LAST_PORT = 65_535
 _PIECE_BYTES = 256 * 1024
 # These only look like secrets, and whoever debugs a sign-in needs to read them.
 _PUBLIC_HEADERS = ("www-authenticate", "access-control-")
-_OUR_HEADERS = {"User-Agent": f"m2h-inspector/{__version__}", "Accept-Encoding": "gzip"}
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+
+class _Inflater:
+    def __init__(self) -> None:
+        self._member = zlib.decompressobj(_GZIP_OR_ZLIB)
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        piece = b""
+        while data or len(piece) == _PIECE_BYTES:
+            yield (piece := self._member.decompress(data, _PIECE_BYTES))
+            data = self._member.unconsumed_tail
+            if self._member.eof:  # A gzip body may have several members.
+                data, self._member = self._member.unused_data, zlib.decompressobj(_GZIP_OR_ZLIB)
 
 
 class Response:
@@ -42,17 +55,13 @@ class Response:
 
     async def pieces(self) -> AsyncGenerator[bytes, None]:
         """The body, decompressed a little at a time: httpx would inflate a bomb in one call."""
-        encoding = self.headers.get("content-encoding", "").lower()
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "deflate") else None
+        is_compressed = self.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        inflater = _Inflater()
         async for raw in self._response.aiter_raw():
-            while raw:
-                piece = inflater.decompress(raw, _PIECE_BYTES) if inflater else raw
+            for piece in inflater.feed(raw) if is_compressed else [raw]:
                 self._journal.count_received(len(piece))
                 yield piece
                 await asyncio.sleep(0)
-                raw = inflater.unconsumed_tail if inflater and not inflater.eof else b""
-        if inflater:
-            yield inflater.flush()
 
     async def read(self, limit: int = MESSAGE_BYTES) -> bytes:
         body = bytearray()
@@ -107,11 +116,12 @@ class Web:
     ) -> httpx.Response:
         if not 0 <= (url.port or 0) <= _LAST_PORT:
             raise httpx.InvalidURL("No such port")
-        fields = httpx.Headers(_OUR_HEADERS, encoding="utf-8")
+        fields = httpx.Headers({"User-Agent": f"m2h-inspector/{__version__}"}, encoding="utf-8")
         if url.userinfo:
             fields["Authorization"] = self.basic(url.username, url.password)
         for name, value in headers.items():
             fields[name] = value.strip()
+        fields["Accept-Encoding"] = "gzip"  # Headers copied from a browser offer what we cannot read.
         request = httpx.Request(method, url, headers=fields, content=body or None)
         traffic, line = self._journal.traffic, f"{method} {self._journal.masker.url(str(url))}"
         sent = traffic.add(Channel.HTTP, line, self._head(line, request.headers), outgoing=True)
@@ -166,10 +176,16 @@ class Web:
 
 
 def join(url: str, reference: str) -> str:
+    """The URL's user and password go along within its origin."""
     try:
-        return str(httpx.URL(url).join(reference))
+        target = (base := httpx.URL(url)).join(reference)
     except (httpx.InvalidURL, ValueError):
         return reference
+    return str(target.copy_with(userinfo=base.userinfo) if same_origin(url, str(target)) else target)
+
+
+def without_credentials(url: str) -> str:
+    return str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
 
 
 def same_origin(one: str, other: str) -> bool:
@@ -193,12 +209,16 @@ def _proxy_for(url: httpx.URL) -> str | None:
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(url.netloc.decode()):
         return None
-    if "://" not in proxy:
-        return f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
-        cause = f"The proxy is of the kind {proxy.partition(':')[0]}, and only http and https proxies work."
-        raise RunFailed("Unusable proxy", cause, "Set HTTPS_PROXY to one, or add the host to NO_PROXY.")
-    return proxy
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    cause = "The proxy's address is not a valid URL."  # It is not shown, as it may hold a password.
+    with suppress(httpx.InvalidURL):
+        if (address := httpx.URL(proxy)).scheme not in ("http", "https"):
+            cause = f"The proxy is of the kind {address.scheme}, and only http and https proxies work."
+        elif address.host and 0 <= (address.port or 0) <= _LAST_PORT:
+            return str(address)
+    raise RunFailed(
+        "Unusable proxy", cause, "Correct HTTPS_PROXY or HTTP_PROXY, or add the host to NO_PROXY."
+    )
 
 
 def _trust() -> ssl.SSLContext:

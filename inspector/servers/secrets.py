@@ -18,6 +18,12 @@ Substitute = Callable[[str, str], str]
 
 _SHORTEST_IN_TEXT = 8
 _SHORTEST_IN_ITEMS = 16
+# What the JSON writers of PHP, Go and .NET escape though they need not.
+_OPTIONAL_ESCAPES = (
+    {ord("/"): "\\/"},
+    {code: f"\\u{code:04x}" for code in b"<>&"},
+    {code: f"\\u{code:04X}" for code in b"<>&+'`"},
+)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_WORD = re.compile(
@@ -155,10 +161,14 @@ class Masker:
     def add(self, secret: str) -> None:
         if scheme := _SCHEME.match(secret):
             secret = secret[scheme.end() :]
-        if len(secret) >= _SHORTEST_IN_TEXT:
-            self._in_text = _longest_first(*self._in_text, *_spellings(secret))
-        if len(secret) >= _SHORTEST_IN_ITEMS:
-            self._in_items = _longest_first(*self._in_items, *_spellings(secret))
+        for form in {secret, secret.strip()}:
+            if len(form) >= _SHORTEST_IN_TEXT:
+                self._in_text = _longest_first(*self._in_text, *_spellings(form))
+            if len(form) >= _SHORTEST_IN_ITEMS:
+                self._in_items = _longest_first(*self._in_items, *_spellings(form))
+        # Output is recorded a line at a time, so a private key is never seen there whole.
+        lines = (line for line in map(str.strip, secret.split("\n")) if len(line) >= _SHORTEST_IN_TEXT)
+        self._in_text = _longest_first(*self._in_text, *lines)
 
     def text(self, text: str) -> str:
         return _without(self._in_text, text)
@@ -199,10 +209,12 @@ class Masker:
 
 
 def _spellings(secret: str) -> set[str]:
+    """As it is, and as it looks in JSON, in JSON within JSON, in a traceback and in a URL."""
     raw = secret.encode(errors="replace")
-    escaped = {json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
-    slashed = {text.replace("/", "\\/") for text in escaped}
-    return {secret, *escaped, *slashed, quote(raw), quote(raw, safe=""), quote_plus(raw)}
+    in_json = {json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
+    in_json |= {text.translate(escapes) for text in in_json for escapes in _OPTIONAL_ESCAPES}
+    nested = {json.dumps(text)[1:-1] for text in in_json}
+    return {secret, *in_json, *nested, repr(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
 
 
 def _longest_first(*secrets: str) -> list[str]:

@@ -251,3 +251,42 @@ def test_secrets_in_headers_and_the_url_are_masked():
     assert site.requests[0][2]["Authorization"] == "Basic bWU6aHVudGVyMg=="
     everything = repr((vars(run), vars(run.surface), traffic))
     assert not [word for word in ("hunter2", "bWU6", "-secret", "crumb") if word in everything]
+
+
+def test_a_gzip_body_may_have_many_members_and_nothing_else():
+    def compress(exchange):
+        text = json.dumps(site.server.answer(exchange.message)).encode()
+        exchange.reply(200, gzip.compress(text[:9]) + gzip.compress(text[9:]) + trailer, GZIP)
+
+    with Site("modern", before=compress) as site:
+        trailer = b""
+        assert inspect(remote(site.url, headers={"accept-encoding": "br"}))[0].surface.status == "ok"
+        assert site.requests[0][2].get_all("Accept-Encoding") == ["gzip"]
+        trailer = b"and so on"
+        assert "decompressing" in inspect(remote(site.url))[0].surface.error
+
+
+def test_a_urls_password_follows_a_redirect_within_its_origin():
+    def redirect(exchange):
+        return exchange.route == "/mcp" and exchange.reply(307, headers={"Location": f"{site.url}/"})
+
+    with Site("modern", before=redirect) as site:
+        inspect(remote(site.url.replace("//", "//me:a%40b@")))
+    assert {headers["Authorization"] for _, _, headers, _ in site.requests} == {"Basic bWU6YUBi"}
+
+
+def test_a_token_in_an_sse_endpoint_is_masked():
+    def announce(exchange):
+        if exchange.command == "GET":
+            exchange.stream()
+            exchange.event("/messages?token=minted", "endpoint")
+
+    with Site(before=announce) as site:
+        _, traffic = inspect(remote(site.url, transport="sse"))
+    assert ("/messages?token=" in repr(traffic), "minted" in repr(traffic)) == (True, False)
+
+
+def test_a_refused_key_is_named():
+    with Site(before=lambda exchange: exchange.reply(401)) as site:
+        run, _ = inspect(remote(site.url, headers={"X-Api-Key": "wrong", "X-Team": "blue"}))
+    assert "sent in X-Api-Key. " in run.failure.advice

@@ -199,8 +199,9 @@ ENDLESS = "server.on['tools/list'] = lambda m: {'result': {'tools': %s, 'nextCur
         (raw_tools(b"[" * 200 + b"]" * 200), "200 levels", 0),
         (ENDLESS % "[m['id']]", "2,000 pages", 2_000),
         (ENDLESS % "[m['id']] * 60_000", "100,000 tools", 100_000),
+        ("write([{'jsonrpc': '2.0', 'method': 'x'}] * 10_001)", "10,000 messages", 0),
     ],
-    ids=["line", "very deep", "deep", "pages", "items"],
+    ids=["line", "very deep", "deep", "pages", "items", "batch"],
 )
 def test_a_limit_stops_the_run_by_name_and_keeps_what_it_had(script, named, kept):
     run, _ = inspect(scripted(script))
@@ -247,3 +248,47 @@ def test_secrets_are_masked_everywhere_and_a_listed_one_is_reported():
     assert not any(part in everything for part in ("01234", "tiny!"))
     assert run.surface.lists[Kind.TOOL][0]["description"] == f"Uses {MASK}"
     assert checks(run).count("secret-listed") == 2
+
+
+@pytest.mark.parametrize(
+    ("secret", "pieces"),
+    [
+        ("BEGIN\nhidden-line-1\r\nhidden-line-2\nEND", "key.splitlines(True)"),
+        ("hidden-half-and-hidden-rest", "[b'x' * 2**20 + key[:12], key[12:]]"),
+    ],
+    ids=["many lines", "where a long line is broken"],
+)
+def test_a_secret_that_comes_in_pieces_is_masked(secret, pieces):
+    script = f"key = os.environ['API_KEY'].encode()\nfor p in {pieces}: log(p); time.sleep(0.05)\ndie(1)"
+    run, traffic = inspect(scripted(script, env={"API_KEY": secret}, era="legacy"))
+    assert MASK in run.surface.error
+    assert not [each for each in traffic if each.channel is Channel.STDERR and "hidden" in each.text]
+
+
+def test_the_log_of_a_server_that_lives_on_stays_out_of_the_snapshot():
+    script = "server.on['tools/list'] = lambda _: log(b'db down\\n') or time.sleep(0.1) or error(-32603)"
+    run, _ = inspect(scripted(script))
+    assert run.surface.error == "The server answered tools/list with error -32603 (No)."
+    assert run.failure.output == "db down"
+
+
+def test_a_request_amid_a_flood_is_still_answered():
+    script = r"""
+        note = b'{"jsonrpc":"2.0","method":"notifications/message"}\n'
+        write(note * 10_000 + b'{"jsonrpc":"2.0","method":"ping","id":"p"}\n' + note * 10_000)
+    """
+    _, traffic = inspect(scripted(script, era="legacy"))
+    assert [each.summary for each in traffic if each.channel is Channel.RESPONSE and each.outgoing] == [
+        "ping"
+    ]
+    assert {each.summary for each in traffic[-1_000:-100]} == {"notifications/message"}
+
+
+def test_an_answer_that_is_not_json_is_named_as_the_cause():
+    async def ask():
+        connection = StdioConnection(journal.Journal(Launch(scripted())))
+        connection.pipe_data_received(1, b'Loading...{"jsonrpc":"2.0","id":1,"result":{}}\nDone\n')
+        return connection.silence("tools/list", 1).failure
+
+    failure = asyncio.run(ask())
+    assert ("not valid JSON" in failure.cause, failure.output[:11]) == (True, "Loading...{")

@@ -137,3 +137,10 @@ def test_loopback_and_no_proxy_hosts_are_never_proxied(proxy, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", unknown)
     assert inspect(remote("http://direct.invalid:81/mcp"))[0].failure.headline == "Host not found"
     assert proxy.requests == []
+
+
+@pytest.mark.parametrize("address", ["http://me:hunter2@127.0.0.1:x", "127.0.0.1:99999", "http://"])
+def test_a_mistyped_proxy_is_blamed_and_not_the_server(proxy, monkeypatch, address):
+    monkeypatch.setenv("http_proxy", address)
+    run, _ = inspect(remote("http://mcp.invalid/mcp"))
+    assert run.surface.error == "The proxy's address is not a valid URL."

@@ -297,3 +297,13 @@ def test_login_without_a_keyring_says_that_nothing_was_kept(site, servers_file, 
     done = m2h("login", "shop")
     assert (done.returncode, "nothing was kept" in done.stderr, "--login" in done.stderr) == (2, True, True)
     assert json.loads(m2h("list", "--login", "--json").stdout)["servers"][0]["status"] == "ok"
+
+
+def test_a_failed_sign_in_shows_no_secret_of_the_url_or_of_a_nested_answer(monkeypatch):
+    nested = {"user": {"access_token": "tiny3"}}
+    with Site(before=lambda x: x.reply(400, nested) if x.command == "GET" else x.reply(401)) as site:
+        site.url = site.url.replace("//", "//me:tiny1@") + "?key=tiny2"
+        run, traffic = inspect(remote(site.url), sign_in=print)
+        assert ("access_token" in repr(traffic), "tiny" in repr((vars(run), traffic))) == (True, False)
+        monkeypatch.setattr("inspector.client.oauth.discovery.is_loopback", lambda host: False)
+        assert f"would use {site.origin}/mcp, which" in sign_in(site).failure.cause

@@ -94,3 +94,13 @@ def test_a_copied_entry_has_variables_for_secrets():
         "headers": {"Authorization": "Bearer ${A_TOKEN_2}", "X-Key": "${MINE}"},
         "oauth": {"clientSecret": "${A_CLIENT_SECRET}"},
     }
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [r"k+1&2\\3\"4'5", r"k+1\u00262\\3\"4'5", r"k\u002B1\u00262\\3\"4\u00275", r"k+1&2\\\\3\\\"4'5",
+     r"""k+1&2\\3"4\'5"""],
+    ids=["JSON", "Go", ".NET", "JSON in JSON", "repr"],
+)  # fmt: skip
+def test_a_secret_is_known_as_servers_write_it_and_without_its_line_end(spelling):
+    assert Masker(["k+1&2\\3\"4'5\n"]).text(f"<{spelling}>") == f"<{MASK}>"

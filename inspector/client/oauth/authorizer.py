@@ -15,15 +15,15 @@ from inspector.client.oauth import browser, grants, store
 from inspector.client.oauth.discovery import Authority, discover, read_challenge
 from inspector.client.oauth.grants import Consent, Grant
 from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps
-from inspector.client.web import Web, same_origin
-from inspector.servers.secrets import MASK
+from inspector.client.web import Web, same_origin, without_credentials
+from inspector.servers.secrets import MASK, in_text, masked
 from inspector.surface import jsontext
 from inspector.surface.jsontext import Json
 from inspector.surface.traffic import Channel
 
 _T = TypeVar("_T")
 _SIGN_INS = 3
-_TEXT_SHOWN = 10_000
+_TEXT_SHOWN = 100_000
 _SECRET_FIELDS = (
     *("code", "code_verifier", "client_secret"),
     *("access_token", "refresh_token", "id_token", "registration_access_token"),
@@ -55,7 +55,7 @@ class Authorizer:
         if not (can_refresh or self._sign_in):
             raise refusal
         challenge = read_challenge(refusal.challenge)
-        authority = await self._drive(discover(self._url, challenge))
+        authority = await self._drive(discover(without_credentials(self._url), challenge))
         if grant and grant.issuer != authority.issuer:
             self._refuse_new_issuer(grant, authority)
         elif grant and can_refresh:
@@ -174,8 +174,10 @@ class Authorizer:
             document = {}
         hidden = self._hide(document)
         if text:
-            shown = jsontext.compact(hidden) if document else self._journal.masker.url(text[:_TEXT_SHOWN])
-            self._journal.traffic.add(Channel.HTTP, "OAuth answer", shown)
+            masker = self._journal.masker
+            shown = masker.text(jsontext.compact(hidden) if document else text)[:_TEXT_SHOWN]
+            # Tokens also come as a form, or in a nested object, where their names give them away.
+            self._journal.traffic.add(Channel.HTTP, "OAuth answer", in_text(shown, masked))
         return document
 
     def _hide(self, fields: Mapping[str, Json]) -> dict[str, Json]:

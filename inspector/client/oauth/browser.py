@@ -34,7 +34,8 @@ def listen(port: int) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = f"Cannot listen on port {port} for the browser's return: {os.strerror(error.errno or 0)}."
+        reason = str(error.strerror).partition(" (")[0]  # `os.strerror` does not know Windows' socket errors.
+        cause = f"Cannot listen on port {port} for the browser's return: {reason}."
         raise SignInFailed(cause, "Free that port, or change the server's oauth callbackPort.") from error
 
 

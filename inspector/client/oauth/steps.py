@@ -3,7 +3,6 @@
 from collections.abc import Generator, Mapping
 from typing import NamedTuple, TypeVar
 
-from inspector.base.words import shortened
 from inspector.client.failures import RunFailed
 from inspector.surface.jsontext import Json, as_text
 
@@ -39,4 +38,4 @@ class SignInFailed(RunFailed):
 def complaint(fields: Mapping[str, Json]) -> str:
     """An OAuth error in the server's own words."""
     words = ": ".join(filter(None, (as_text(fields.get(key)) for key in ("error", "error_description"))))
-    return shortened(words, 1_000).rstrip(".") or "no reason given"
+    return words.rstrip(".") or "no reason given"
