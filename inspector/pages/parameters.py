@@ -1,7 +1,7 @@
 """The parameter reference: a schema's members, with nested ones in folds."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, tee
 
 from inspector.base.words import counted
 from inspector.render.displays import Display, displayed
@@ -20,6 +20,7 @@ _VALUE_PILL = _VALUE | Style.PILL
 _DOT = detail(" · ")
 _RECURSIVE = pill("recursive", tip="It holds the same as an entry that it is inside.")
 _DEPRECATED = pill("deprecated", Style.WARNING)
+_CHARACTERS_AT_ONCE = 1_000_000
 _HANG = "    "
 _ROWS_OPEN_AT_FIRST = 8
 _VALUES_IN_THE_HEAD = 24
@@ -55,20 +56,30 @@ def schema_blocks(root: Parameter, display: Display, nothing: str) -> Iterator[B
 
 
 def _members(parent: Parameter, display: Display) -> Iterator[Block]:
+    return _entries(tee(parent.members())[1], display, tall=bool(parent.descriptions))
+
+
+def _entries(members: Iterator[Parameter], display: Display, tall: bool) -> Iterator[Block]:
+    """References can repeat a huge text in each. After one, the rest are in a fold that print can shut."""
     taken: dict[str, int] = {}
-    tall = bool(parent.descriptions)
-    for member in parent.members():
+    told = 0
+    for member in members:
         nested, described = next(member.members(), None) is not None, bool(member.descriptions)
         # Entries of one line each sit close together.
         gap = Gap.PARAGRAPH if tall or described or member.is_top_level else Gap.ITEM
         head, tall = Line(_head(member), 1, gap, hang=_HANG), described
-        if not nested:
+        if nested:
+            # A key that does not depend on position keeps a fold open when a refresh adds a parameter.
+            taken[member.name] = taken.get(member.name, 0) + 1
+            yield _fold(f"{taken[member.name]}:{member.name}", head, member, display)
+        else:
             yield head
             yield from _about(member, display, 1)
-            continue
-        # A key that does not depend on position keeps a fold open when a refresh adds a parameter.
-        taken[member.name] = taken.get(member.name, 0) + 1
-        yield _fold(f"{taken[member.name]}:{member.name}", head, member, display)
+        told += sum(len(span.text) for span in head.spans) + sum(map(len, member.descriptions))
+        if told > _CHARACTERS_AT_ONCE and next(tee(members)[1], None):
+            rest = Line([detail("Further parameters")], 0, Gap.PARAGRAPH)
+            yield Fold("further", rest, lambda: _entries(tee(members)[1], display, tall=True), open=True)
+            return
 
 
 def _fold(key: str, head: Line, parameter: Parameter, display: Display) -> Fold:

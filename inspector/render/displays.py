@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum
 
-from inspector.base.words import shortened
+from inspector.base.words import counted, shortened
 from inspector.render.document import Block, Line, Span, Style
-from inspector.render.lines import BLANKS, dedented, lines_of
+from inspector.render.lines import BLANKS, abridged, dedented
 from inspector.render.reflow import hanging, reflowed
+from inspector.render.stretches import STRETCH
 from inspector.render.visible import visible
 
 _FIRST_LINE = re.compile(r"[ \t\r\n]*+([^\n]{0,400})")
@@ -39,10 +40,8 @@ _WORDS = {
 
 
 def displayed(text: str, display: Display, indent: int = 0) -> Iterator[Block]:
-    if display == Display.ORIGINAL:
-        return (Line([Span(line, Style.CODE)], indent, wrap=False) for line in lines_of(text))
-    if display == Display.WRAPPED:
-        return (Line([Span(line)], indent, hang=hanging(line)) for line in lines_of(text))
+    if display in (Display.ORIGINAL, Display.WRAPPED):
+        return (_own_line(line, display, indent) for line in abridged(text))
     if _PLAIN_SENTENCE.fullmatch(text):  # Most parameters' descriptions, which need neither parser.
         return iter([Line([Span(text.rstrip(BLANKS))], indent)])
     if display == Display.MARKDOWN:
@@ -52,7 +51,16 @@ def displayed(text: str, display: Display, indent: int = 0) -> Iterator[Block]:
     return reflowed(dedented(text), indent)
 
 
+def _own_line(line: str | int, display: Display, indent: int) -> Line:
+    if isinstance(line, int):
+        return Line([Span(f"‹{counted(line, 'more blank line')}›", Style.MARK)], indent)
+    if display == Display.ORIGINAL:
+        return Line([Span(line, Style.CODE)], indent, wrap=False)
+    return Line([Span(line)], indent, hang=hanging(line))
+
+
 def first_line(text: str) -> str:
     """The first line that is not blank, ready for a row of a list."""
-    found = _FIRST_LINE.match(text)
-    return visible(shortened(found[1].rstrip(" \t\r"), _ROW_CHARACTERS)) if found else ""
+    found = _FIRST_LINE.match(text, 0, STRETCH)
+    line = found[1].rstrip(" \t\r") if found else ""
+    return "…" if not line and len(text) > STRETCH else visible(shortened(line, _ROW_CHARACTERS))

@@ -1,6 +1,8 @@
 """The one exit from a document: folds opened, hidden characters marked, nothing too large to lay out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain
 
 from inspector.base.limits import JSON_DEPTH
 from inspector.render.document import CONTROLS, Bar, Block, Document, Fold, Gap, Line, Role, Row, Span, Style
@@ -52,37 +54,49 @@ def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | R
 def _without_controls(block: Line | Row) -> Line | Row:
     if isinstance(block, Row):
         return block._replace(cells=[each if isinstance(each, Bar) else _text(each) for each in block.cells])
-    return block._replace(spans=_text(block.spans), aside=_text(block.aside))
+    spans, aside = _text(block.spans), _text(block.aside)
+    return (
+        block if spans is block.spans and aside is block.aside else block._replace(spans=spans, aside=aside)
+    )
 
 
 def _text(spans: Sequence[Span]) -> Sequence[Span]:
     """What is left without the controls and the spaces that set them apart."""
-    if not any(span.style & CONTROLS for span in spans):
+    if not any(_is_control(span.style) for span in spans):
         return spans
     kept: list[Span] = []
     for span in spans:
-        if span.style & CONTROLS:
+        if _is_control(span.style):
             kept = kept[:-1] if kept and kept[-1].text.isspace() else kept
         elif kept or not span.text.isspace():
             kept.append(span)
     return kept
 
 
-def grouped(blocks: Iterable[Line | Row]) -> Iterator[list[Line | Row]]:
-    """A line with its continuations, or the rows of one table."""
-    group: list[Line | Row] = []
-    for block in blocks:
+@cache
+def _is_control(style: Style) -> bool:
+    return bool(style & CONTROLS)
+
+
+def grouped(blocks: Iterable[Line | Row]) -> Iterator[Line | list[Row]]:
+    """Each line with its continuations joined to it, and the rows of each table together."""
+    lines: list[Line] = []
+    rows: list[Row] = []
+    for block in chain(blocks, [None]):
+        if lines and not (isinstance(block, Line) and block.continued):
+            yield (
+                lines[0]._replace(spans=[span for line in lines for span in line.spans])
+                if lines[1:]
+                else lines[0]
+            )
+            lines = []
+        if rows and not (isinstance(block, Row) and block.weights == rows[0].weights and not block.header):
+            yield rows
+            rows = []
         if isinstance(block, Line):
-            belongs = block.continued and bool(group) and isinstance(group[0], Line)
-        else:
-            top = group[0] if group else None
-            belongs = isinstance(top, Row) and top.weights == block.weights and not block.header
-        if group and not belongs:
-            yield group
-            group = []
-        group.append(block)
-    if group:
-        yield group
+            lines.append(block)
+        elif block:
+            rows.append(block)
 
 
 def punctuated(document: Document) -> Document:
@@ -96,8 +110,10 @@ def punctuated(document: Document) -> Document:
             yield block._replace(
                 cells=[each if isinstance(each, Bar) else copied(each) for each in block.cells]
             )
+        elif isinstance(block, Line):
+            yield block._replace(spans=copied(block.spans))
         else:
-            yield block._replace(spans=copied(block.spans)) if isinstance(block, Line) else block
+            yield block._replace(body=partial(lambda body: punctuated(body()), block.body))
 
 
 def _walk(document: Document, is_open: IsOpen) -> Iterator[tuple[int, Line | Row]]:

@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from inspector.render.stretches import STRETCH
+
 BLANKS = " \t"
 """The only whitespace that a display may drop. `str.strip` would also take form feeds and the like."""
 
 _MARGIN_SAMPLE = 20_000
-_FENCE = re.compile(r"`{3,99}+(?!.*`)|~{3,99}")
+_BLANK_LINES_SHOWN = 100
+_BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)++")
+_LONGEST_FENCE_LINE = 1_000
+_FENCE = re.compile(r"(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?(`{3,99}+(?!.*`)|~{3,99})")
 # Chinese and Japanese set no spaces between words. Korean does.
 _PUNCTUATION = (("\u3000", "\u303f"), ("\uff00", "\uff65"))
 _UNSPACED = (("\u2e80", "\u312f"), ("\u3190", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U0003ffff"))
@@ -22,6 +27,22 @@ def lines_of(text: str) -> Iterator[str]:
         yield text[start:]
 
 
+def abridged(text: str) -> Iterator[str | int]:
+    """The lines, with a count in place of the rest of a very long run of blank ones."""
+    start = blanks = 0
+    while (end := text.find("\n", start)) >= 0:
+        line, start = text[start:end].removesuffix("\r"), end + 1
+        yield line
+        blanks = 0 if line[:STRETCH].strip(BLANKS) else blanks + 1
+        skipped = 0
+        while blanks >= _BLANK_LINES_SHOWN and (run := _BLANK_LINES.match(text, start, start + STRETCH)):
+            skipped, start = skipped + run[0].count("\n"), run.end()
+        if skipped:
+            yield skipped
+    if start < len(text):
+        yield text[start:]
+
+
 def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(BLANKS))]
 
@@ -30,7 +51,7 @@ def dedented(text: str) -> Iterator[str]:
     """The lines without a docstring's margin, which its first line does not share."""
     sample = list(lines_of(text[:_MARGIN_SAMPLE]))[1:] if "\n" in text else []
     margin = min((len(indentation(line)) for line in sample if line.strip(BLANKS)), default=0)
-    for number, line in enumerate(lines_of(text)):
+    for number, line in enumerate(line for line in abridged(text) if isinstance(line, str)):
         yield line[:margin].lstrip(BLANKS) + line[margin:] if number else line.lstrip(BLANKS)
 
 
@@ -39,8 +60,8 @@ def fence_after(line: str, fence: str) -> str:
     content = line.strip(BLANKS)
     if fence:
         return "" if content.startswith(fence) and not content.strip(fence[0]) else fence
-    opening = _FENCE.match(content)
-    return opening[0] if opening else ""
+    opening = _FENCE.match(content, 0, _LONGEST_FENCE_LINE)
+    return opening[1] if opening else ""
 
 
 def joint(before: str, after: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
@@ -19,6 +20,7 @@ _SHORTEST_PART = 1_000
 _LONGEST_PART = 20_000
 _WIDEST_COLUMN = 60
 _STRIPPED_BY_THE_PARSER = re.compile("[\x0b\x0c\r\x1c-\x1f\x85\u2028\u2029]")
+_BRACKET = re.compile(r"[\[\]]")
 _INLINE_STYLES = {"strong": Style.STRONG, "em": Style.EMPHASIS, "s": Style.STRIKE, "link": Style.ACCENT}
 _HEADING_STYLES = {"h1": Style.STRONG | Style.LARGE, "h2": Style.STRONG | Style.LARGE}
 
@@ -69,7 +71,7 @@ def _parts(lines: Iterable[str]) -> Iterator[list[str]]:
 def _whole_parse(part: list[str]) -> list[Token]:
     """No tokens if rendering would lose some of the text, or take too long."""
     text = "\n".join(part) + "\n"
-    if len(text) > 2 * _LONGEST_PART or _STRIPPED_BY_THE_PARSER.search(text):
+    if len(text) > 2 * _LONGEST_PART or _STRIPPED_BY_THE_PARSER.search(text) or _has_deep_brackets(text):
         return []
     tokens = _PARSER.parse(text)
     columns = 0
@@ -82,6 +84,12 @@ def _whole_parse(part: list[str]) -> list[Token]:
             if len(row) > CELL_CHARACTERS or 0 < columns < len(escapedSplit(row)):
                 return []
     return tokens
+
+
+def _has_deep_brackets(text: str) -> bool:
+    """The parser reads on from each one that is open, in search of a link."""
+    steps = (1 if bracket == "[" else -1 for bracket in _BRACKET.findall(text))
+    return _NESTING in accumulate(steps, lambda depth, step: max(depth + step, 0), initial=0)
 
 
 def _with_gap(blocks: Iterable[Line | Row], gap: Gap) -> Iterator[Line | Row]:

@@ -44,6 +44,7 @@ _FORMS = (
             | </?[A-Za-z!][^<>]*+>(?:$|.*>$)      # a tag, or an element on one line
             | (?:[{}\]]|\[[\[{"]|\)[,;]?$|"[^"]*+":|>>>|\$\ |//)  # JSON, prompts, comments
             | [\w.]++(?:\(.*\);?$|\ =\ )          # a call or an assignment
+            | [\w*]++\ :\ .{1,40}$                # NumPy's `name : type`
             | .*[{\[]$""",
             re.VERBOSE,
         ),
@@ -59,6 +60,7 @@ _FORMS = (
             re.VERBOSE,
         ),
     ),
+    (_Form.TABLE, re.compile(r".*[^ \t.!?](?: {3}|\t)")),  # Columns that blanks line up.
 )
 _STYLES = {_Form.HEADING: Style.STRONG, _Form.TABLE: Style.CODE}
 _SENTENCE_ENDS = tuple(".!?:。！？：")
@@ -74,6 +76,8 @@ def reflowed(lines: Iterable[str], indent: int) -> Iterator[Line]:
     for line in lines:
         in_code, fence = fence, fence_after(line, fence)
         source = None if in_code or fence else _read(line)
+        if paragraph and source and paragraph.is_table and "|" in source.text:
+            source = source._replace(form=_Form.TABLE)
         if paragraph and source and paragraph.takes(source):
             yield from paragraph.add(source)
             continue
@@ -106,9 +110,9 @@ def _read(line: str) -> _Source | None:
     if not text:
         return None
     column = len(indentation(line).expandtabs(4))
-    if marker := _MARKER.match(text):
-        return _Source(text, column, _Form.ITEM, marker[0])
     start = text[: _WIDEST_WRAP + 1]
+    if marker := _MARKER.match(start):
+        return _Source(text, column, _Form.ITEM, marker[0])
     return _Source(text, column, next((form for form, test in _FORMS if test.match(start)), _Form.PROSE))
 
 
@@ -118,6 +122,7 @@ class _Paragraph:
     def __init__(self, first: _Source, indent: int, gap: Gap) -> None:
         self._first = self._last = first
         self._text = first.text
+        self.is_table = first.form is _Form.TABLE
         steps = min((first.column + 1) // 2, _DEEPEST_INDENT) + (first.form is _Form.ITEM)
         hang = "    " if first.form is _Form.ENTRY and first.column else first.marker
         self._blank = Line((), indent + steps, gap, hang=hang)

@@ -32,15 +32,11 @@ _Spans = list[Span]
 def terminal_lines(document: Document, width: int | None, colour: bool) -> Iterator[str]:
     """With no width, nothing is wrapped, so that a pipe gets each paragraph as one line."""
     wants_gap = False
-    for blocks in grouped(printed(punctuated(document))):
-        first = blocks[0]
+    for block in grouped(printed(punctuated(document))):
+        first = block if isinstance(block, Line) else block[0]
         if wants_gap and first.gap >= Gap.PARAGRAPH:
             yield ""
-        if isinstance(first, Line):
-            spans = [span for block in blocks if isinstance(block, Line) for span in block.spans]
-            rows = _line(first._replace(spans=spans), width)
-        else:
-            rows = _table([block for block in blocks if isinstance(block, Row)], width)
+        rows = _line(block, width) if isinstance(block, Line) else _table(block, width)
         yield from (_painted(row, colour) for row in rows)
         wants_gap = isinstance(first, Row) or first.role is not Role.SECTION
 

@@ -3,7 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from html import escape
 from itertools import groupby
@@ -58,12 +58,11 @@ def _details(fold: Fold) -> Iterator[str]:
 
 
 def _blocks(document: Document, level: int) -> Iterator[str]:
-    for blocks in grouped(printed(document, _NESTED_LINES)):
-        if isinstance(first := blocks[0], Line):
-            spans = [span for block in blocks if isinstance(block, Line) for span in block.spans]
-            yield _line(first._replace(spans=spans), level)
+    for block in grouped(printed(document, _NESTED_LINES)):
+        if isinstance(block, Line):
+            yield _line(block, level)
         else:
-            yield from _table([block for block in blocks if isinstance(block, Row)])
+            yield from _table(block)
 
 
 def _line(line: Line, level: int) -> str:
@@ -112,11 +111,15 @@ def _spans(spans: Sequence[Span]) -> str:
     return "".join(map(_span, spans))
 
 
+@lru_cache(maxsize=256)
+def _attributes(style: Style, tip: str) -> str:
+    attributes = f' class="{_classes(style)}"' if style else ""
+    return attributes + (f' title="{escape(visible_lines(tip))}"' if tip else "")
+
+
 def _span(span: Span) -> str:
-    text, classes = escape(span.text, quote=False), _classes(span.style)
-    attributes = f' class="{classes}"' if classes else ""
-    attributes += f' title="{escape(visible_lines(span.tip))}"' if span.tip else ""
-    if anchor := _anchor(span):
+    text, attributes = escape(span.text, quote=False), _attributes(span.style, span.tip)
+    if anchor := span.action and _anchor(span):
         return f'<a href="#{anchor}"{attributes}>{text}</a>'
     return f"<span{attributes}>{text}</span>" if attributes else text
 

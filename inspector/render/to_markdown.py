@@ -12,20 +12,19 @@ _BAR_BLOCKS = 12
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~$|#]")
 _STARTS_A_BLOCK = re.compile(r"^(\d*)([-+=.)])")
 _WORDS = re.compile(r"(\s+)")
-# GitHub links these even when they are escaped. Only code is left alone.
-_LINKED = re.compile(r"://|www\.|@|#\d", re.IGNORECASE)
+# GitHub makes links and emoji of these even when they are escaped. Only code is left alone.
+_LINKED = re.compile(r"://|www\.|@|(?:#|\bGH-)\d|:[a-z+][\w+-]{0,60}:", re.IGNORECASE)
 
 
 def markdown_lines(document: Document) -> Iterator[str]:
-    for number, blocks in enumerate(grouped(printed(document))):
+    for number, block in enumerate(grouped(printed(document))):
         if number:
             yield ""
-        if isinstance(first := blocks[0], Line):
-            spans = [span for block in blocks if isinstance(block, Line) for span in block.spans]
-            text = _inline([*spans, Span("  "), *first.aside])
-            yield _PREFIXES.get(first.role, "") + _STARTS_A_BLOCK.sub(r"\1\\\2", text)
+        if isinstance(block, Line):
+            text = _inline([*block.spans, Span("  "), *block.aside])
+            yield _PREFIXES.get(block.role, "") + _STARTS_A_BLOCK.sub(r"\1\\\2", text)
         else:
-            yield from _table([block for block in blocks if isinstance(block, Row)])
+            yield from _table(block)
 
 
 def _table(rows: Sequence[Row]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from inspector.render.document import CONTROLS, Span, Style
+from inspector.render.stretches import STRETCH, runs, stretches
 
 # Controls, format characters that draw nothing, fillers, variation selectors, surrogates and noncharacters.
 _UNSEEN = (
@@ -21,6 +22,7 @@ _EMOJI = (
 # Arabic to Sinhala, then Myanmar, Khmer, Mongolian, Tifinagh and the Arabic presentation forms.
 _JOINING = r"[\u0600-\u0dff\u1000-\u109f\u1780-\u18af\u2d30-\u2d7f\ufb50-\ufdcf\ufe70-\ufefc]"
 _RIGHT_TO_LEFT = r"[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]"
+_DIRECTION_MARK = r"[\u200e\u200f\u061c]"
 _IDEOGRAPH = r"[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
 _TAG_OFFSET = 0xE0000
 _FLAGS = "|".join(
@@ -32,7 +34,9 @@ _AT_WORK = (
     r"(?<=[0-9#*])\ufe0f(?=\u20e3)",
     rf"(?<=\U0001f3f4)(?:{_FLAGS})\U000e007f",
     rf"(?<={_JOINING})[\u200c\u200d]|\u200d(?={_JOINING})",
-    rf"(?<={_RIGHT_TO_LEFT})[\u200e\u200f\u061c]|[\u200e\u200f\u061c](?={_RIGHT_TO_LEFT})",
+    # A direction mark's work is to keep punctuation and digits with their letters.
+    *(rf"(?<={_RIGHT_TO_LEFT}[ -@]{{{between}}}){_DIRECTION_MARK}" for between in range(4)),
+    rf"{_DIRECTION_MARK}(?=[ -@]{{0,3}}{_RIGHT_TO_LEFT})",
     rf"(?<={_IDEOGRAPH})[\ufe00-\ufe02\U000e0100-\U000e011f]",
     r"(?<=[\u1820-\u18aa])[\u180b-\u180f]",
     r"(?<=[\u2801-\u28ff])\u2800",
@@ -85,19 +89,14 @@ def character_name(character: str) -> str:
 
 def is_plain(text: str) -> bool:
     """True if nothing in the text can need a mark."""
-    return (text.isascii() and text.isprintable()) or not _suspects(False).search(text)
-
-
-def reveal(span: Span) -> list[Span]:
-    """The span, with a mark in place of each hidden character and line break. Tabs stay."""
-    return [span] if is_plain(span.text) else list(revealing(span))
+    return _is_printable_ascii(text) or not any(runs(_suspects(False), text))
 
 
 def revealing(span: Span) -> Iterator[Span]:
-    """`reveal`, a piece at a time."""
+    """The span, with a mark in place of each hidden character and line break. Tabs stay."""
     style = span.style & ~(_SHAPES | CONTROLS) | Style.MARK
     source = span.source  # If the span has its own, the first piece carries all of it.
-    for text, hidden in _pieces(span.text, multiline=False):
+    for text, hidden in (piece for part in stretches(span.text) for piece in _pieces(part, multiline=False)):
         if hidden:
             yield Span(text, style, _tip(hidden), span.action, hidden if source is None else source)
         else:
@@ -107,7 +106,7 @@ def revealing(span: Span) -> Iterator[Span]:
 
 def visible(text: str) -> str:
     """For a label of one line."""
-    if text.isascii() and text.isprintable():
+    if _is_printable_ascii(text):
         return text
     return "".join(piece for piece, _ in _pieces(text, multiline=False)).replace("\t", " ")
 
@@ -137,10 +136,9 @@ def _pieces(text: str, multiline: bool) -> Iterator[tuple[str, str]]:
 
 
 def _runs(text: str, multiline: bool) -> Iterator[tuple[int, int]]:
-    if text.isascii() and text.isprintable():
+    if _is_printable_ascii(text):
         return
-    for run in _suspects(multiline).finditer(text):
-        start, end = run.span()
+    for start, end in runs(_suspects(multiline), text):
         if multiline and text.startswith("\r\n", end - 1):
             end -= 1
         if start < end and not text[start].isascii() and (needed := _at_work().match(text, start)):
@@ -148,6 +146,11 @@ def _runs(text: str, multiline: bool) -> Iterator[tuple[int, int]]:
             start = needed.end() if text[needed.end() : end].isascii() else start
         if start < end:
             yield start, end
+
+
+def _is_printable_ascii(text: str) -> bool:
+    """A short cut, which a long text does not take."""
+    return len(text) <= STRETCH and text.isascii() and text.isprintable()
 
 
 def _label(character: str) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.schema import References
 from inspector.surface.schema_facts import CONDITIONS, constraints
-from inspector.surface.schema_shape import Shape
+from inspector.surface.schema_shape import Shape, constants
 
 _HOLD_MEMBERS = frozenset(
     {"properties", "patternProperties", "additionalProperties", "dependentSchemas", "dependencies"}
@@ -36,6 +36,7 @@ class Parameter:
         self.shape = shape
         self.is_property = is_property
         self._parent = parent
+        self._is_leaf = _HOLD_MEMBERS.isdisjoint(shape.keywords)
 
     @property
     def type(self) -> str:
@@ -62,9 +63,11 @@ class Parameter:
     def title(self) -> str:
         """Empty if it only repeats the name or the type, as generated titles do."""
         title = next(filter(None, map(as_text, self.shape.each("title"))), "")
-        return "" if _letters(title) in (_letters(self.name), _letters(self.shape.name)) else title
+        return (
+            "" if not title or _letters(title) in (_letters(self.name), _letters(self.shape.name)) else title
+        )
 
-    @property
+    @cached_property
     def descriptions(self) -> list[str]:
         """Its own, then those of the schemas that it refers to."""
         texts = map(as_text, self.shape.each("description"))
@@ -73,6 +76,8 @@ class Parameter:
     @property
     def constraints(self) -> list[str]:
         facts = constraints(self.shape)
+        if self._is_leaf:
+            return facts
         body = self._body
         scope = "" if body is self.shape else " in each"
         facts += [
@@ -98,17 +103,19 @@ class Parameter:
                 return f"{name} = {compact(fixed[0])}"
         return ""
 
-    @cached_property
+    @property
     def recursive(self) -> bool:
         """Whether its members are those of a parameter that it is inside."""
         outer = self._parent
-        while outer and self._holders:
+        while outer and not self._is_leaf and self._holders:
             if outer._holders == self._holders:
                 return True
             outer = outer._parent
         return False
 
     def members(self) -> Iterator["Parameter"]:
+        if self._is_leaf:
+            return
         body = self._body
         for name, schemas in body.properties.items():
             yield Parameter(name, body.inner(*schemas), self, is_property=True)
@@ -119,7 +126,7 @@ class Parameter:
     def _body(self) -> Shape:
         """Where the members come from. A plain array of objects shows theirs, which saves a level."""
         shape, items = self.shape, self.shape.items
-        holders = {keyword for part in shape.parts for keyword in _HOLD_MEMBERS.intersection(part)}
+        holders = _HOLD_MEMBERS.intersection(shape.keywords)
         if items is None or shape.unions or shape.positions or not holders <= {"items", "anyOf", "oneOf"}:
             return shape
         return items if (items.properties or items.unions) and not _has_details(items) else shape
@@ -166,7 +173,9 @@ def _is_told_by_its_type(shape: Shape) -> bool:
 
 
 def _is_spelled_out(shape: Shape, branches: list[Json]) -> bool:
-    """Whether the type's name, such as `string | number`, says all that the branches do."""
+    """Whether the type's name, such as `string | number`, or the allowed values say all of the branches."""
+    if constants(branches):
+        return all(each.keys() <= {"type", "const"} for each in branches)
     bare = all(as_object(each).keys() == {"type"} for each in branches)
     return bare and len(shape.unions) == 1 and not (shape.types or shape.name or "…" in shape.type_names())
 

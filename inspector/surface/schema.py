@@ -9,6 +9,7 @@ from inspector.surface.jsontext import Json, as_object, as_text
 
 Path = tuple[str | int, ...]
 
+DEFINITIONS = ("$defs", "definitions")
 COMBINATORS = ("allOf", "anyOf", "oneOf")
 REFERENCE_KEYWORDS = ("$ref", "$dynamicRef", "$recursiveRef")
 _HOLD_A_LIST = frozenset({*COMBINATORS, "prefixItems", "items"})
@@ -19,6 +20,7 @@ _HOLD_ONE = frozenset(
     {"items", "additionalItems", "unevaluatedItems", "contains", "not", "if", "then", "else"}
     | {"additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema"}
 )
+HOLD_SCHEMAS = _HOLD_A_LIST | _HOLD_A_MAP | _HOLD_ONE
 # Relative addresses need something to be relative to.
 _NO_ADDRESS = "https://schema.invalid/"
 
@@ -59,6 +61,7 @@ class References:
 
     def __init__(self, root: Json) -> None:
         self._root = root
+        self._ends: dict[int, Json] = {}
 
     def resolve(self, reference: str, holder: Json = None) -> Json:
         """The schema that the reference in `holder` (by default the root) leads to, or None."""
@@ -73,6 +76,22 @@ class References:
             else:
                 target = as_object(target).get(token.replace("~1", "/").replace("~0", "~"))
         return target if is_schema(target) else None
+
+    def past_aliases(self, schema: Json) -> Json:
+        """Where a chain of schemas that hold only a `$ref` ends. Each link is followed once for all uses."""
+        chain = []
+        while isinstance(schema, dict) and schema.keys() == {"$ref"} and id(schema) not in self._ends:
+            chain.append(id(schema))
+            self._ends[id(schema)] = schema  # So that a cycle ends.
+            if (
+                not isinstance(schema["$ref"], str)
+                or (target := self.resolve(schema["$ref"], schema)) is None
+            ):
+                break
+            schema = target
+        end = self._ends.get(id(schema), schema)
+        self._ends.update(dict.fromkeys(chain, end))
+        return end
 
     def is_local(self, reference: str, holder: Json = None) -> bool:
         """Whether it points into this schema, even if at nothing."""

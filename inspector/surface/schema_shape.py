@@ -6,7 +6,13 @@ from functools import cached_property
 from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact, is_number
 from inspector.surface.schema import REFERENCE_KEYWORDS, References
 
+NULL = {"type": "null"}
+
+_NOTHING: Json = {"not": {}}
+"""How zod-to-json-schema writes the `undefined` of an optional value."""
 _UNIONS = ("anyOf", "oneOf")
+_BRING_IN = frozenset({*REFERENCE_KEYWORDS, "allOf", "nullable", *_UNIONS})
+_OF_A_CONSTANT = frozenset({"const", "type", "title", "description", "deprecated"})
 _IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", dict: "object", list: "array"}
 _NAMED_BRANCHES = 5
@@ -26,6 +32,8 @@ class Shape:
         """The last word of the first reference, such as `Line`."""
         self.nullable = False
         self.impossible = False
+        self.keywords: dict[str, list[Json]] = {}
+        """Each keyword's value in every part that has it."""
         seen: set[int] = set()
         stack = list(schemas)[::-1]
         while stack:
@@ -37,7 +45,10 @@ class Shape:
             elif id(schema) not in seen:
                 seen.add(id(schema))
                 self.parts.append(schema)
-                stack += reversed(list(self._also(schema)))
+                for keyword, value in schema.items():
+                    self.keywords.setdefault(keyword, []).append(value)
+                if not _BRING_IN.isdisjoint(schema):
+                    stack += reversed(list(self._also(schema)))
 
     def _also(self, schema: dict[str, Json]) -> Iterator[Json]:
         """The other schemas that this one brings in."""
@@ -49,21 +60,21 @@ class Shape:
                     self.faults.append(f"{reference} {'points at nothing' if local else 'is not fetched'}")
                 else:
                     self.name = self.name or _definition_name(reference)
-                    yield target
+                    yield self.references.past_aliases(target) if self.name else target
         yield from as_array(schema.get("allOf"))
         self.nullable |= schema.get("nullable") is True
         for keyword in _UNIONS:
-            branches = as_array(schema.get(keyword))
-            others = [branch for branch in branches if branch != {"type": "null"}]
+            if not (branches := as_array(schema.get(keyword))):
+                continue
+            others = [branch for branch in branches if branch not in (NULL, _NOTHING)]
             if len(others) == 1:
-                self.nullable |= len(branches) > 1 and "null" in (_declared_types(schema) or ["null"])
+                self.nullable |= NULL in branches and "null" in (_declared_types(schema) or ["null"])
                 yield others[0]
-            elif branches:
+            else:
                 self.unions.append((keyword, branches))
 
     def each(self, keyword: str) -> list[Json]:
-        """The keyword's value in every part that has it."""
-        return [part[keyword] for part in self.parts if keyword in part]
+        return self.keywords.get(keyword, [])
 
     def inner(self, *schemas: Json) -> "Shape":
         return Shape(schemas, self.references)
@@ -87,6 +98,7 @@ class Shape:
         """The only values that will do, if they are listed."""
         lists = [[value] for value in self.each("const")]
         lists += [values for values in self.each("enum") if isinstance(values, list)]
+        lists += filter(None, (constants(branches) for _, branches in self.unions))
         for other in lists[1:]:
             spellings = set(map(compact, other))
             lists[0] = [value for value in lists[0] if compact(value) in spellings]
@@ -117,6 +129,8 @@ class Shape:
         if not declared:
             implied = [name for keyword, name in _IMPLIED_TYPES.items() if self.each(keyword)]
             return list(dict.fromkeys(map(_json_type, self.allowed) if self.allowed else implied))
+        if len(declared) == 1:
+            return list(dict.fromkeys(declared[0]))
         common = set.intersection(
             *({*types, "integer"} if "number" in types else {*types} for types in declared)
         )
@@ -151,6 +165,15 @@ class Shape:
     def _as_member(self, levels: int) -> str:
         names = self.type_names(levels - 1)
         return names[0] if len(names) == 1 else f"({' | '.join(names)})"
+
+
+def constants(branches: list[Json]) -> list[Json]:
+    """The values of a union that only spells out an enum, as one with titles must. Otherwise none."""
+    if all(
+        each == NULL or ("const" in as_object(each) and each.keys() <= _OF_A_CONSTANT) for each in branches
+    ):
+        return [each.get("const") for each in branches]
+    return []
 
 
 def _declared_types(schema: dict[str, Json]) -> list[str]:

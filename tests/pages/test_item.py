@@ -131,3 +131,22 @@ def test_no_json_breaks_a_page(sent, kind):
     lines = list(printed(page(sent, Kind.TOOL if "inputSchema" in sent else kind)))
     assert [shown(line) for line in lines if line.role is Role.BANNER] == []
     assert all(shown(line).isprintable() for line in lines)
+
+
+def test_a_huge_shared_description_is_not_printed_for_every_use():
+    uses = {f"p{n}": {"$ref": "#/$defs/a"} for n in range(2_000)}
+    schema = {"properties": uses, "$defs": {"a": {"description": "word " * 100_000}}}
+    lines = list(printed(page({"inputSchema": schema}), limit=600))
+    assert len(lines) < 3_000
+    assert any(shown(each).startswith("Stopped here") for each in lines)
+
+
+def test_the_parameters_after_a_huge_one_can_be_read_again():
+    schema = {"properties": {"a": {"description": "word " * 250_000}, "b": {}, "c": {}}}
+    blocks = list(page({"inputSchema": schema}))
+    for _ in range(2):
+        assert [shown(each) for each in printed(blocks) if "any" in shown(each)] == [
+            "a  any",
+            "b  any",
+            "c  any",
+        ]

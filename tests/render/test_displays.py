@@ -74,6 +74,8 @@ def test_markdown_loses_no_letter_and_no_hidden_character(text):
         (":param a: one\n:param b: two", [":param a: one", ":param b: two"]),
         ("It takes the\nfollowing: a and b", ["It takes the following: a and b"]),
         ("工具的\n说明，\nAPI 说明", ["工具的说明，API 说明"]),
+        ("- ```sh\n  ls\n  ```\nthen\nmore", ["- ```sh", "  ls", "  ```", "then more"]),
+        ("It ends.   Then\nmore.", ["It ends.   Then more."]),
         ("한국어\n문장", ["한국어 문장"]),
     ],
 )
@@ -91,6 +93,9 @@ def test_reflowed_joins_only_what_was_wrapped(text, expected):
         "See\n<example>\ninside\n</example>\nafter",
         'See\n{\n"a": 1,\n"b": 2\n}\nafter',
         "See\nfetch(1)\nfetch(2)",
+        "a | b\n--|--\n1 | 2\n3 | 4\nafter",
+        "name     type\nid       int\nlabel    str",
+        "x : int\nThe width.\ny : str, optional\nThe label.",
     ],
 )
 def test_reflowed_keeps_the_lines_of_structure(text):
@@ -119,6 +124,7 @@ def test_wrapped_and_original_keep_each_line():
         ("&#x202e;", ["‹RLO›"]),
         ("```sh and more\nls\n```", ["sh and more", "ls"]),
         ("|a|\n|-|\n|1|extra|", ["|a|", "|-|", "|1|extra|"]),
+        ("[" * 30 + "*a*", ["[" * 30 + "*a*"]),
         (">" * 30 + " deep", [">" * 30 + " deep"]),
     ],
 )
@@ -162,3 +168,10 @@ def test_highlighted_json_copies_as_the_same_json(value):
 
 def test_highlighted_json_keeps_the_spelling_of_numbers():
     assert [shown(each) for each in json_lines(parse("[1.10, 1e999]"))] == ["[", "  1.10,", "  1e999", "]"]
+
+
+@pytest.mark.parametrize("display", Display)
+def test_a_long_run_of_blank_lines_is_counted_or_dropped(display):
+    keeps_lines = display in (Display.WRAPPED, Display.ORIGINAL)
+    between = ["", " "] * 50 + ["‹999,900 more blank lines›"] if keeps_lines else []
+    assert lines("a\n" + "\n \r\n" * 500_000 + "b", display) == ["a", *between, "b"]

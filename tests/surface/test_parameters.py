@@ -62,7 +62,7 @@ def test_types_and_members(schema, expected, members):
         ('{"allOf": [{"pattern": "a"}, {"pattern": "b"}]}', ["pattern a", "pattern b"]),
         ('{"required": ["a"], "additionalProperties": false}', ["requires a", "no other keys"]),
         ('{"required": true, "minimum": "1", "x-own": {}}', ["required: true", 'minimum: "1"', "x-own: {}"]),
-        ('{"oneOf": [{"const": 1}, {"const": 2}]}', ["exactly one of 2 options"]),
+        ('{"oneOf": [{"const": 1}, {"minimum": 2}]}', ["exactly one of 2 options"]),
     ],
 )
 def test_constraints(schema, expected):
@@ -109,3 +109,25 @@ def test_a_shared_base_is_no_cycle():
 def test_a_schema_that_multiplies_costs_nothing_until_it_is_opened(keyword):
     levels = {f"L{level}": {keyword: [ref(f"L{level + 1}"), ref(f"L{level + 1}")]} for level in range(200)}
     assert len(names(parameter(ref("L0"), **levels, L200=POINT))) == (1 if keyword == "allOf" else 2)
+
+
+def test_a_union_of_constants_reads_as_an_enum():
+    bare = parameter({"anyOf": [{"const": "a"}, {"const": "b"}, {"type": "null"}]})
+    assert (bare.type, bare.shape.allowed, names(bare)) == ("string | null", ["a", "b", None], [])
+    titled = parameter({"oneOf": [{"const": "a", "title": "Ay"}, {"const": "b", "title": "Bee"}]})
+    assert [each.title for each in titled.members()] == ["Ay", "Bee"]
+
+
+def test_an_option_that_nothing_matches_is_left_out():
+    assert parameter({"anyOf": [{"not": {}}, {"type": "string"}]}).type == "string"
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"),
+    [({"type": "string"}, "string"), ({"$ref": "#/$defs/0"}, "any"), ({"$ref": "#/$defs/no"}, "unknown")],
+)
+def test_a_chain_of_aliases_is_passed_over(end, expected):
+    aliases = {str(n): {"$ref": f"#/$defs/{n + 1}"} for n in range(500)} | {"500": end}
+    uses = {name: {"$ref": f"#/$defs/{name}"} for name in aliases}
+    members = read_schema({"properties": uses, "$defs": aliases}).members()
+    assert {(each.type, len(each.shape.parts) <= 3) for each in members} == {(expected, True)}
