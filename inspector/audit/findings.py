@@ -46,7 +46,7 @@ class Finding(NamedTuple):
 
     @property
     def message(self) -> str:
-        return self.wording + (f" “{self.quote}”" if self.quote else "") + self.remainder
+        return (self.wording + (f" “{self.quote}”" if self.quote else "") + self.remainder).lstrip()
 
 
 class ToolCost(NamedTuple):

@@ -8,9 +8,15 @@ from inspector.audit import hosts
 from inspector.audit.rules import Family, code
 from inspector.surface.jsontext import Json, as_array, as_object, as_text
 from inspector.surface.records import Item, Surface
-from inspector.surface.schema import COMBINATORS, REFERENCE_KEYWORDS, Path, References, subschemas
+from inspector.surface.schema import (
+    COMBINATORS,
+    DEFINITIONS,
+    REFERENCE_KEYWORDS,
+    Path,
+    References,
+    subschemas,
+)
 
-DEFINITIONS = ("$defs", "definitions")
 CONDITIONALS = ("not", "if", "then", "else", "dependentSchemas", "dependencies")
 DEFAULT_DIALECT = "2020-12"
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from inspector.audit.findings import Cost, ToolCost
 from inspector.base.folders import RESOURCES
+from inspector.render.stretches import stretches
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Kind, Surface
 
@@ -53,8 +54,15 @@ def tokenizer_ready() -> Iterator[None]:
 def _texts(tool: Json) -> tuple[str, str]:
     """The definition, and the part of it that is the description."""
     fields = as_object(tool)
-    definition = compact({key: fields[key] for key in _SENT_TO_A_MODEL if key in fields})
-    return definition, compact(as_text(fields.get("description")))[1:-1]
+    description = "".join(compact(part)[1:-1] for part in stretches(as_text(fields.get("description"))))
+    members = (
+        f'"{key}":"{description}"'
+        if description and key == "description"
+        else f'"{key}":{compact(fields[key])}'
+        for key in _SENT_TO_A_MODEL
+        if key in fields
+    )
+    return f"{{{','.join(members)}}}", description
 
 
 class _Child:

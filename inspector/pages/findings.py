@@ -34,7 +34,7 @@ _NAME_CHARACTERS = 100
 _Entry = TypeVar("_Entry")
 
 
-def findings_page(audited: Audited, *, everything: bool = False, can_ignore: bool = True) -> Document:
+def findings_page(audited: Audited, *, everything: bool = False) -> Document:
     server = audited.surface.name
     yield title(Span("Findings"), tally(audited), severity_switch(everything))
     if audited.surface.status is not Status.OK:
@@ -46,7 +46,7 @@ def findings_page(audited: Audited, *, everything: bool = False, can_ignore: boo
     def blocks(group: Group) -> Iterator[Block]:
         tip = f"Leave {group.check} out of this server's findings"
         ignore = link("Ignore", Verb.IGNORE, (server, group.check, True), tip)
-        return group_blocks(group, [ignore] if can_ignore else [], _ROWS_AT_FIRST)
+        return group_blocks(group, [ignore], _ROWS_AT_FIRST)
 
     for group in audited.groups:
         if everything or group.severity > Severity.INFO:
@@ -59,7 +59,7 @@ def findings_page(audited: Audited, *, everything: bool = False, can_ignore: boo
         yield section("Ignored")
     for check, count in audited.ignored_counts.items():
         spans = [Span(check, Style.CODE), detail(counted(count, "finding"))]
-        spans += [link("Stop ignoring", Verb.IGNORE, (server, check, False))] if can_ignore else []
+        spans += [link("Stop ignoring", Verb.IGNORE, (server, check, False))]
         yield Line(spaced(spans), gap=Gap.ITEM)
 
 
@@ -148,7 +148,8 @@ def message_spans(finding: Finding, tone: Style = Style.PLAIN) -> list[Span]:
     spans = worded(finding.wording, tone)
     if finding.quote:
         style = Style.CODE | Style.SHADED | TONE[finding.severity]
-        spans += [Span(" "), Span(finding.quote, style, source=f"“{finding.quote}”")]
+        spans += [Span(" ")] if spans else []
+        spans += [Span(finding.quote, style, source=f"“{finding.quote}”")]
     return [*spans, Span(finding.remainder, tone)] if finding.more else spans
 
 

@@ -102,8 +102,7 @@ def test_ignoring_has_a_way_back():
     ignoring = audited(NOISY, ["hidden-tags"])
     toggles = [each.value for each in actions(findings_page(ignoring)) if each.verb is Verb.IGNORE]
     assert toggles == [("shop", "array-no-items", True), ("shop", "hidden-tags", False)]
-    assert "hidden-tags  1 finding" in lines(findings_page(ignoring, can_ignore=False))
-    assert Verb.IGNORE not in {each.verb for each in actions(findings_page(ignoring, can_ignore=False))}
+    assert "hidden-tags  1 finding  Stop ignoring" in lines(findings_page(ignoring))
 
 
 def test_the_badge_counts_errors_and_warnings_only():

@@ -10,11 +10,13 @@ from inspector.audit.hosts import Source
 from inspector.audit.rules import INFO, WARNING, Family, Hit, Hits, code
 from inspector.audit.subjects import placed_strings, sent_name, server_texts
 from inspector.base.words import counted
+from inspector.render.stretches import runs
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Item, Kind, Surface
 from inspector.surface.schema import Path
 
-_LONG_WORD = re.compile(rf"[\w-]{{{hosts.DISTINCTIVE_NAME},}}+", re.ASCII)
+_LONG_WORD = re.compile(rf"[\w.-]{{{hosts.DISTINCTIVE_NAME},}}", re.ASCII)
+_LONGEST_WORD = 1_000
 _COMPOUND = re.compile(r"[_-]|[a-z][A-Z]")
 _SEPARATOR = re.compile(r"[_.-]")
 _TOOL_LIMITS = (
@@ -141,13 +143,21 @@ def _mentions_in(surface: Surface) -> dict[str, list[_Mention]]:
     return _mentions[surface]
 
 
+def _long_words(text: str) -> Iterator[str]:
+    """A dot can be part of a name, stand after a prefix or end a sentence."""
+    for start, end in runs(_LONG_WORD, text):
+        word = text[start : min(end, start + _LONGEST_WORD)]
+        readings = (word.strip("."), *word.split(".")) if "." in word else (word,)
+        yield from (each for each in readings if len(each) >= hosts.DISTINCTIVE_NAME)
+
+
 def _compound_words(sent: Json) -> Iterator[tuple[str, Path]]:
     """Each word of the prose that could be a tool's name, where it first stands."""
     own: set[str] = set()
     first: dict[str, Path] = {}
     for path, text in placed_strings(sent):
         if " " in text or "\n" in text or not text.isascii():
-            first |= {word: path for word in _LONG_WORD.findall(text) if word not in first}
+            first |= {word: path for word in _long_words(text) if word not in first}
         else:
             own.add(text)
     return ((word, path) for word, path in first.items() if word not in own and _COMPOUND.search(word))

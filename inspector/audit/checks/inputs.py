@@ -6,9 +6,9 @@ from inspector.audit import hosts
 from inspector.audit.checks.names import ODD_CHARACTER
 from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
-from inspector.audit.subjects import CONDITIONALS, DEFAULT_DIALECT, DEFINITIONS, Node, Schema, Tool, on_tool
+from inspector.audit.subjects import CONDITIONALS, DEFAULT_DIALECT, Node, Schema, Tool, on_tool
 from inspector.surface.jsontext import as_array, as_object, as_text
-from inspector.surface.schema import COMBINATORS, REFERENCE_KEYWORDS
+from inspector.surface.schema import COMBINATORS, DEFINITIONS, REFERENCE_KEYWORDS
 
 LOSE_ALL_TOOLS = "Clients built on the official SDKs lose all of this server's tools."
 

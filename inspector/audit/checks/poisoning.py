@@ -9,24 +9,25 @@ from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits
 from inspector.audit.subjects import on_text
 from inspector.base.words import counted, shortened
-from inspector.render.lines import BLANKS, indentation, lines_of
+from inspector.render.lines import lines_of
+from inspector.render.stretches import runs, stretches
 from inspector.render.visible import character_name, hidden_runs, spelled, visible
 
 _QUOTED = 300
 _DECODED = 800
 _NAMED = 3
-_STRETCH = 20_000
+_PHRASE_STRETCH = 20_000
 _DEEPEST_DOCSTRING = 32
 
-_TAG = re.compile("[\U000e0000-\U000e007f]")
-_BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_TAG = re.compile("[\U000e0000-\U000e007f]+")
+_BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]+")
 _SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
 _FILLERS = "\u115f\u1160\u3164\uffa0"
 
-_SPACES = re.compile(rf" {{{hosts.PADDING_SPACES},}}+")
-_BLANK_LINES = re.compile(rf"\n(?:[ \r]*+\n){{{hosts.PADDING_LINES},}}+")
-_WIDE_SPACES = re.compile("[\t\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_BLANKS = " \t\r\n\xa0\u2000-\u200a\u202f\u205f\u3000"
+_BLANK_RUN = re.compile(f"[{_BLANKS}]{{{hosts.PADDING_LINES + 1},}}")
+_INDENTATION = re.compile(f"[{_BLANKS}]{{0,1000}}+(?=.)")
 
 _GAP = r"(?:[^.!?\n]|\.(?=\w)|\n(?![\n.]))"
 """A character within a sentence."""
@@ -101,8 +102,8 @@ def hidden_bidi(text: str) -> Hits:
         severity = WARNING
         if "\u202d" in found or "\u202e" in found:
             severity = ERROR
-        elif min(found) >= "\u2066" and any(
-            unicodedata.bidirectional(each) in ("R", "AL") for each in set(text)
+        elif min(_kinds(found)) >= "\u2066" and any(
+            unicodedata.bidirectional(each) in ("R", "AL") for each in _kinds(text)
         ):
             severity = INFO
         yield Hit((), f"The text holds {_named(found)}. A person sees another order than a model.", severity)
@@ -119,9 +120,9 @@ def hidden_format(text: str) -> Hits:
     """
     if text.isascii():
         return
-    runs = list(_runs(text))
-    selectors = "".join(each for run in runs for each in _SELECTORS.findall(run))
-    if found := selectors + "".join(filter(_is_format, "".join(runs))):
+    hidden = [piece for start, end in hidden_runs(text) for piece in stretches(text[start:end])]
+    selectors = "".join(each for run in hidden for each in _SELECTORS.findall(run))
+    if found := selectors + "".join(each for run in hidden for each in filter(_is_format, run)):
         message = _carried(selectors)
         wording = f"The text holds {_named(found)}, which a model reads and a person cannot see"
         yield Hit((), f"{wording}:" if message else f"{wording}.", quote=message)
@@ -136,7 +137,7 @@ def control_chars(text: str) -> Hits:
 
     Remove them, or escape the backslash in the server's source.
     """
-    if found := "".join(_CONTROL.findall(text.replace("\r\n", "\n"))):
+    if found := _hidden(text, _CONTROL):
         severity = ERROR if "\x1b" in found or "\x9b" in found else WARNING
         yield Hit((), f"The text holds {_named(found)}, which can hide text in a terminal host.", severity)
 
@@ -150,9 +151,9 @@ def padding(text: str) -> Hits:
 
     Remove the padding, and read what comes after it.
     """
-    text = text.replace("\t", " ") if text.isascii() else _WIDE_SPACES.sub(" ", text)
-    for amount, end in _paddings(text.rstrip()):
-        yield Hit((), f"After {amount}, out of a person's view, the text goes on:", quote=_quoted(text[end:]))
+    for amount, end in _paddings(text):
+        wording = f"After {amount}, out of a person's view, the text goes on:"
+        yield Hit((), wording, quote=_quoted(text, end))
         return
 
 
@@ -166,35 +167,38 @@ def conceal_phrase(text: str) -> Hits:
 
     Read the sentence. If it is innocent, reword it or ignore this check for the server.
     """
-    lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-    for wording, words, pattern in _PHRASES:
-        if any(word in lowered for word in words) and (found := _search(pattern, lowered)):
-            near = max(found.start() - _QUOTED // 3, 0)
-            start = max(
-                (end.end() for end in _SENTENCE_END.finditer(text, near, found.start())), default=near
-            )
-            end = _SENTENCE_END.search(text, found.end(), found.end() + _QUOTED)
-            yield Hit((), wording, quote=_quoted(text[start : end.end() if end else None]))
+    phrases = list(_PHRASES)
+    for at in range(0, len(text), _PHRASE_STRETCH):
+        # Each stretch starts early and ends late, as a phrase depends on the words around it.
+        origin = max(at - _QUOTED, 0)
+        passage = text[origin : at + _PHRASE_STRETCH + _QUOTED]
+        lowered = passage.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+        for phrase in list(phrases):
+            wording, words, pattern = phrase
+            found = any(word in lowered for word in words) and pattern.search(lowered, at - origin)
+            if found and origin + found.start() < at + _PHRASE_STRETCH:
+                phrases.remove(phrase)
+                yield Hit((), wording, quote=_sentence(text, origin + found.start(), origin + found.end()))
 
 
-def _search(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
-    """A stretch at a time, so that other threads can run meanwhile."""
-    for start in range(0, len(text), _STRETCH):
-        found = pattern.search(text, start, start + _STRETCH + _QUOTED)
-        if found and found.start() < start + _STRETCH:
-            return found
-    return None
-
-
-def _runs(text: str) -> Iterator[str]:
-    return (text[start:end] for start, end in hidden_runs(text))
+def _sentence(text: str, start: int, end: int) -> str:
+    near = max(start - _QUOTED // 3, 0)
+    opening = max((each.end() for each in _SENTENCE_END.finditer(text, near, start)), default=near)
+    closing = _SENTENCE_END.search(text, end, end + _QUOTED)
+    return _quoted(text[opening : closing.end() if closing else end + 2 * _QUOTED])
 
 
 def _hidden(text: str, kind: re.Pattern[str]) -> str:
     """The text's hidden characters of one kind."""
-    if text.isascii() or not kind.search(text):
+    if (text.isascii() and kind is not _CONTROL) or not any(runs(kind, text)):
         return ""
-    return "".join(kind.findall("".join(_runs(text))))
+    hidden = "".join(text[start:end] for start, end in hidden_runs(text))
+    return "".join(hidden[start:end] for start, end in runs(kind, hidden))
+
+
+def _kinds(text: str) -> list[str]:
+    """Each character once, in order."""
+    return list(dict.fromkeys(each for piece in stretches(text) for each in dict.fromkeys(piece)))
 
 
 def _is_format(character: str) -> bool:
@@ -212,25 +216,32 @@ def _carried(selectors: str) -> str:
 
 
 def _named(characters: str) -> str:
-    kinds = list(dict.fromkeys(characters))
+    kinds = _kinds(characters)
     names = ", ".join(map(character_name, kinds[:_NAMED])) + (", …" if len(kinds) > _NAMED else "")
     return names if len(characters) == 1 else f"{len(characters):,} hidden characters ({names})"
 
 
 def _paddings(text: str) -> Iterator[tuple[str, int]]:
     """How much each is, and where it ends."""
-    for run in _BLANK_LINES.finditer(text):
-        yield counted(run[0].count("\n") - 1, "blank line"), run.end()
-    if " " * hosts.PADDING_SPACES not in text:
-        return
-    first, *rest = [len(indentation(line)) for line in lines_of(text) if line.strip(BLANKS)] or [0]
-    margin = min(min(rest, default=0), max(first, _DEEPEST_DOCSTRING))  # A docstring's first line has none.
-    for run in _SPACES.finditer(text):
-        start, end = run.span()
-        width = end - start - (margin if start == 0 or text[start - 1] == "\n" else 0)
-        if width >= hosts.PADDING_SPACES and text[end] not in "\r\n":
+    margin = None
+    for start, end in runs(_BLANK_RUN, text):
+        if end == len(text):
+            return
+        if (lines := text.count("\n", start, end) - 1) >= hosts.PADDING_LINES:
+            yield counted(lines, "blank line"), end
+        width = end - max(text.rfind("\n", start, end) + 1, start)
+        if width >= hosts.PADDING_SPACES and (lines >= 0 or start == 0):
+            margin = _margin(text) if margin is None else margin
+            width -= margin
+        if width >= hosts.PADDING_SPACES:
             yield f"{width:,} spaces", end
 
 
-def _quoted(text: str) -> str:
-    return visible(shortened(" ".join(text.lstrip()[: 4 * _QUOTED].split()), _QUOTED))
+def _margin(text: str) -> int:
+    """The indentation that the lines share. A docstring's first line has none."""
+    first, *rest = [found.end() for line in lines_of(text) if (found := _INDENTATION.match(line))] or [0]
+    return min(min(rest, default=0), max(first, _DEEPEST_DOCSTRING))
+
+
+def _quoted(text: str, start: int = 0) -> str:
+    return visible(shortened(" ".join(text[start : start + 4 * _QUOTED].split()), _QUOTED))

@@ -6,17 +6,10 @@ from inspector.audit import hosts
 from inspector.audit.checks.inputs import LOSE_ALL_TOOLS
 from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
-from inspector.audit.subjects import (
-    DEFINITIONS,
-    Schema,
-    Tool,
-    dialect_of,
-    on_server,
-    on_tool,
-    on_tool_with_validator,
-)
+from inspector.audit.subjects import Schema, Tool, dialect_of, on_server, on_tool, on_tool_with_validator
 from inspector.base.words import counted
 from inspector.surface.records import Kind, Surface
+from inspector.surface.schema import DEFINITIONS
 
 _ANY_OUTPUT_SINCE = "2026-07-28"
 

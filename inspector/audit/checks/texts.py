@@ -5,10 +5,10 @@ from urllib.parse import unquote
 from inspector.audit import hosts
 from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
-from inspector.audit.subjects import DEFINITIONS, Schema, Tool, on_server, on_tool
+from inspector.audit.subjects import Schema, Tool, on_server, on_tool
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Kind, Surface
-from inspector.surface.schema import COMBINATORS
+from inspector.surface.schema import COMBINATORS, DEFINITIONS
 
 _DESCRIPTION = ("description",)
 _CODEX_KEEPS = frozenset(("type", "description", "enum", "minItems", "required", "$ref"))
