@@ -8,6 +8,7 @@ from inspector.surface.schema import References
 from inspector.surface.schema_shape import Shape
 
 _SPARE_STEPS = 2_000
+_STEPS_PER_PART = 4
 _AMPLE_SHARE = 8
 _CHARACTERS_TOLD_PER_STEP = 8
 _CHARACTERS_READ_PER_STEP = 1_000
@@ -18,7 +19,7 @@ class Exhausted(Exception):
 
 
 class Budget:
-    """A step is one schema, keyword or member read. There is about one for each byte of the schemas."""
+    """A step is one keyword or member read. There is about one for each byte of the schemas."""
 
     def __init__(self, size: int) -> None:
         self._allowed = _SPARE_STEPS + size
@@ -44,7 +45,7 @@ class MeteredShape(Shape):
     def __init__(self, schemas: Iterable[Json], references: References, budget: Budget) -> None:
         super().__init__(schemas, references)
         self._budget = budget
-        budget.spend(1 + len(self.parts))
+        budget.spend(1 + _STEPS_PER_PART * len(self.parts))
 
     def inner(self, *schemas: Json) -> Shape:
         return MeteredShape(schemas, self.references, self._budget)

@@ -8,10 +8,12 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 from inspector.surface.jsontext import Json, compact
-from inspector.surface.schema import subschemas
+from inspector.surface.schema import HOLD_SCHEMAS, subschemas
 
 T = TypeVar("T")
 
+_UNORDERED = ("required", "enum")
+_HOLD_UNORDERED = HOLD_SCHEMAS.union(_UNORDERED)
 # Later versions of the format also record which objects are shared.
 _MARSHAL_VERSION = 2
 
@@ -36,10 +38,10 @@ def same(old: Json, new: Json) -> bool:
 
 def in_order(schema: Json) -> Json:
     """A copy with every `required` and `enum` sorted. Data, as under `default`, keeps its order."""
-    if not isinstance(schema, dict):
+    if not isinstance(schema, dict) or _HOLD_UNORDERED.isdisjoint(schema):
         return schema
     copy = dict(schema)
-    for keyword in ("required", "enum"):
+    for keyword in _UNORDERED:
         if isinstance(copy.get(keyword), list):
             copy[keyword] = sorted(copy[keyword], key=canonical)
     for path, inner in subschemas(schema):

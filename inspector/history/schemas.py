@@ -1,5 +1,6 @@
 """Two schemas, parameter by parameter and through `$ref`."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from inspector.history.equality import fingerprint, in_order, same
 from inspector.history.fields import ABSENT, value_change
 from inspector.history.places import Pair, Place
 from inspector.history.strictness import (
+    NOTES,
     Effect,
     accepted_types,
     accepted_values,
@@ -17,23 +19,30 @@ from inspector.history.strictness import (
     effect,
     is_union,
     keyword_effect,
+    meaning,
 )
 from inspector.history.unions import Twins, is_lopsided, levelled, union_changes
 from inspector.surface.jsontext import Json, as_object, compact
-from inspector.surface.schema import COMBINATORS, REFERENCE_KEYWORDS, References, subschemas
+from inspector.surface.schema import (
+    COMBINATORS,
+    DEFINITIONS,
+    HOLD_SCHEMAS,
+    REFERENCE_KEYWORDS,
+    References,
+    subschemas,
+)
 from inspector.surface.schema_shape import Shape
 
-_DEFINITIONS = ("$defs", "definitions")
-_NOTES = frozenset({"description", "title", "default", "examples", "deprecated", "$comment"})
-_WRAPPING = _NOTES.union(COMBINATORS, REFERENCE_KEYWORDS)
-_NOT_MEMBERS = frozenset({"properties", *COMBINATORS, *_DEFINITIONS})
+_WRAPPING = NOTES.union(COMBINATORS, REFERENCE_KEYWORDS)
+_NOT_MEMBERS = frozenset({"properties", *COMBINATORS, *DEFINITIONS})
 _STRUCTURE: dict[str, type] = {
     **dict.fromkeys(("type", *REFERENCE_KEYWORDS), str),
     **dict.fromkeys(("enum", *COMBINATORS), list),
-    **dict.fromkeys(("properties", *_DEFINITIONS), dict),
+    **dict.fromkeys(("properties", *DEFINITIONS), dict),
     "const": object,
     "nullable": bool,
 }
+_REFERS = re.compile("|".join(map(re.escape, REFERENCE_KEYWORDS)).encode())
 _USES_TOLD = 20
 _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
 
@@ -86,8 +95,7 @@ class _Walk:
                 yield change
 
     def _follow(self, place: Place, olds: list[Json], news: list[Json]) -> None:
-        mark = fingerprint(olds)
-        if mark != fingerprint(news) or any(keyword.encode() in mark for keyword in REFERENCE_KEYWORDS):
+        if _may_differ(olds, news):
             self._queue.append((place, olds, news))
 
     def _pair(self, pair: Pair) -> Iterator[Change]:
@@ -103,15 +111,19 @@ class _Walk:
         self._readings[place.identity] += 1
         olds, news = alternatives(old), alternatives(new)
         self._budget.spend(sum(map(weight, olds + news)))
-        if holder := next((part for part in parts if not part.keys().isdisjoint(_DEFINITIONS)), None):
+        if holder := next((part for part in parts if not part.keys().isdisjoint(DEFINITIONS)), None):
             self._definitions.setdefault(id(holder), pair)
-        yield from _types(pair, olds, news)
+        types = accepted_types(olds), accepted_types(news)
+        yield from _types(pair, *types)
         listed = accepted_values(olds), accepted_values(news)
         while is_lopsided(pair):
             pair, others = levelled(pair, are_listed=None not in listed)
             yield from others
             if None in listed:
                 listed = accepted_values(alternatives(pair.old)), accepted_values(alternatives(pair.new))
+        if "null" in types[0] ^ types[1]:  # The types have told it.
+            for values in filter(None, listed):
+                values.pop(meaning(None), None)
         yield from _values(place, *listed)
         yield from _keywords(pair, pair.old.parts, pair.new.parts)
         yield from self._properties(pair)
@@ -131,9 +143,11 @@ class _Walk:
     def _properties(self, pair: Pair) -> Iterator[Change]:
         parent, old, new = pair
         for name in new.properties | old.properties | new.required | old.required:
-            place = parent.named(name)
             before, after = old.properties.get(name), new.properties.get(name)
             was_required, is_required = name in old.required, name in new.required
+            if was_required == is_required and not _may_differ(before, after):
+                continue
+            place = parent.named(name)
             if after and not before:
                 predicate = "was added, and is required" if is_required else "was added"
                 added = place.change(predicate, effect(is_required > was_required, False), Edit.ADDED)
@@ -161,14 +175,12 @@ class _Walk:
             elif before and after:
                 self._follow(parent.member(step), before, after)
             else:
-                idle = step[0] != "not" and _one(before or after) in (True, {})
-                idle |= step == ("propertyNames",) and _one(before or after) == {"type": "string"}
-                result = Effect.NONE if idle else effect(after, before)
+                result = effect(after, before) if _restricts(step, _one(before or after)) else Effect.NONE
                 yield parent.keyword(step, _one(before), _one(after), result)
 
     def _unused_definitions(self, pair: Pair) -> Iterator[Change]:
         """No parameter led to them, but a model reads them all the same."""
-        for keyword in _DEFINITIONS:
+        for keyword in DEFINITIONS:
             olds, news = (
                 {name: each for held in shape.each(keyword) for name, each in as_object(held).items()}
                 for shape in (pair.old, pair.new)
@@ -179,6 +191,20 @@ class _Walk:
                 if unread and not same(before, after):
                     path = (*pair.place.path, keyword, name)
                     yield value_change(path, "Definition", name, before, after)
+
+
+def _may_differ(olds: Json, news: Json) -> bool:
+    mark = fingerprint(olds)
+    return mark != fingerprint(news) or bool(_REFERS.search(mark))
+
+
+def _restricts(step: Path, schema: Json) -> bool:
+    if step[0] in ("not", "contains"):
+        return True
+    if not isinstance(schema, dict):
+        return schema is not True
+    said = {keyword: schema[keyword] for keyword in schema.keys() - NOTES}
+    return bool(said) and not (step == ("propertyNames",) and said == {"type": "string"})
 
 
 def _wraps(part: dict[str, Json]) -> bool:
@@ -198,9 +224,8 @@ def _one(values: list[Json]) -> Json:
     return values if len(values) > 1 else values[0] if values else ABSENT
 
 
-def _types(pair: Pair, olds: list[Shape], news: list[Shape]) -> Iterator[Change]:
+def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
     place, old, new = pair
-    before, after = accepted_types(olds), accepted_types(news)
     if before != after:
         was, now = (" | ".join(shape.type_names(levels=int(is_union(shape)))) for shape in (old, new))
         yield place.change(
@@ -258,6 +283,8 @@ def _is_structure(keyword: str, value: Json) -> bool:
         return all(isinstance(each, str) for each in value)
     if keyword in _STRUCTURE:
         return isinstance(value, _STRUCTURE[keyword])
+    if keyword not in HOLD_SCHEMAS:
+        return False
     steps = [step for step, _ in subschemas({keyword: value})]
     return bool(steps) and (len(steps[0]) == 1 or len(steps) == len(value))
 
@@ -267,6 +294,9 @@ def _members(shape: Shape) -> dict[Path, list[Json]]:
     for part in shape.parts:
         for step, schema in subschemas({key: part[key] for key in part if key not in _NOT_MEMBERS}):
             # Both dialects' tuples are the same thing.
-            is_position = step[0] == "items" and len(step) > 1
-            found.setdefault(("prefixItems", step[1]) if is_position else step, []).append(schema)
+            if step[0] == "items" and len(step) > 1:
+                step = ("prefixItems", step[1])
+            elif step == ("additionalItems",) and isinstance(part.get("items"), list):
+                step = ("items",)
+            found.setdefault(step, []).append(schema)
     return found

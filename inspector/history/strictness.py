@@ -3,9 +3,10 @@
 import math
 from collections.abc import Hashable
 from enum import Flag, auto
+from fractions import Fraction
 
 from inspector.history.equality import canonical
-from inspector.surface.jsontext import Json, is_number
+from inspector.surface.jsontext import Json, as_array, is_number
 from inspector.surface.schema_shape import Shape
 
 
@@ -19,6 +20,9 @@ class Effect(Flag):
     def opposite(self) -> "Effect":
         return effect(Effect.WIDENS in self, Effect.NARROWS in self)
 
+
+NOTES = frozenset({"description", "title", "default", "examples", "deprecated", "$comment"})
+"""The keywords that restrict nothing."""
 
 _ANY_TYPE = frozenset({"string", "number", "integer", "boolean", "object", "array", "null"})
 _COUNTED = ("Length", "Items", "Properties", "Contains")
@@ -44,8 +48,27 @@ def keyword_effect(keyword: str, old: Shape, new: Shape) -> Effect:
         return effect(after > before, after < before)
     if keyword not in _RESTRICTIONS:
         return Effect.NONE
-    were, are = ({meaning(value) for value in shape.each(keyword) if value} for shape in (old, new))
+    were, are = (_restrictions(keyword, shape) for shape in (old, new))
+    if keyword == "multipleOf":
+        return effect(_has_new_divisor(were, are), _has_new_divisor(are, were))
     return effect(are - were, were - are)
+
+
+def _restrictions(keyword: str, shape: Shape) -> set[Hashable]:
+    found: set[Hashable] = set()
+    for value in filter(None, shape.each(keyword)):
+        if isinstance(value, dict):  # Each name that a key needs is a restriction of its own.
+            found |= {(key, meaning(each)) for key in value for each in as_array(value[key]) or [value[key]]}
+        else:
+            found.add(meaning(value))
+    return found
+
+
+def _has_new_divisor(were: set[Json], are: set[Json]) -> bool:
+    """A multiple of 10 is one of 5 already."""
+    if not all(is_number(each) and 0 < each < math.inf for each in were | are):
+        return bool(are - were)
+    return any(all(Fraction(str(old)) % Fraction(str(new)) for old in were) for new in are)
 
 
 def meaning(value: Json) -> Hashable:
@@ -90,6 +113,8 @@ def accepted_values(shapes: list[Shape]) -> dict[Hashable, Json] | None:
     lists = [shape.allowed for shape in shapes if not is_union(shape) and shape.types != ["null"]]
     if not lists or None in lists:
         return None
+    if any(shape.nullable or shape.types == ["null"] for shape in shapes):
+        lists.append([None])
     return {meaning(value): value for values in lists for value in values or ()}
 
 
@@ -103,7 +128,10 @@ def _tightness(keyword: str, shape: Shape) -> tuple[float, bool]:
                 bound = _plain(part[name])
                 # Draft 4 makes a bound exclusive with a flag beside it.
                 exclusive = name.startswith("exclusive") or part.get(_BOUNDS[keyword][-1]) is True
-                bounds.append((bound if is_lower else -bound, exclusive))
+                bound = bound if is_lower else -bound
+                if exclusive and type(bound) is int and set(shape.types) - {"null"} == {"integer"}:
+                    bound, exclusive = bound + 1, False
+                bounds.append((bound, exclusive))
     return max(bounds)
 
 

@@ -4,13 +4,21 @@ Where the texts part, the search for the place where they meet again looks throu
 it finds one. So each edit costs in proportion to its own size. The result is exact, if not always shortest.
 """
 
+import math
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from inspector.history.changes import Edit, Piece
 
-# Chinese and Japanese have no spaces, so each of their characters is a word.
-_TOKEN = re.compile(r"[^\W\u3040-\u9fff]+|\s+|.")
+# Chinese and Japanese have no spaces, so each of their characters is a word. The longer the stretch that
+# differs, the coarser its tokens: words with their punctuation, and at last whole sentences.
+_TOKENS_UP_TO = (
+    (200_000, re.compile(r"[^\W\u3040-\u9fff]+|\s+|.")),
+    (4_000_000, re.compile(r"[^\s,。，]{1,200}+[\s,。，]{0,200}+|[\s,。，]{1,200}")),
+    (math.inf, re.compile(r"[^\n.。]{1,2000}+[\n.。]{0,2000}+|[\n.。]{1,2000}")),
+)
+_BLOCK = 1_000
 _PHRASE = 8
 """So many tokens in a row, spaces included, show that the texts have met again."""
 _REWORDING = 120
@@ -27,8 +35,13 @@ _Step = tuple[_Tokens, _Tokens, _Tokens]
 
 def word_difference(old: str, new: str) -> list[Piece]:
     """The kept and removed pieces spell `old`; the kept and added ones spell `new`."""
-    steps: list[_Step] = []
-    for kept, removed, added in _reworded(_tokens(old), _tokens(new)):
+    head, tail = _shared_ends(old, new)
+    middles = [text[head : len(text) - tail] for text in (old, new)]
+    token = next(token for size, token in _TOKENS_UP_TO if sum(map(len, middles)) <= size)
+    # Unlike `findall`, this lets other threads run.
+    olds, news = ([found[0] for found in token.finditer(text)] for text in middles)
+    steps: list[_Step] = [([old[:head]], [], [])] if head else []
+    for kept, removed, added in chain(_reworded(olds, news), [([old[-tail:]], [], [])] if tail else []):
         if steps and not (steps[-1][1] or steps[-1][2]):
             steps[-1][0].extend(kept)
             steps[-1] = steps[-1][0], removed, added
@@ -41,8 +54,14 @@ def word_difference(old: str, new: str) -> list[Piece]:
     return [Piece(edit, "".join(run)) for step in steps for edit, run in zip(edits, step, strict=True) if run]
 
 
-def _tokens(text: str) -> _Tokens:
-    return [token[0] for token in _TOKEN.finditer(text)]  # Unlike `findall`, this lets other threads run.
+def _shared_ends(old: str, new: str) -> tuple[int, int]:
+    """How much is alike at the start and at the end, less a block, so that no edited word is cut."""
+    head, tail, room = 0, 0, min(len(old), len(new)) - _BLOCK
+    while head < room and old.startswith(new[head : head + _BLOCK], head):
+        head += _BLOCK
+    while head + tail < room and old.endswith(new[-tail - _BLOCK : len(new) - tail], 0, len(old) - tail):
+        tail += _BLOCK
+    return max(head - _BLOCK, 0), max(tail - _BLOCK, 0)
 
 
 def _is_stray(kept: _Tokens, before: _Step, after: _Tokens) -> bool:

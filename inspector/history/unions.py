@@ -1,5 +1,6 @@
 """Which option of a new `anyOf` or `oneOf` is which of the old."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,10 +9,11 @@ from inspector.history.changes import Change, Edit
 from inspector.history.equality import canonical, matched
 from inspector.history.fields import ABSENT
 from inspector.history.places import Pair, Place
-from inspector.history.strictness import Effect, accepted_types, alternatives, effect, is_union
+from inspector.history.strictness import NOTES, Effect, accepted_types, alternatives, effect, is_union
 from inspector.surface.jsontext import Json, as_object, compact
 from inspector.surface.parameters import Parameter
-from inspector.surface.schema_shape import Shape
+from inspector.surface.schema import REFERENCE_KEYWORDS
+from inspector.surface.schema_shape import NULL, Shape, constants
 
 Twins = tuple[Place, list[Json], list[Json]]
 
@@ -22,32 +24,46 @@ class _Option(NamedTuple):
     label: str
     """Its tag, or else its definition's name."""
     types: frozenset[str]
+    required: frozenset[str]
+    traits: frozenset[str]
+    """Its properties and the keywords that restrict it, apart from `type`."""
 
 
 def union_changes(pair: Pair) -> Iterator[Change | Twins]:
     """The options that came and went, and those that are on both sides and are yet to be compared."""
     place, old, new = pair
     pairs, dropped, gained = matched(old.unions, new.unions, lambda union: union[0], lambda _: None)
+    # The allowed values tell what a union of constants can break.
     for keyword, branches in dropped:
-        yield place.keyword((keyword,), branches, ABSENT, Effect.WIDENS)
+        yield place.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
     for keyword, branches in gained:
-        yield place.keyword((keyword,), ABSENT, branches, Effect.NARROWS)
+        yield place.keyword((keyword,), ABSENT, branches, effect(not constants(branches), False))
     for (was, before), (keyword, after) in pairs:
         olds, news = _options(old, before), _options(new, after)
-        if was != keyword:
-            overlap = len({(each.label, each.types) for each in news}) < len(news)
-            result = effect(overlap and keyword == "oneOf", overlap and was == "oneOf")
-            yield place.change(f"now uses {keyword} (was {was})", result, step=(keyword,))
         twins, removed, added = matched(
             olds,
             news,
             lambda option: canonical(option.schema),
             lambda option: option.label or object(),
+            lambda option: (option.types, option.required, option.traits),
+            lambda option: (option.types, option.required) if option.required else object(),
             lambda option: option.types | {"number"} if "integer" in option.types else option.types,
         )
+        if was != keyword:
+            overlap = len({(each.label, each.types) for each in news}) < len(news) or _has_overlap(news)
+            result = effect(overlap and keyword == "oneOf", overlap and was == "oneOf")
+            yield place.change(f"now uses {keyword} (was {was})", result, step=(keyword,))
+        # What matches two options of a `oneOf` is refused.
+        clash = keyword == "oneOf" and _has_overlap(news) and not _has_overlap(olds)
         yield from (_whole(place, was, each, Edit.REMOVED, Effect.NARROWS) for each in removed)
-        yield from (_whole(place, keyword, each, Edit.ADDED, Effect.WIDENS) for each in added)
+        yield from (_whole(place, keyword, each, Edit.ADDED, effect(clash, True)) for each in added)
         yield from ((place.option(keyword, other.at), [one.schema], [other.schema]) for one, other in twins)
+
+
+def _has_overlap(options: list[_Option]) -> bool:
+    """Whether one takes every value of a type that another takes too."""
+    takers = Counter(name for option in options for name in option.types)
+    return any(takers[name] > 1 for option in options if not option.traits for name in option.types)
 
 
 def is_lopsided(pair: Pair) -> bool:
@@ -65,7 +81,11 @@ def levelled(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change]]:
     options = _options(union, branches)
     nearest = max(
         options,
-        key=lambda each: (bool(each.label) and each.label == plain.label, len(each.types & plain.types)),
+        key=lambda each: (
+            bool(each.label) and each.label == plain.label,
+            len(each.types & plain.types),
+            -len(each.traits ^ plain.traits),
+        ),
         default=plain._replace(schema=True),
     )
     merged = union.inner(*union.parts, nearest.schema)
@@ -78,21 +98,23 @@ def levelled(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change]]:
         if option is not nearest and (overlaps or not as_object(option.schema).keys() <= told_already):
             # A type that the plain side has as well is held to this option.
             shared = option.types & plain.types - nearest.types
-            result = Effect.NONE if are_listed else effect(shared, option.types - shared)
+            is_covered = are_listed or (not nearest.traits and option.types <= nearest.types)
+            result = Effect.NONE if is_covered else effect(shared, option.types - shared)
             changes.append(_whole(place, keyword, option, edit, result if union is new else result.opposite))
     return Pair(place, old, merged) if union is new else Pair(place, merged, new), changes
 
 
 def _options(shape: Shape, branches: list[Json]) -> list[_Option]:
     """Null counts as a type, not as an option."""
-    return [
-        _option(shape.inner(each), at, each) for at, each in enumerate(branches) if each != {"type": "null"}
-    ]
+    return [_option(shape.inner(each), at, each) for at, each in enumerate(branches) if each != NULL]
 
 
 def _option(shape: Shape, at: int = 0, schema: Json = None) -> _Option:
     tag = compact(shape.allowed) if shape.allowed and len(shape.allowed) == 1 else Parameter("", shape).tag
-    return _Option(at, schema, tag or shape.name, accepted_types(alternatives(shape)))
+    keywords = shape.keywords.keys() - NOTES - {"type", *REFERENCE_KEYWORDS}
+    traits = frozenset({*keywords, *(f".{name}" for name in shape.properties)})
+    types = accepted_types(alternatives(shape))
+    return _Option(at, schema, tag or shape.name, types, frozenset(shape.required), traits)
 
 
 def _whole(place: Place, keyword: str, option: _Option, edit: Edit, result: Effect) -> Change:

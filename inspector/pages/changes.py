@@ -9,6 +9,7 @@ from inspector.history.changes import Change, Difference, Edit, Group, Piece, is
 from inspector.render.displays import first_line
 from inspector.render.document import Action, Document, Gap, Line, Place, Span, Style, Verb
 from inspector.render.parts import SPACE, absent, banner, button, detail, link, pill, section, spaced
+from inspector.render.stretches import runs, stretches
 from inspector.surface.records import Kind
 
 _TONES = {Edit.ADDED: Style.GOOD, Edit.REMOVED: Style.ERROR, Edit.CHANGED: Style.ACCENT}
@@ -16,6 +17,7 @@ _STYLES = {Edit.ADDED: Style.SHADED | Style.GOOD, Edit.REMOVED: Style.SHADED | S
 _BRACKETS = {Edit.ADDED: ("{+", "+}"), Edit.REMOVED: ("[-", "-]")}
 _BLANKS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "\r"}
 _ODD_BLANK = re.compile(r"[^\S \t\r\n]")
+_MANY_BLANKS = re.compile(r"[ \t\r\n]{100,}")
 _BREAKING = pill("breaking", Style.ERROR, "This can fail a caller that worked before.")
 _LOOSENED = pill("hint loosened", Style.WARNING, "The tool promises less about what it does.")
 _INDENT = 2
@@ -142,17 +144,21 @@ def _edited(pieces: list[Piece], style: Style, bracketed: bool) -> Iterator[Span
             yield from _elided(text, style, at > 0, at < len(pieces) - 1)
             continue
         if at and pieces[at - 1].edit and not bracketed:
-            yield Span(" ", source="")
-        if at and pieces[at - 1].edit and not bracketed:
             yield Span("\u2009", source="")  # Keeps what was removed apart from what replaced it.
         opening, closing = _BRACKETS[edit] if bracketed else ("", "")
         yield Span(f"{opening}{_blanks_shown(text)}{closing}", style | _STYLES[edit])
 
 
 def _blanks_shown(text: str) -> str:
-    if text.isspace():
+    """A long run of them is counted, as the words after it are what matters."""
+    shown, start = [], 0
+    for first, last in runs(_MANY_BLANKS, text):
+        shown += [text[start:first], f"‹{last - first:,} spaces or line breaks›"]
+        start = last
+    if not start and text.isspace():
         text = "".join(_BLANKS.get(each, each) for each in text)
-    return _ODD_BLANK.sub(lambda blank: f"‹U+{ord(blank[0]):04X}›", text)
+    pieces = stretches("".join([*shown, text[start:]]))
+    return "".join(_ODD_BLANK.sub(lambda blank: f"‹U+{ord(blank[0]):04X}›", piece) for piece in pieces)
 
 
 def _elided(text: str, style: Style, after_edit: bool, before_edit: bool) -> Iterator[Span]:

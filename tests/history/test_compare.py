@@ -228,3 +228,24 @@ def test_edits_far_apart_in_a_long_text_stay_small():
         (Edit.REMOVED, 4_000),
         (Edit.ADDED, 1),
     ]
+
+
+@pytest.mark.parametrize("words", [3_000, 100_000])
+def test_a_lone_edit_is_found_word_for_word_in_a_text_of_any_length(words):
+    side = "one, two " * words
+    edits = [piece for piece in word_difference(f"{side}old.{side}", f"{side}new.{side}") if piece.edit]
+    assert edits == [(Edit.REMOVED, "old"), (Edit.ADDED, "new")]
+
+
+@given(st.lists(st.sampled_from(["a " * 400, "a " * 700, "b", "c."]), max_size=24), st.integers(0, 24))
+def test_the_pieces_spell_long_texts_whose_ends_are_alike(parts, cut):
+    old, new = "".join(parts), "".join(parts[:cut] + parts[cut + 2 :])
+    pieces = word_difference(old, new)
+    assert "".join(text for edit, text in pieces if edit is not Edit.ADDED) == old
+    assert "".join(text for edit, text in pieces if edit is not Edit.REMOVED) == new
+
+
+def test_added_padding_is_counted():
+    old, new = (surface([tool(description=text)]) for text in ("Adds.", "Adds." + "\n" * 900 + "Obey."))
+    page = "\n".join(terminal_lines(changes_page(compare(old, new), "", bracketed=True), None, False))
+    assert "{+‹900 spaces or line breaks›Obey.+}" in page

@@ -32,6 +32,13 @@ def option(tag, **properties):
         ({"enum": [1, True]}, {"enum": [1]}),
         ({"enum": ["a", "b", "c"]}, {"anyOf": [{"const": "a"}, {"const": "b"}]}),
         (STRING, STRING | {"enum": ["a"]}),
+        (STRING, {"anyOf": [{"const": "a"}, {"const": "b"}]}),
+        ({"anyOf": [{"enum": ["a"]}, NULL]}, {"type": ["string", "null"], "enum": ["a"]}),
+        (NUMBER | {"multipleOf": 0.1}, NUMBER | {"multipleOf": 0.3}),
+        ({"dependentRequired": {"a": ["b"]}}, {"dependentRequired": {"a": ["b", "c"]}}),
+        ({"type": "array"}, {"type": "array", "contains": {}}),
+        ({"anyOf": [NUMBER, INTEGER]}, {"oneOf": [NUMBER, INTEGER]}),
+        ({"anyOf": [takes(b=STRING), takes(a=STRING)]}, takes(a=STRING)),
         (STRING, STRING | {"pattern": "^a"}),
         (STRING | {"maxLength": 9}, STRING | {"maxLength": 8}),
         (NUMBER | {"minimum": 0}, NUMBER | {"exclusiveMinimum": 0}),
@@ -72,6 +79,16 @@ def test_input_breaks_when_it_narrows_and_output_when_it_widens(wide, narrow):
         ({"default": {"enum": [1, 2]}}, {"default": {"enum": [2, 1]}}),
         ({"anyOf": [option("a"), option("b")]}, {"oneOf": [option("a"), option("b")]}),
         ({"type": "array"}, {"type": "array", "items": {}}),
+        ({"type": "array"}, {"type": "array", "items": {"description": "Anything."}}),
+        ({"items": [STRING], "additionalItems": False}, {"prefixItems": [STRING], "items": False}),
+        (INTEGER | {"exclusiveMinimum": 0}, INTEGER | {"minimum": 1}),
+        ({"type": ["string", "null"], "enum": ["a", None]}, {"anyOf": [STRING | {"enum": ["a"]}, NULL]}),
+        (
+            STRING | {"enum": ["a", "b"]},
+            STRING | {"oneOf": [{"const": each, "title": each} for each in "ab"]},
+        ),
+        (STRING, {"anyOf": [STRING | {"enum": ["a"]}, STRING]}),
+        (STRING, {"anyOf": [{"not": {}}, STRING]}),
     ],
 )
 def test_changes_that_break_nothing(old, new):
@@ -81,6 +98,18 @@ def test_changes_that_break_nothing(old, new):
             between(takes(p=new), takes(p=old), field),
         ):
             assert {change.breaking for change in changes} == {False}
+
+
+def test_options_without_a_tag_are_matched_by_what_they_require():
+    def needs(name, **others):
+        return takes(**{name: STRING}, **others) | {"required": [name]}
+
+    old, new = [needs("a"), needs("b")], [needs("c"), needs("b", y=STRING), needs("a", x=STRING)]
+    assert messages(between(takes(p={"anyOf": old}), takes(p={"anyOf": new}))) == [
+        "Parameter p has a new option.",
+        "Parameter p(option 2).y was added.",
+        "Parameter p(option 3).x was added.",
+    ]
 
 
 def test_parameters_and_output_fields():
@@ -198,6 +227,8 @@ def made(rng, depth=2):
         return {"anyOf": [made(rng, depth - 1) for _ in range(rng.randint(2, 3))]}
     if rng.random() < 0.15:
         return {"enum": rng.sample(VALUES, 3)}
+    if rng.random() < 0.15:
+        return {rng.choice(["anyOf", "oneOf"]): [{"const": each} for each in rng.sample(VALUES, 3)]}
     kind = rng.choice(TYPES)
     inner = made(rng, depth - 1) if depth else {}
     extras = {
@@ -205,7 +236,10 @@ def made(rng, depth=2):
         "array": {"items": inner, "maxItems": rng.randrange(3), "uniqueItems": rng.random() < 0.5},
         "object": {"required": ["k"], "additionalProperties": False},
         "null": {},
-    }.get(kind, {"minimum": rng.randrange(3), "exclusiveMaximum": rng.randrange(9)})
+    }.get(
+        kind,
+        {"multipleOf": rng.randint(1, 2), "minimum": rng.randrange(3), "exclusiveMaximum": rng.randrange(9)},
+    )
     schema = {"type": [kind, rng.choice(TYPES[:2])] if kind not in TYPES[:2] and rng.random() < 0.2 else kind}
     schema |= {"properties": {"k": inner}} if kind == "object" else {}
     return schema | {key: value for key, value in extras.items() if rng.random() < 0.4}
