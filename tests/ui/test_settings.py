@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox
 from inspector.servers.config import read_own
 from inspector.servers.entry import Entry, OAuthSettings
 from inspector.targets import Source
+from inspector.ui import theme
 from inspector.ui.settings.inputs import InputsDialog
 from inspector.ui.settings.page import SettingsPage
 from inspector.ui.settings.paste_sheet import PasteSheet
@@ -274,6 +275,17 @@ def test_tab_goes_down_the_form_and_everything_has_a_name(page, qtbot, server):
         rows.append(focused.mapTo(page.form, focused.rect().center()).y())
         qtbot.keyClick(focused, Qt.Key.Key_Tab)
     assert all(later > earlier - 8 for earlier, later in pairwise(rows))
+
+
+def test_zoom_reaches_the_fields_and_the_list(page, qtbot):
+    field, button = control(page, "Command"), control(page, "Import from Other Hosts…")
+    size = field.font().pixelSize()
+    try:
+        theme.apply(zoom=1.5)
+        qtbot.waitUntil(lambda: field.font().pixelSize() > size * 1.4)
+        qtbot.waitUntil(lambda: button.width() >= button.sizeHint().width())
+    finally:
+        theme.apply()
 
 
 def test_inputs_are_hidden_as_typed(qtbot, retype):

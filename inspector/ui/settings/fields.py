@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
@@ -51,8 +51,12 @@ class _Concealing(Field):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
-            self._editor.setFont(theme.font(Style.CODE))
+            # The new style sheet reaches the editor after this, and puts its old font back.
+            QTimer.singleShot(0, self, self._follow_zoom)
         super().changeEvent(event)
+
+    def _follow_zoom(self) -> None:
+        self._editor.setFont(theme.font(Style.CODE))
 
 
 class TextField(_Concealing):
@@ -120,6 +124,10 @@ class ArgumentsField(_Concealing):
         self.text.blockSignals(False)
         self._fit()
         self._show_state(hidden != self.value, locked)
+
+    def _follow_zoom(self) -> None:
+        super()._follow_zoom()
+        self._fit()
 
     def _fit(self) -> None:
         lines = min(max(self.text.blockCount(), _FEWEST_LINES), _MOST_LINES)

@@ -28,6 +28,7 @@ from inspector.ui.settings.turns import Turns
 
 _PAUSE_MS = 500
 _CLOSING_SECONDS = 5
+_LIST_WIDTH = 244
 _READ_ONLY = "These servers are not from your own list, so they cannot be changed here."
 _EMPTY = "No servers yet. Paste a configuration with Add Servers from JSON, or fill in a form with +."
 
@@ -98,8 +99,8 @@ class SettingsPage(QWidget):
         if self._source.path:
             foot.addLayout(file_place(self._source.path))
         title = widgets.row(widgets.Label("Settings", Style.STRONG), margins=(18, 15, 0, 7))
-        pane = widgets.Panel("list")
-        pane.setFixedWidth(theme.px(244))
+        pane = self._list_pane = widgets.Panel("list")
+        pane.setFixedWidth(theme.px(_LIST_WIDTH))
         pane.setLayout(widgets.column(title, heading, self.list, foot, spacing=0))
         return pane
 
@@ -119,6 +120,11 @@ class SettingsPage(QWidget):
         pane = widgets.Panel("page")
         pane.setLayout(widgets.column(head, self._scroller, spacing=0))
         return pane
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._list_pane.setFixedWidth(theme.px(_LIST_WIDTH))
+        super().changeEvent(event)
 
     # Showing the file
 
