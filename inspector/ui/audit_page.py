@@ -1,6 +1,5 @@
 """Every server at once: the audit, the search across servers, and Export."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -17,7 +16,6 @@ from inspector.ui.fleet import Fleet
 from inspector.ui.headed import HeadedPage
 from inspector.ui.server import Past, Server
 
-_BURST_SECONDS = 0.08
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
 
 
@@ -39,25 +37,21 @@ class AuditPage(HeadedPage):
         self.lay_out([self.filter, self.export_button, self.refresh_button])
 
     def show_fleet(self, options: dict[str, object]) -> None:
-        is_the_user = options != self._options or self.isHidden()
         self._options = dict(options)
-        if is_the_user:
-            self._show()
-        elif not self.worker.pending:  # Servers finish in bursts, and one repaint serves a whole burst.
-            self.worker.submit(lambda: time.sleep(_BURST_SECONDS), lambda _: self._show())
+        self._show()
 
     def export(self, form: str) -> None:
         from inspector.pages.report import SUFFIXES, report
 
         everything = bool(self._options.get("everything"))
-        contents = partial(report, self._rows(), form, everything=everything)
+        contents = partial(report, self.rows(), form, everything=everything)
         files.save(self, self.worker, f"audit{SUFFIXES[form]}", contents)
 
-    def _rows(self) -> list[AuditRow]:
+    def rows(self) -> list[AuditRow]:
         return [_row(server) for server in self._fleet.servers]
 
     def _show(self) -> None:
-        rows, query, servers = self._rows(), self.filter.text().strip(), self._fleet.servers
+        rows, query, servers = self.rows(), self.filter.text().strip(), self._fleet.servers
         ended, total = self._fleet.progress
         self.subtitle.setText(f"Listing · {ended} of {total} done" if total else audit_summary(rows))
         self.refresh_button.setText("Cancel" if total else "Refresh All")

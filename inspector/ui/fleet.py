@@ -19,12 +19,14 @@ from inspector.surface.run import Run
 from inspector.targets import Source
 from inspector.ui.collector import free_gently
 from inspector.ui.server import Server, same_launch
-from inspector.ui.work import Courier, Worker
+from inspector.ui.work import Courier, Worker, expect_paint
 
 if TYPE_CHECKING:
     from inspector.client.background import Background
     from inspector.client.inspection import Inspection
 
+_STARTS_AT_ONCE = 8
+"""Each takes a millisecond or two of the window's thread."""
 _NEEDED_SOON = ("inspector.client.background", "psutil", "inspector.audit.run", "inspector.pages.annotated")
 
 
@@ -50,8 +52,10 @@ class Fleet(QObject):
         self._indexer = Worker(self)
         self._courier = Courier(self)
         self._batch: list[Server] = []
+        self._queued: list[Server] = []
         self._seen: object = None
-        self._ticker = QTimer(self, interval=80)
+        self._closed = False
+        self._ticker = QTimer(self, interval=150)
         self._ticker.timeout.connect(self._tick)
         # Polled: editors replace the file or a symlink's target, and a watcher then loses it.
         self._file_watch = QTimer(self, interval=700)
@@ -74,7 +78,9 @@ class Fleet(QObject):
 
     @property
     def busy(self) -> bool:
-        return bool(self._batch) or any(worker.pending for worker in self.findChildren(Worker))
+        return bool(self._batch or self._queued) or any(
+            worker.pending for worker in self.findChildren(Worker)
+        )
 
     # The list
 
@@ -155,9 +161,16 @@ class Fleet(QObject):
         if self.source.snapshot:
             self.reload()
             return
-        for server in self.servers:
-            if not (server.entry.disabled or server.running):
+        self._queued = [server for server in self.servers if not server.entry.disabled]
+        self._start_queued()
+
+    def _start_queued(self) -> None:
+        now, self._queued = self._queued[:_STARTS_AT_ONCE], self._queued[_STARTS_AT_ONCE:]
+        for server in now:
+            if server in self.servers and not server.running:
                 self.refresh(server)
+        if self._queued:
+            QTimer.singleShot(1, self, self._start_queued)
 
     def refresh(self, server: Server, *, sign_in: bool = False) -> None:
         from inspector.client.inspection import Inspection
@@ -188,6 +201,7 @@ class Fleet(QObject):
             self._background.cancel(server.inspection)
 
     def cancel_all(self) -> None:
+        self._queued = []
         for server in self.servers:
             self.cancel(server)
 
@@ -216,6 +230,10 @@ class Fleet(QObject):
 
     def close(self) -> None:
         """Returns once no server's process is left."""
+        if self._closed:
+            return
+        self._closed, self._queued = True, []
+        self.deleteLater()  # Its signals hold it, and every result with it.
         self._ticker.stop()
         self._file_watch.stop()
         for server in self.servers:
@@ -259,6 +277,7 @@ class Fleet(QObject):
             run = replace(run, surface=replace(run.surface, name=server.name))
         free_gently(run.surface)
         server.run, server.ran_with, server.search = run, entry, Search(run.surface)
+        expect_paint()
         self._indexer.submit(server.search.prepare, in_turn=True)
         self.listed.emit(server)
 

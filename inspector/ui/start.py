@@ -9,14 +9,14 @@ from inspector import targets
 from inspector.ui import preflight
 
 # Beside a busy worker, the window waits this long after many a call into Qt, and a paint makes hundreds.
-_SWITCH_SECONDS = 0.0001
+SWITCH_SECONDS = 0.0001
 
 
 def run(options: Namespace) -> int:
     gc.disable()
     source = targets.source(options)
     app = preflight.application()
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    sys.setswitchinterval(SWITCH_SECONDS)
 
     from inspector.ui.fleet import Fleet
     from inspector.ui.request import Request

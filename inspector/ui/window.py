@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
@@ -34,6 +34,7 @@ ITEM = "item"
 """The page of an item. With none chosen, it stands for the first tool."""
 
 _LAST_SAVE_SECONDS = 5
+_BURST_MS = 150
 
 _Wanted = tuple[Kind, str, int]
 
@@ -58,6 +59,9 @@ class Window(QMainWindow):
         self.setCentralWidget(self.columns)
         self.menus = MenuBar(self, handlers(self))
         self.toast = widgets.Toast(self)
+        # Servers finish in bursts, and one repaint serves a whole burst.
+        self._catch_up = QTimer(self, singleShot=True, interval=_BURST_MS)
+        self._catch_up.timeout.connect(self._show_others)
         self._connect()
         self.setAcceptDrops(fleet.source.writable)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -107,7 +111,8 @@ class Window(QMainWindow):
     def settled(self) -> bool:
         """Whether nothing is running, being worked out or still arriving on a page."""
         working = self.fleet.busy or any(worker.pending for worker in self.findChildren(Worker))
-        return not working and all(view.settled for view in self.findChildren(DocumentView))
+        arriving = self._catch_up.isActive()
+        return not (working or arriving) and all(view.settled for view in self.findChildren(DocumentView))
 
     def _show(self) -> None:
         server = self.auditor.in_view = self.server
@@ -145,7 +150,14 @@ class Window(QMainWindow):
         self.sidebar.show_progress()
 
     def _changed(self, server: Server) -> None:
-        if self.server is server or self.page in ("audit", "changes"):
+        if server is self.server:
+            self._show()
+            self.sidebar.show_progress()
+        elif not self._catch_up.isActive():
+            self._catch_up.start()
+
+    def _show_others(self) -> None:
+        if self.page in ("audit", "changes"):
             self._show()
         self.sidebar.show_progress()
 
@@ -261,6 +273,7 @@ class Window(QMainWindow):
                 worker.close()
             self.fleet.close()
             self.keeper.worker.wait(_LAST_SAVE_SECONDS)
+            self._catch_up.stop()
 
 
 def _wanted(item: Item) -> _Wanted:

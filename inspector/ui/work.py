@@ -15,8 +15,15 @@ PAINT_SECONDS = 0.03
 
 # Busy threads gain nothing from each other, and the window waits for each one whenever it calls into Qt.
 _TURN = threading.Lock()
+_paint_due = 0.0
 
 _Result = TypeVar("_Result")
+
+
+def expect_paint() -> None:
+    """Holds back the work that is submitted next, so that a new result is on screen first."""
+    global _paint_due
+    _paint_due = time.monotonic() + PAINT_SECONDS
 
 
 class Courier(QObject):
@@ -63,7 +70,7 @@ class Worker(Courier):
         in_turn: bool = False,
     ) -> None:
         """Work that nobody waits for is done `in_turn`: after the paint that is due, one job at a time."""
-        start = time.monotonic() + (PAINT_SECONDS if in_turn else 0)
+        start = _paint_due if in_turn else 0
 
         def attempt() -> None:
             time.sleep(max(0, start - time.monotonic()))

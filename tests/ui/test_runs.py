@@ -1,8 +1,11 @@
 """Selecting, refreshing and cancelling servers."""
 
+import gc
 import json
+import weakref
 
 import psutil
+from PySide6.QtCore import QEvent
 
 from inspector.ui.server import State
 from inspector.ui.window import Window
@@ -183,3 +186,25 @@ def test_a_snapshot_is_saved_and_opened_without_a_server(launch, tmp_path):
     app.answer_file_dialog(path)
     opened = Window.open_windows[-1]
     assert (opened.item.name, opened.server.inspection) == ("tool_0", None)
+
+
+def test_refresh_all_reaches_every_one_of_many_servers(launch):
+    app = launch(**{f"s{number}": {"command": "no-such-command"} for number in range(30)})
+    app.press("Ctrl+Shift+R")
+    app.settle()
+    assert {server.summary for server in app.fleet.servers} == {"Command not found"}
+
+
+def test_a_closed_window_lets_go_of_its_results(launch, qapp):
+    app = launch(one="")
+    surface = weakref.ref(app.select("one").run.surface)
+    app.window.close()
+    qtbot = app.qtbot
+    del app
+
+    def freed():
+        qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        return surface() is None
+
+    qtbot.waitUntil(freed)
