@@ -1,10 +1,14 @@
 """Cutting a byte stream into lines or server-sent events, with no I/O. Each byte is scanned once."""
 
+import re
 from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from inspector.base.limits import MESSAGE_BYTES
 from inspector.client.failures import MessageTooLarge
+
+_BLANK_LINES = re.compile(rb"\n\n\n+")
+"""They mean no more than one does, and a compressed stream can hold millions."""
 
 
 class Lines:
@@ -64,7 +68,9 @@ class Events:
             return []
         rest = data.removeprefix(b"\n") if self._after_cr else data
         self._after_cr = data.endswith(b"\r")
-        lines = self._lines.feed(rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        rest = rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        lines = self._lines.feed(squeezed := _BLANK_LINES.sub(b"\n\n", rest))
+        self._since_event += len(rest) - len(squeezed)
         if lines and self._at_start:
             lines[0], self._at_start = lines[0].removeprefix(BOM_UTF8), False
         events = []

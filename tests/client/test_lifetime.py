@@ -1,6 +1,7 @@
 """Whenever and however a run ends, it reports once and leaves no process."""
 
 import asyncio
+import os
 import queue
 import signal
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from inspector.client import gate, stdio
+from inspector.client import gate, processes, stdio
 from inspector.client.background import Background
 from inspector.client.batch import inspect_all
 from inspector.client.inspection import Inspection
@@ -181,3 +182,13 @@ def test_the_gate_holds_back_while_servers_compute_and_that_wait_is_not_timed(mo
     runs = []
     inspect_all([Inspection(Launch(scripted(busy))) for _ in range(2)], lambda _, run: runs.append(run))
     assert runs[1].started - runs[0].started > 0.15
+
+
+def test_a_daemon_is_found_after_process_ids_have_wrapped_around():
+    family = processes.Family(2**30, "wrapped")
+    command = [sys.executable, "-uc", "import sys; print(); sys.stdin.read()"]
+    marked = os.environ | {"M2H_RUN": "wrapped"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=marked) as daemon:
+        daemon.stdout.readline()
+        family.take_census()
+        assert family.is_alive()
