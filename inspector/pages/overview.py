@@ -35,10 +35,9 @@ _ERAS = {"modern": "modern: no handshake", "legacy": "legacy: opens with initial
 def overview_page(run: Run, display: Display, notices: Sequence[Block] = (), cost: Document = ()) -> Document:
     surface = run.surface
     about = as_object(surface.server_info)
-    version = as_text(about.get("version"))
-    yield parts.title(
-        Span(surface.name), f"{as_text(about.get('title') or about.get('name'))} {version}".strip()
-    )
+    own_name = as_text(about.get("title") or about.get("name"))
+    subtitle = f"{'' if own_name == surface.name else own_name} {as_text(about.get('version'))}"
+    yield parts.title(Span(surface.name), subtitle.strip())
     yield from notices
     if run.failure:
         yield from _failure(surface, run.failure)
@@ -62,9 +61,11 @@ def overview_page(run: Run, display: Display, notices: Sequence[Block] = (), cos
     yield from _phases(run)
 
 
-def waiting_page(name: str, running: bool, address: str, notices: Sequence[Block] = ()) -> Document:
+def waiting_page(
+    name: str, running: bool, state: str, address: str, notices: Sequence[Block] = ()
+) -> Document:
     """For a server that has no result yet."""
-    yield parts.title(Span(name), "Listing…" if running else "Not listed yet")
+    yield parts.title(Span(name), "Listing…" if running else state)
     yield from notices
     yield Line([Span(address, Style.CODE | Style.MUTED)], gap=Gap.PARAGRAPH)
     controls = [parts.button("Refresh", Verb.COMMAND, "refresh")]

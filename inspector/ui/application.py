@@ -73,7 +73,9 @@ def _screenshot(app: QApplication, window: Window, request: Request) -> int:
     if code := app.exec():
         return code
     options = request.options
-    failed = any(each.run and each.run.surface.status is not Status.OK for each in window.servers_in_view)
+    failed = any(
+        each.latest and each.latest.surface.status is not Status.OK for each in window.servers_in_view
+    )
     if options.tool and not failed and not request.holder_of_tool():
         raise InputError(f'There is no tool named "{options.tool}".')
     if not window.grab().save(str(options.screenshot), "PNG"):

@@ -65,22 +65,16 @@ class AuditPage(HeadedPage):
 
 
 def _row(server: Server) -> AuditRow:
+    run, state = server.latest, ""
+    if server.running:
+        state = "Listing…" if run else server.summary
+    elif run is None:
+        state = server.idle_words
+    elif server.ran_with is None:
+        state = ago(run.started)
     difference = server.past.difference if server.past else None
-    if server.run is None:
-        state = (
-            server.summary if server.running else "Disabled" if server.entry.disabled else "Not listed yet"
-        )
-    else:
-        state = (
-            "Listing…"
-            if server.running
-            else f"stored {ago(server.run.started)}"
-            if server.is_recalled
-            else ""
-        )
-    return AuditRow(
-        server.name, server.run, server.audited, state, changes.summary(difference) if difference else ()
-    )
+    audited = None if server.failed else server.audited
+    return AuditRow(server.name, run, audited, state, changes.summary(difference) if difference else ())
 
 
 def _found(query: str, searches: Sequence[tuple[str, Search]]) -> Document:

@@ -82,7 +82,8 @@ class ChangesPage(HeadedPage):
             ),
             _CURRENT: _Side(f"Latest · {moment(run.started)}" if run else "Not listed yet", server),
         }
-        for version in past.versions if past else ():
+        others = [each for each in past.versions if not each.reviewed and each != past.shown] if past else []
+        for version in others:
             label = f"Stored · {moment(version.first_seen)} · {counted(version.tools, 'tool')}"
             sides[f"version {version.id}"] = _Side(label, version)
         for other in self._fleet.servers:

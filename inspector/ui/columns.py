@@ -1,8 +1,10 @@
 """The window's three columns, at the widths that the user chose as far as they leave room to read."""
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from inspector.ui import theme
 from inspector.ui.preferences import Preferences
 
 _PAGE_WIDTH = 500
@@ -27,13 +29,18 @@ class Columns(QSplitter):
         super().resizeEvent(event)
         self._arrange()
 
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange:
+            self._arrange()
+
     def _arrange(self) -> None:
-        wanted = self._preferences.columns
+        wanted = [theme.px(width) for width in self._preferences.columns]
         scale = min(1, max(self.width() - _PAGE_WIDTH, self.width() * 0.45) / sum(wanted))
         left, middle = (round(width * scale) for width in wanted)
         middle = 0 if self._middle.isHidden() else middle
         self.setSizes([left, middle, self.width() - left - middle])
 
     def _remember(self) -> None:
-        left, middle, _ = self.sizes()
+        left, middle, _ = (round(width / self._preferences.zoom) for width in self.sizes())
         self._preferences.columns = [left, middle or self._preferences.columns[1]]

@@ -25,7 +25,7 @@ MENUS: dict[str, list[Command | None]] = {
         None,
         Command("open_snapshot", "Open Snapshot…", "Ctrl+O"),
         Command("save_snapshot", "Save Snapshot…", "Ctrl+S"),
-        Command("export", "Export Audit…", "Ctrl+E"),
+        Command("export", "Export Audit…", "Ctrl+Shift+E"),
         Command("save_traffic", "Save Traffic…", "Ctrl+Shift+S"),
         None,
         Command("close", "Close Window", "Ctrl+W"),
@@ -68,7 +68,7 @@ MENUS: dict[str, list[Command | None]] = {
         None,
         Command("sign_in", "Sign In…", "Ctrl+L"),
         Command("sign_out", "Sign Out", "Ctrl+Shift+L"),
-        Command("edit", "Edit in Settings", "Ctrl+Shift+E"),
+        Command("edit", "Edit in Settings", "F2"),
     ],
     "&Go": [
         Command("go_overview", "Overview", "Ctrl+5"),
@@ -94,7 +94,10 @@ class Handler(NamedTuple):
 class MenuBar:
     """Handlers are asked afresh each time, so no menu keeps a state of its own."""
 
-    def __init__(self, window: QMainWindow, handlers: Mapping[str, Handler]) -> None:
+    def __init__(
+        self, window: QMainWindow, handlers: Mapping[str, Handler], say: Callable[[str], object]
+    ) -> None:
+        self._say = say
         self._handlers = handlers
         self.actions: dict[str, QAction] = {}
         for title, commands in MENUS.items():
@@ -114,6 +117,8 @@ class MenuBar:
     def run(self, name: str) -> None:
         if self._handlers[name].enabled():
             self._handlers[name].run()
+        else:
+            self._say(f"{self.actions[name].text().rstrip('…')} does not apply here")
 
     def _triggered(self, name: str, _checked: bool = False) -> None:
         self.run(name)

@@ -11,7 +11,7 @@ from inspector.pages.overview import overview_page, waiting_page
 from inspector.pages.welcome import welcome_page
 from inspector.render import parts
 from inspector.render.displays import Display
-from inspector.render.document import Block, Document, Line, Span, Style, Verb
+from inspector.render.document import Block, Document, Line, Place, Span, Style, Verb
 from inspector.surface.records import Item, Status, Surface
 from inspector.surface.run import Run
 from inspector.ui.fleet import Fleet
@@ -24,8 +24,12 @@ def document_for(
     if server is None:
         return partial(welcome_page, fleet.source.path, fleet.error, bool(fleet.servers))
     notices, run = _notices(fleet, server), server.run
+    if server.failed and (page == "overview" or run is None):
+        return partial(overview_page, server.failed, display, notices)
     if run is None:
-        return partial(waiting_page, server.name, server.running, server.address, notices)
+        return partial(waiting_page, server.name, server.running, server.idle_words, server.address, notices)
+    if server.failed:
+        notices.append(_failed_since(server.failed, run))
     if page == "findings":
         return partial(_findings, server.audited, everything)
     if item is None:
@@ -36,7 +40,9 @@ def document_for(
 
 
 def _notices(fleet: Fleet, server: Server) -> list[Block]:
-    notices: list[Block] = [parts.banner(fleet.error, Style.ERROR)] if fleet.error else []
+    notices: list[Block] = (
+        [parts.banner(f"The server list cannot be read. {fleet.error}", Style.ERROR)] if fleet.error else []
+    )
     refresh = "Refreshing…" if server.running else parts.link("Refresh", Verb.COMMAND, "refresh")
     if server.entry.fault:
         notices.append(
@@ -44,12 +50,20 @@ def _notices(fleet: Fleet, server: Server) -> list[Block]:
         )
     elif server.out_of_date:
         notices.append(parts.banner("The entry was edited after this was listed.", Style.ACCENT, refresh))
-    elif server.run and server.is_recalled:
+    elif server.run and server.is_recalled and not server.failed:
         notices.append(parts.banner(f"As stored on {moment(server.run.started)}.", Style.ACCENT, refresh))
     if server.running and server.sign_in_address:
         address = parts.link("Copy the address", Verb.COPY, server.sign_in_address)
         notices.append(parts.banner("Sign in with your browser.", Style.ACCENT, address))
     return notices
+
+
+def _failed_since(failed: Run, shown: Run) -> Line:
+    name, failure = failed.surface.name, failed.failure
+    text = f"This list is from {moment(shown.started)}. {failure.cause if failure else failed.surface.error}"
+    if failure and failure.needs_sign_in:
+        return parts.banner(text, Style.WARNING, parts.link("Sign in…", Verb.SIGN_IN, name))
+    return parts.banner(text, Style.ERROR, parts.link("Details", Verb.GO, Place(name)))
 
 
 def _findings(audited: Audited | None, everything: bool) -> Document:

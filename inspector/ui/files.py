@@ -26,8 +26,9 @@ def choose_file(parent: QWidget, title: str, then: Callable[[Path], object]) -> 
     dialog.open()
 
 
-def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object], start: Path | None) -> None:
     dialog = _dialog(parent, title, then)
+    dialog.setDirectory(str(start or Path.home()))
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.open()
 

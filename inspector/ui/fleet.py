@@ -123,8 +123,10 @@ class Fleet(QObject):
     def _rename(self, server: Server, name: str) -> None:
         self.renamed.emit(server.name, name)
         server.entry = replace(server.entry, name=name)
+        if server.failed:
+            server.failed = _named(server.failed, name)
         if server.run:
-            self.show_run(server, server.run, server.ran_with)
+            self.show_run(server, server.run, recalled=server.is_recalled)
 
     def _file_state(self) -> object:
         if path := self.source.snapshot or self.source.path:
@@ -147,7 +149,7 @@ class Fleet(QObject):
     def _show_snapshot(self, runs: list[Run]) -> None:
         self.servers = [self.named(run.surface.name) or Server(Entry(run.surface.name)) for run in runs]
         for server, run in zip(self.servers, runs, strict=True):
-            self.show_run(server, run, server.entry)
+            self._take(server, run, server.entry)
         self.reloaded.emit()
 
     # Runs
@@ -266,17 +268,22 @@ class Fleet(QObject):
             self._batch = []
         cancelled = run.failure is not None and run.failure.cancelled
         if not (cancelled and (server.run or server.stored)):
-            self.show_run(server, run, entry)
+            self._take(server, run, entry)
         if run.surface.status is Status.FAILED and not cancelled:
             server.answers.clear()  # One may have been mistyped.
         self.changed.emit(server)
 
-    def show_run(self, server: Server, run: Run, entry: Entry | None) -> None:
-        """`entry` is what was run, or None for a result from the history."""
-        if run.surface.name != server.name:
-            run = replace(run, surface=replace(run.surface, name=server.name))
+    def _take(self, server: Server, run: Run, entry: Entry) -> None:
+        """A failure leaves the last list in place: an author's typo should not cost the page being read."""
+        server.ran_with = entry
+        server.failed = _named(run, server.name) if run.surface.status is Status.FAILED else None
+        if not server.failed:
+            self.show_run(server, run, recalled=False)
+
+    def show_run(self, server: Server, run: Run, *, recalled: bool) -> None:
+        run = _named(run, server.name)
         free_gently(run.surface)
-        server.run, server.ran_with, server.search = run, entry, Search(run.surface)
+        server.run, server.is_recalled, server.search = run, recalled, Search(run.surface)
         expect_paint()
         self._indexer.submit(server.search.prepare, in_turn=True)
         self.listed.emit(server)
@@ -285,3 +292,7 @@ class Fleet(QObject):
         if not self._batch:
             self._ticker.stop()
         self.ticked.emit()
+
+
+def _named(run: Run, name: str) -> Run:
+    return run if run.surface.name == name else replace(run, surface=replace(run.surface, name=name))

@@ -32,7 +32,7 @@ def _file(window: "Window") -> dict[str, Handler]:
     def save_snapshot() -> None:
         from inspector.history import snapshot
 
-        surfaces = [server.run.surface for server in window.servers_in_view if server.run]
+        surfaces = [run.surface for server in window.servers_in_view if (run := server.run or server.failed)]
         name = f"{surfaces[0].name if len(surfaces) == 1 else 'servers'}.json"
         files.save(window, window.fleet.worker, name, lambda: snapshot.dump(surfaces))
 
@@ -52,9 +52,11 @@ def _file(window: "Window") -> dict[str, Handler]:
     return {
         "add": Handler(window.paste_sheet, writable),
         "import": Handler(lambda: window.paste_sheet().find_hosts(), writable),
-        "settings": Handler(lambda: window.go(None, "settings")),
+        "settings": Handler(lambda: window.go(None, "settings"), lambda: window.fleet.source.path),
         "open_snapshot": Handler(lambda: files.choose_file(window, "Open Snapshot", open_snapshot)),
-        "save_snapshot": Handler(save_snapshot, lambda: any(server.run for server in window.servers_in_view)),
+        "save_snapshot": Handler(
+            save_snapshot, lambda: any(server.latest for server in window.servers_in_view)
+        ),
         "export": Handler(export, lambda: window.fleet.servers),
         "save_traffic": Handler(lambda: window.stage.traffic.save(), lambda: window.page == "traffic"),
         "close": Handler(window.close),
@@ -70,7 +72,7 @@ def _edit(window: "Window") -> dict[str, Handler]:
     def description() -> Json:
         if window.item:
             return window.item.description
-        run = window.server.run if window.server and window.page == "overview" else None
+        run = window.server.latest if window.server and window.page == "overview" else None
         return run.surface.instructions if run else None
 
     def find() -> None:
@@ -119,11 +121,18 @@ def _view(window: "Window") -> dict[str, Handler]:
 def _server(window: "Window") -> dict[str, Handler]:
     fleet = window.fleet
 
+    def refresh_all() -> None:
+        if not window.page:
+            window.go(None, "audit")
+        fleet.refresh_all()
+
     def watch(server: Server) -> None:
         if server.watch:
             fleet.unwatch(server)
         else:
-            files.choose_folder(window, "Refresh When Files Change In", partial(fleet.watch, server))
+            files.choose_folder(
+                window, "Refresh When Files Change In", partial(fleet.watch, server), server.folder
+            )
 
     def sign_out(server: Server) -> None:
         fleet.sign_out(server, lambda had: window.toast.flash("Signed out" if had else "Was not signed in"))
@@ -143,13 +152,13 @@ def _server(window: "Window") -> dict[str, Handler]:
     )
     return {
         "refresh": _on_server(window, fleet.refresh),
-        "refresh_all": Handler(fleet.refresh_all, lambda: fleet.servers),
+        "refresh_all": Handler(refresh_all, lambda: fleet.servers),
         "cancel": _on_server(window, fleet.cancel, lambda server: server.running),
         "cancel_all": Handler(fleet.cancel_all, lambda: fleet.progress[1]),
         "watch": watching,
         "sign_in": _on_server(window, partial(fleet.refresh, sign_in=True), is_remote),
         "sign_out": _on_server(window, sign_out, is_remote),
-        "edit": _on_server(window, edit, is_live),
+        "edit": _on_server(window, edit, lambda _: fleet.source.path),
     }
 
 

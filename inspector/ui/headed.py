@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from inspector.render import parts
 from inspector.render.document import Action, Style
@@ -19,8 +19,7 @@ class HeadedPage(widgets.Panel):
         self.view = DocumentView(title, top_margin=8)
         self.view.activated.connect(perform)
         self._title = widgets.Label(title, Style.TITLE | Style.STRONG)
-        self.subtitle = widgets.Label(style=parts.DETAIL)
-        self.subtitle.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.subtitle = widgets.Shrinking(parts.DETAIL)
 
     def lay_out(
         self, controls: list[QWidget], second_row: QLayout | None = None, body: QWidget | None = None

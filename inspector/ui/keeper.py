@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from inspector.history.store import History, Summary
 
 
+_TOOLS_LOADED_UNASKED = 1_000
+
+
 class Keeper(QObject):
     def __init__(self, fleet: Fleet) -> None:
         super().__init__(fleet)
@@ -48,7 +51,7 @@ class Keeper(QObject):
 
         def show(surface: Surface) -> None:
             if server.run is None:
-                self._fleet.show_run(server, Run(surface, version.last_seen), None)
+                self._fleet.show_run(server, Run(surface, version.last_seen), recalled=True)
                 self._fleet.changed.emit(server)
 
         self.worker.submit(lambda: self.history.load(version), show)
@@ -81,6 +84,10 @@ class Keeper(QObject):
         def show(summaries: "list[Summary | None]") -> None:
             for server, summary in zip(servers, summaries, strict=True):
                 server.stored = summary
+            # So few cost next to nothing. More are loaded as they come into view.
+            if sum(summary.latest.tools for summary in summaries if summary) <= _TOOLS_LOADED_UNASKED:
+                for server in servers:
+                    self.load(server)
             if any(summaries):
                 self._fleet.reloaded.emit()
 

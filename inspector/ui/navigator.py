@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QSizePolicy
 
 from inspector.audit.findings import Cost
 from inspector.audit.search import Search, heaviest_first, highlighter
@@ -39,8 +38,7 @@ class Navigator(widgets.Panel):
         self._item: Item | None = None
         self.showing_others = False
 
-        self._name = widgets.Label(style=Style.STRONG)
-        self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._name = widgets.Shrinking(Style.STRONG)
         self.status = widgets.Label(style=parts.DETAIL)
         self.refresh_button = widgets.IconButton(
             "refresh", "", lambda: command("cancel" if self._server and self._server.running else "refresh")
@@ -103,11 +101,11 @@ class Navigator(widgets.Panel):
             self.status.setText(server.summary)
             self.refresh_button.show_icon("close", widgets.with_keys("Cancel", "Ctrl+."))
         else:
-            run = server.run
+            run = server.latest
             took = f" · {duration(run.seconds)}" if run and run.seconds else ""
             when = (
                 f"stored {ago(run.started)}"
-                if run and server.is_recalled
+                if run and server.ran_with is None
                 else ago(run.started)
                 if run
                 else ""
@@ -162,10 +160,7 @@ class Navigator(widgets.Panel):
         self._show_heading()
 
     def _order(self) -> Cost | None:
-        server = self._server
-        if self._preferences.heaviest_first and server and server.run and server.audited:
-            return server.audited.cost if server.audited.surface is server.run.surface else None
-        return None
+        return self._server.cost if self._server and self._preferences.heaviest_first else None
 
     def _mark_item(self, reveal: bool) -> None:
         self.items.mark(self.items.number_of(self._item) if self._item else -1, reveal=reveal)
@@ -189,4 +184,6 @@ def _changes_note(server: Server) -> Span:
         count = len(difference.groups)
         tone = Style.ERROR if difference.breaking else Style.ACCENT
         return parts.pill(f"{count:,}", tone, f"{counted(count, 'change')}, {difference.breaking:,} breaking")
+    if server.past and server.past.error:
+        return parts.pill("not kept", Style.WARNING, server.past.error)
     return parts.detail("watching" if server.watch else "" if difference is None else "none")

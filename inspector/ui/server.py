@@ -1,12 +1,13 @@
 """One server in the window: its entry, its last result and the run in progress."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from inspector.audit.findings import Audited
+from inspector.audit.findings import Audited, Cost
 from inspector.audit.search import Search
 from inspector.base.words import ago, counted
 from inspector.pages.overview import TRANSPORTS
@@ -14,6 +15,7 @@ from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
 from inspector.servers.secrets import Masker
+from inspector.servers.variables import resolve
 from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
 
@@ -53,10 +55,15 @@ class Past(NamedTuple):
 class Server:
     entry: Entry
     run: Run | None = None
+    """The last result that had a tool list."""
+    is_recalled: bool = False
+    """Whether `run` is from the history."""
+    failed: Run | None = None
+    """The latest result, if it had none."""
     search: Search | None = None
     """Holds the items of `run`."""
     ran_with: Entry | None = None
-    """The entry that gave `run`."""
+    """The entry that gave the latest result, unless that is from the history."""
     inspection: "Inspection | None" = None
     """The latest, kept after its end for its traffic."""
     running: bool = False
@@ -82,9 +89,8 @@ class Server:
         return masker.url(entry.url) if entry.url else masker.command_line(entry.command, entry.args)
 
     @property
-    def is_recalled(self) -> bool:
-        """Whether the result is from the history."""
-        return self.run is not None and self.ran_with is None
+    def latest(self) -> Run | None:
+        return self.failed or self.run
 
     @property
     def ignored(self) -> frozenset[str]:
@@ -101,9 +107,9 @@ class Server:
             return State.RUNNING
         if self.entry.fault:
             return State.FAILED
-        if self.run is None or self.out_of_date or self.is_recalled:
+        if self.latest is None or self.ran_with is None or self.out_of_date:
             return State.IDLE
-        failure, status = self.run.failure, self.run.surface.status
+        failure, status = self.latest.failure, self.latest.surface.status
         if failure and failure.needs_sign_in:
             return State.SIGN_IN
         if failure and failure.cancelled and status is Status.FAILED:
@@ -116,20 +122,37 @@ class Server:
             return f"{self.inspection.progress}…"
         if self.entry.fault:
             return "Cannot be read"
-        if self.stored and (self.run is None or self.is_recalled) and not self.entry.disabled:
-            return f"{counted(self.stored.latest.tools, 'tool')} · stored {ago(self.stored.latest.last_seen)}"
-        if self.run is None or self.is_recalled:
-            why = "disabled" if self.entry.disabled else "not listed yet"
-            return f"{TRANSPORTS[self.entry.transport]} · {why}"
-        surface = self.run.surface
-        tools = counted(surface.count(Kind.TOOL), "tool")
         if self.out_of_date:
             return "Edited · out of date"
-        if surface.status is Status.FAILED:
-            return self.run.failure.headline if self.run.failure else "Failed"
-        if surface.status is Status.PARTIAL:
-            return f"Partial · {tools}"
-        return f"{TRANSPORTS.get(surface.transport, surface.transport)} · {tools}"
+        if self.failed:
+            return self.failed.failure.headline if self.failed.failure else "Failed"
+        if self.run and not self.is_recalled:
+            surface = self.run.surface
+            kind = (
+                "Partial"
+                if surface.status is Status.PARTIAL
+                else TRANSPORTS.get(surface.transport, surface.transport)
+            )
+            return f"{kind} · {counted(surface.count(Kind.TOOL), 'tool')}"
+        if self.stored and not self.entry.disabled:
+            return f"{counted(self.stored.latest.tools, 'tool')} · stored {ago(self.stored.latest.last_seen)}"
+        return f"{TRANSPORTS[self.entry.transport]} · {self.idle_words.lower()}"
+
+    @property
+    def idle_words(self) -> str:
+        return "Disabled" if self.entry.disabled else "Not listed yet"
+
+    @property
+    def folder(self) -> Path | None:
+        """A guess at where its source is."""
+        entry = resolve(self.entry).entry
+        places = (
+            Path(entry.cwd, word)
+            for word in (*entry.args, "" if entry.cwd else entry.command)
+            if word or entry.cwd
+        )
+        found = next(filter(os.path.exists, places), None)
+        return found and (found if found.is_dir() else found.parent)
 
     @property
     def badges(self) -> list[Span]:
@@ -144,6 +167,12 @@ class Server:
         from inspector.pages.findings import badge
 
         return badge(self.audited)
+
+    @property
+    def cost(self) -> Cost | None:
+        """Of `run`, once it has been counted."""
+        is_current = self.audited and self.run and self.audited.surface is self.run.surface
+        return self.audited.cost if self.audited and is_current else None
 
     def audit_of(self, item: Item) -> Audited | None:
         """The audit, if what it says at the item's position is about this very item."""

@@ -41,6 +41,8 @@ class Sidebar(widgets.Panel):
             )
         )
         self.setMinimumWidth(160)
+        add.setVisible(fleet.source.writable)
+        self._settings.setVisible(fleet.source.path is not None)
 
     def take_focus(self) -> None:
         self.servers.setFocus()

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QPushButton,
+    QSizePolicy,
     QToolTip,
     QWidget,
 )
@@ -47,6 +48,20 @@ class Label(QLabel):
         if event.type() == QEvent.Type.StyleChange:
             self.setFont(theme.font(self._style))
         super().changeEvent(event)
+
+
+class Shrinking(Label):
+    """Takes the room that is left in its row, and ends in an ellipsis where that is too little."""
+
+    def __init__(self, style: Style) -> None:
+        super().__init__(style=style)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.setPen(theme.ink(self._style))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 class IconButton(QAbstractButton):

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
+from inspector.audit.search import heaviest_first
 from inspector.render.document import Action, Place, Verb
 from inspector.render.visible import visible
 from inspector.surface.records import Item, Kind, Status
@@ -57,17 +58,17 @@ class Window(QMainWindow):
         self.stage = Stage(fleet, self.keeper, preferences, self.perform)
         self.columns = Columns(preferences, self.sidebar, self.navigator, self.stage)
         self.setCentralWidget(self.columns)
-        self.menus = MenuBar(self, handlers(self))
         self.toast = widgets.Toast(self)
+        self.menus = MenuBar(self, handlers(self), self.toast.flash)
         # Servers finish in bursts, and one repaint serves a whole burst.
         self._catch_up = QTimer(self, singleShot=True, interval=_BURST_MS)
         self._catch_up.timeout.connect(self._show_others)
         self._connect()
         self.setAcceptDrops(fleet.source.writable)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumSize(760, 480)
+        self.setMinimumSize(QSize(760, 480).boundedTo(self.screen().availableSize()))
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
-            self.resize(1360, 840)
+            self.resize(QSize(1360, 840).boundedTo(self.screen().availableSize() * 0.94))
         self.open_windows.append(self)
         self.sidebar.take_focus()
         self.sidebar.show_progress()
@@ -119,7 +120,9 @@ class Window(QMainWindow):
         page, wanted = self._places.get(server, ("", None))
         for each in self.servers_in_view if page not in ("", "settings") else ():
             self.keeper.load(each)
-        self.item = _find(server, wanted) if server and page == ITEM else None
+        self.item = (
+            _find(server, wanted, self.preferences.heaviest_first) if server and page == ITEM else None
+        )
         self.page = "overview" if page == ITEM and self.item is None else page
         if self.item and wanted is None:
             self._places[server] = page, _wanted(self.item)
@@ -280,12 +283,14 @@ def _wanted(item: Item) -> _Wanted:
     return item.kind, item.name, item.position
 
 
-def _find(server: Server, wanted: _Wanted | None) -> Item | None:
+def _find(server: Server, wanted: _Wanted | None, by_tokens: bool) -> Item | None:
     if server.search is None or server.run is None:
         return None
     items = server.search.items
     if wanted is None:
-        return items[0] if items and server.run.surface.status is Status.OK else None
+        if not items or server.run.surface.status is not Status.OK:
+            return None
+        return heaviest_first(items, server.cost)[0] if by_tokens and server.cost else items[0]
     kind, name, position = wanted
     likely = items[position : position + 1]
     if likely and _wanted(likely[0]) == wanted:

@@ -101,8 +101,8 @@ class Driver(QObject):
 
     def _shows(self, count):
         server = self.window.server
-        if server and server.run and not server.running:
-            assert len(self.items.rows) == count, f"Tools are missing. {server.run.surface.error}"
+        if server and server.latest and not server.running:
+            assert len(self.items.rows) == count, f"Tools are missing. {server.latest.surface.error}"
         return self.painted_rows == count and self.painted_item is not None
 
     def _until(self, holds):

@@ -45,7 +45,7 @@ def test_a_paste_or_a_dropped_file_adds_servers_and_starts_nothing(launch, tmp_p
 def test_a_rename_in_settings_keeps_the_result(launch):
     app = launch(one="")
     server = app.select("one")
-    app.press("Ctrl+Shift+E")
+    app.press("F2")
     field = app.window.stage.settings.form.name
     field.setFocus()
     field.selectAll()

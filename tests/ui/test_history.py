@@ -52,8 +52,6 @@ def test_a_change_shows_until_it_is_reviewed_however_often_it_is_refreshed(launc
     page = app.window.stage.changes
     assert ("No changes" in app.text, page.review_button.isEnabled()) == (True, False)
     choose(page.old, "Stored")
-    page.old.setCurrentIndex(page.old.currentIndex() + 1)
-    page.old.activated.emit(0)
     app.settle()
     assert "1 removed · 1 changed" in app.text
 
@@ -81,6 +79,10 @@ def test_a_failed_run_replaces_nothing_and_history_follows_a_rename(launch, rele
     (release.folder / "tools.json").unlink()
     app.press("Ctrl+R")
     app.settle()
+    assert (app.window.server.summary, app.items[0]) == ("Exited with code 1", "close")
+    assert "This list is from" in app.text
+    app.click_text("Details")
+    assert "FileNotFoundError" in app.text
     app.write_servers(issues=release.script)
     app.until(lambda: app.fleet.named("issues"))
     app.window.close()

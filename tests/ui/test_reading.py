@@ -69,6 +69,16 @@ def test_displays_switch_on_the_page_and_choices_are_remembered(shop, launch):
     assert again.window.preferences.columns[0] == 170
 
 
+def test_only_lines_that_do_not_wrap_scroll_sideways(launch):
+    app = launch(one=serving(tool("wide", "word " * 300)))
+    app.select("one")
+    for keys, scrolls in (("Ctrl+4", True), ("Ctrl+1", False)):
+        app.press(keys)
+        app.settle()
+        app.view.grab()
+        assert bool(app.view.horizontalScrollBar().maximum()) == scrolls
+
+
 def test_the_filter_and_its_two_switches(shop):
     navigator = shop.navigator
     shop.press("Ctrl+F")

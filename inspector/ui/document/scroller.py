@@ -78,7 +78,7 @@ class Scroller(QAbstractScrollArea):
         if self._swap_due:
             first = min(self.index_at(0), len(feed.blocks))
             self._swap_due, self.blocks, self._heights = False, feed.blocks[:first], self._heights[:first]
-            self._layouts.clear()
+            self._forget_layouts()
         fresh = feed.blocks[len(self.blocks) : len(self.blocks) + _BLOCKS_PER_TICK]
         width = self.text_width
         self.blocks += fresh
@@ -90,8 +90,11 @@ class Scroller(QAbstractScrollArea):
 
     def _forget_blocks(self) -> None:
         self.blocks, self._heights, self._tops = [], [], [self._top_margin]
+        self._forget_layouts()
+
+    def _forget_layouts(self) -> None:
         self._layouts.clear()
-        self.horizontalScrollBar().setRange(0, 0)
+        self.horizontalScrollBar().setMaximum(0)
 
     def _sum_heights(self, since: int) -> None:
         self._tops[since:] = accumulate(self._heights[since:], initial=self._tops[since])
@@ -150,11 +153,10 @@ class Scroller(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if any(layout.width != self.text_width for layout in self._layouts.values()):
-            self._layouts.clear()
-            self.horizontalScrollBar().setMaximum(0)
+            self._forget_layouts()
         self._sum_heights(since=len(self._heights))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
-            self._layouts.clear()
+            self._forget_layouts()
         super().changeEvent(event)

@@ -159,7 +159,15 @@ def _drawn(span: Span) -> str:
     padding = _padding(span.style)
     if not padding:
         return span.text
-    return padding * 2 if Style.ICON in span.style else padding + span.text.replace(" ", _NO_BREAK) + padding
+    if Style.ICON in span.style:
+        return padding * 2
+    # A switch that does not fit breaks between its choices.
+    return (
+        padding
+        + span.text.replace(" ", _NO_BREAK)
+        + padding
+        + ("\u200b" if Style.SEGMENT in span.style else "")
+    )
 
 
 @cache

@@ -42,7 +42,11 @@ class PageList(RowList[PageLink]):
         return theme.px(30)
 
     def paint_row(self, painter: QPainter, row: PageLink, area: QRectF) -> None:
-        draw_text(painter, draw_trailing(painter, area, row.note), Span(row.page.capitalize()))
+        name = Span(row.page.capitalize())
+        needed = sum(theme.metrics(span.style).horizontalAdvance(span.text) for span in (name, row.note))
+        if needed + theme.px(10) < area.width():
+            area = draw_trailing(painter, area, row.note)
+        draw_text(painter, area, name)
 
     def words(self, row: PageLink) -> str:
         return f"{row.page.capitalize()}, {row.note.tip or row.note.text}"

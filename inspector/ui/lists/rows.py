@@ -240,7 +240,7 @@ def chain(*lists: RowList[Any]) -> None:
 
 def _enter_next(lists: Sequence[RowList[Any]], at: int, direction: int) -> None:
     for each in lists[at + 1 :] if direction > 0 else reversed(lists[:at]):
-        if each.enter(direction):
+        if each.isVisible() and each.enter(direction):
             return
 
 

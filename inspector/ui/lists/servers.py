@@ -44,5 +44,5 @@ class ServerList(RowList[Server]):
         return ", ".join((row.name, row.summary, *(badge.tip for badge in row.badges)))
 
     def tip(self, row: Server, point: QPointF, area: QRectF) -> str:
-        cause = row.run.surface.error if row.run else None
+        cause = row.latest.surface.error if row.latest else None
         return "\n".join((row.name, cause or row.summary, *(badge.tip for badge in row.badges)))
