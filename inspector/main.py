@@ -6,10 +6,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from inspector import arguments
 from inspector.base import exits
 from inspector.base.errors import InputError
-
 
 # By default, the collector would walk a long list many times over while it is parsed.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
@@ -25,10 +23,12 @@ def program() -> int:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    options = arguments.parse(sys.argv[1:] if words is None else words)
-    module = "inspector.ui.start" if options.command == "gui" else f"inspector.cli.{options.command}_command"
     try:
-        return int(import_module(module).run(options))
+        from inspector import arguments  # In here, so that an early Ctrl+C gives no traceback.
+
+        options = arguments.parse(sys.argv[1:] if words is None else words)
+        face = "ui.start" if options.command == "gui" else f"cli.{options.command}_command"
+        return int(import_module(f"inspector.{face}").run(options))
     except InputError as error:
         from inspector.render.visible import visible_lines
 

@@ -6,6 +6,8 @@ MESSAGE_BYTES = 64 * MB
 RUN_BYTES = 256 * MB
 CONFIG_BYTES = 32 * MB
 JSON_DEPTH = 200
+BRACKETS = 4_000_000
+"""Of `{` and `[` in one message. Each takes some thirty times its size once parsed."""
 PAGES = 2_000
 ITEMS = 100_000
 ANSWER_SECONDS = 60.0

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Coroutine
 from typing import Any, NamedTuple
 
-from inspector.base.limits import CHATTER_ENTRIES, JSON_DEPTH
+from inspector.base.limits import BRACKETS, CHATTER_ENTRIES, JSON_DEPTH
 from inspector.client.failures import PastLimit, RunFailed, TimedOut, as_run_failure
 from inspector.client.journal import Journal
 from inspector.client.protocol import CLIENT_INFO, LIST_METHODS, META, MODERN, Method, Reply, answer_to
@@ -155,6 +155,8 @@ class Connection(ABC):
 
     def _receive(self, data: bytes, reply_to: int | None = None, status: int = 0) -> bool:
         """Take in one message or batch, and say whether it was one."""
+        if len(data) > BRACKETS and data.count(b"{") + data.count(b"[") > BRACKETS:
+            raise PastLimit(f"A message holds more than the limit of {BRACKETS:,} opening brackets.")
         flaws = []
         try:
             text = data.decode()

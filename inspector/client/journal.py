@@ -22,7 +22,7 @@ class Journal:
         self.patience = min(_SILENCE_SECONDS, self.timeout / 2)
         """How long a probe may meet silence before something else is tried."""
         self.declared = CAPABILITIES if entry.client_capabilities is None else dict(entry.client_capabilities)
-        self.masker = Masker(launch.secrets)
+        self.masker = Masker(launch.secrets, launch.answers)
         self.traffic = Recorder(self.masker)
         self.progress = "Waiting to start"
         self.decision: list[str] = []

@@ -53,3 +53,5 @@ class Launch:
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
     unset: tuple[str, ...] = ()
     """The variables that stayed as typed."""
+    answers: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the secrets that the user was asked for."""

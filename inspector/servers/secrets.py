@@ -152,7 +152,9 @@ def _spans(text: str) -> Iterable[tuple[int, int, str]]:
 class Masker:
     """Hides the secrets that it was given wherever they turn up, and any secret in its own field."""
 
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, secrets: Iterable[str] = (), answers: Iterable[str] = ()) -> None:
+        """An answer to `${input:…}` is hidden at any length in a header, a URL and a command line."""
+        self._answers = _longest_first(*(form for each in answers if each for form in _spellings(each)))
         self._in_text: list[str] = []
         self._in_items: list[str] = []
         for secret in secrets:
@@ -179,13 +181,16 @@ class Masker:
         return clean, clean is not value
 
     def header(self, name: str, value: str) -> str:
-        return self.text(in_field(name, value, masked))
+        return self._field(in_field(name, value, masked))
 
     def url(self, url: str) -> str:
-        return self.text(in_text(url, masked))
+        return self._field(in_text(url, masked))
 
     def command_line(self, command: str, args: Sequence[str]) -> str:
-        return joined(map(self.text, in_arguments([command, *args], masked)))
+        return joined(map(self._field, in_arguments([command, *args], masked)))
+
+    def _field(self, text: str) -> str:
+        return _without(self._answers, self.text(text))
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, str):

@@ -40,7 +40,7 @@ def resolve(entry: Entry, answers: Mapping[str, str] = {}) -> Launch:
     if not filled.fault and (fault := fault_of(filled, resolved=True)):
         hint = f" Not set: {', '.join(resolver.unset)}." if resolver.unset else ""
         filled = replace(filled, fault=fault + hint)
-    return Launch(filled, frozenset(resolver.secrets), tuple(resolver.unset))
+    return Launch(filled, frozenset(resolver.secrets), tuple(resolver.unset), tuple(answers.values()))
 
 
 def inputs_needed(entry: Entry) -> list[str]:

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 from pathlib import Path
@@ -6,8 +7,11 @@ import pytest
 
 from inspector.client.command import prepare
 from inspector.client.failures import RunFailed
+from inspector.client.inspection import Inspection
 from inspector.client.windows import batch_line
 from inspector.servers.entry import Entry
+from inspector.servers.secrets import MASK
+from inspector.servers.variables import resolve
 from tests.peers import inspect
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Makes shell scripts")
@@ -79,3 +83,11 @@ def test_arguments_for_a_batch_file_cannot_become_commands():
     assert batch_line(words) == expected
     with pytest.raises(RunFailed, match="line break"):
         batch_line(["a.cmd", "x\ncalc"])
+
+
+def test_a_short_answer_to_an_input_is_masked_in_the_command_line():
+    entry = Entry("s", command=sys.executable, args=("-c", "pass", "--pin", "${input:pin}"))
+    inspection, runs = Inspection(resolve(entry, {"pin": "x4711"})), []
+    asyncio.run(inspection.run(runs.append))
+    assert runs[0].address.endswith(MASK) or runs[0].address.endswith(f"'{MASK}'")
+    assert not any("x4711" in each.text for each in inspection.traffic.entries())

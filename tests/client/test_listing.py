@@ -200,8 +200,9 @@ ENDLESS = "server.on['tools/list'] = lambda m: {'result': {'tools': %s, 'nextCur
         (ENDLESS % "[m['id']]", "2,000 pages", 2_000),
         (ENDLESS % "[m['id']] * 60_000", "100,000 tools", 100_000),
         ("write([{'jsonrpc': '2.0', 'method': 'x'}] * 10_001)", "10,000 messages", 0),
+        ("write(b'[' + b'{},' * 4_000_000 + b'{}]\\n')", "4,000,000 opening brackets", 0),
     ],
-    ids=["line", "very deep", "deep", "pages", "items", "batch"],
+    ids=["line", "very deep", "deep", "pages", "items", "batch", "brackets"],
 )
 def test_a_limit_stops_the_run_by_name_and_keeps_what_it_had(script, named, kept):
     run, _ = inspect(scripted(script))
