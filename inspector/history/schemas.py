@@ -233,7 +233,7 @@ def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterato
         )
     if old.faults != new.faults:
         result = effect(new.faults, old.faults)
-        yield place.keyword(("fault",), _one(old.faults), _one(new.faults), result)
+        yield replace(place.keyword(("fault",), _one(old.faults), _one(new.faults), result), path=place.path)
 
 
 def _values(

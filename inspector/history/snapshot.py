@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from inspector.base.errors import InputError
 from inspector.base.files import read_bounded
@@ -51,7 +52,7 @@ def load(data: bytes, origin: str) -> list[Surface]:
         text = data.decode(json.detect_encoding(data))
         if not text or text.isspace():
             raise InputError(f"{origin} is empty, so it is not a snapshot. {remedy}")
-        document = as_object(parse(text, depth=JSON_DEPTH + _WRAPPING_LEVELS))
+        document = as_object(parse(text, on_constant=_refuse, depth=JSON_DEPTH + _WRAPPING_LEVELS))
     except ValueError as error:
         raise InputError(f"{origin} cannot be read as JSON: {error}.") from error
     version, servers = document.get("format"), document.get("servers")
@@ -105,6 +106,10 @@ def _traffic_entry(entry: TrafficEntry) -> dict[str, Json]:
         "seconds": entry.seconds and round(entry.seconds, 6),
         "failed": entry.failed,
     }
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a JSON value")
 
 
 def _surface(server: dict[str, Json]) -> Surface:

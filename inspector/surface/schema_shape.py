@@ -129,14 +129,16 @@ class Shape:
         if not declared:
             implied = [name for keyword, name in _IMPLIED_TYPES.items() if self.each(keyword)]
             return list(dict.fromkeys(map(_json_type, self.allowed) if self.allowed else implied))
-        if len(declared) == 1:
-            return list(dict.fromkeys(declared[0]))
-        common = set.intersection(
-            *({*types, "integer"} if "number" in types else {*types} for types in declared)
-        )
-        return list(dict.fromkeys(name for types in declared for name in types if name in common)) or [
-            "never"
-        ]
+        names = [name for types in declared for name in types]
+        for types in map(set, declared):
+            names = [
+                name
+                for name in dict.fromkeys(names)
+                if name in types or (name == "integer" and "number" in types)
+            ]
+        if self.allowed and None not in self.allowed:
+            names = [name for name in names if name != "null"]
+        return names or ["never"]
 
     def type_names(self, levels: int = _NAMED_LEVELS) -> list[str]:
         """The alternatives as people say them, such as `array of Line` and `null`."""

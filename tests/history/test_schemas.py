@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.history.surfaces import between, messages, takes
 
 STRING, NUMBER, INTEGER, NULL = ({"type": name} for name in ("string", "number", "integer", "null"))
+NO_NULL = {"type": ["string", "null"], "enum": ["a"]}
 
 
 def ref(name):
@@ -33,7 +34,8 @@ def option(tag, **properties):
         ({"enum": ["a", "b", "c"]}, {"anyOf": [{"const": "a"}, {"const": "b"}]}),
         (STRING, STRING | {"enum": ["a"]}),
         (STRING, {"anyOf": [{"const": "a"}, {"const": "b"}]}),
-        ({"anyOf": [{"enum": ["a"]}, NULL]}, {"type": ["string", "null"], "enum": ["a"]}),
+        ({"anyOf": [{"enum": ["a"]}, NULL]}, NO_NULL),
+        ({"anyOf": [NO_NULL, NUMBER, NULL]}, {"anyOf": [NO_NULL, NUMBER]}),
         (NUMBER | {"multipleOf": 0.1}, NUMBER | {"multipleOf": 0.3}),
         ({"dependentRequired": {"a": ["b"]}}, {"dependentRequired": {"a": ["b", "c"]}}),
         ({"type": "array"}, {"type": "array", "contains": {}}),

@@ -2,12 +2,15 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from inspector.base.errors import InputError
 from inspector.base.limits import JSON_DEPTH
 from inspector.history import snapshot
 from inspector.surface.jsontext import parse
 from inspector.surface.records import Kind, Problem, Status, Surface
+from tests.render.reading import any_json
 
 FORMAT_1 = Path(__file__).with_name("snapshot-format-1.json")
 
@@ -63,3 +66,24 @@ def test_a_damaged_or_newer_file_gets_an_error_that_names_it_and_the_cause(tmp_p
         snapshot.read(path)
     assert str(path) in str(caught.value)
     assert words in str(caught.value)
+
+
+@pytest.mark.parametrize("constant", ["NaN", "-Infinity"])
+def test_a_number_that_json_lacks_is_refused(constant):
+    data = f'{{"format": 1, "servers": [{{"name": "a", "tools": [{constant}]}}]}}'.encode()
+    with pytest.raises(InputError, match=f"{constant} is not a JSON value"):
+        snapshot.load(data, "The file")
+
+
+SERVER = json.loads(FORMAT_1.read_bytes())["servers"][0]
+odd_servers = st.dictionaries(st.sampled_from([*SERVER, "incomplete"]), any_json, max_size=2)
+
+
+@given(odd_servers, st.integers(0, 1_000), st.binary(max_size=3))
+def test_a_damaged_snapshot_is_refused_or_read_for_good(fields, at, damage):
+    data = json.dumps({"format": 1, "servers": [SERVER | fields]}).encode()
+    try:
+        written = snapshot.dump(snapshot.load(data[:at] + damage + data[at + len(damage) :], "The file"))
+    except InputError:
+        return
+    assert snapshot.dump(snapshot.load(written, "The copy")) == written
