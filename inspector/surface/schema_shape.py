@@ -129,13 +129,10 @@ class Shape:
         if not declared:
             implied = [name for keyword, name in _IMPLIED_TYPES.items() if self.each(keyword)]
             return list(dict.fromkeys(map(_json_type, self.allowed) if self.allowed else implied))
-        names = [name for types in declared for name in types]
-        for types in map(set, declared):
-            names = [
-                name
-                for name in dict.fromkeys(names)
-                if name in types or (name == "integer" and "number" in types)
-            ]
+        names = list(dict.fromkeys(name for types in declared for name in types))
+        for types in declared:
+            fitting = {*types, "integer"} if "number" in types else {*types}
+            names = [name for name in names if name in fitting]
         if self.allowed and None not in self.allowed:
             names = [name for name in names if name != "null"]
         return names or ["never"]
