@@ -1,15 +1,48 @@
 """Finding items by the words in their names and descriptions."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 
 from inspector.audit.findings import Cost
 from inspector.surface.jsontext import Json, as_text
 from inspector.surface.records import Item, Kind, Surface
 
+_QUICK_TO_SPLIT = 100_000
+_CONTEXT = 30
 _DESCRIBED = ("inputSchema", "arguments")
 _DATA_KEYWORDS = frozenset(("default", "enum", "const", "examples"))
+
+
+class _Index:
+    """Which texts hold a word. Texts share most of their words, so each is looked through only once."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._by_word: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._by_letter: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        for at, text in enumerate(map(str.casefold, texts)):
+            if len(text) > _QUICK_TO_SPLIT:
+                self._by_word[text].append(at)
+                continue
+            for word in set(text.split()):
+                self._by_word[word].append(at)
+            for letter in set(text):
+                self._by_letter[letter].append(at)
+        self._unsplit = [text for text in self._by_word if len(text) > _QUICK_TO_SPLIT]
+        self._recent: dict[str, set[int]] = {}
+
+    def holding(self, words: Iterable[str]) -> set[int]:
+        self._recent = found = {word: self._recent.get(word) or self._look_up(word) for word in words}
+        return set.intersection(*found.values())
+
+    def _look_up(self, sought: str) -> set[int]:
+        # One letter is in too many words to gather them all.
+        words, known = (
+            (self._unsplit, self._by_letter.get(sought, ())) if len(sought) == 1 else (self._by_word, ())
+        )
+        return set(known).union(*[self._by_word[word] for word in words if sought in word])
 
 
 class Search:
@@ -17,48 +50,26 @@ class Search:
 
     def __init__(self, surface: Surface) -> None:
         self.items = [item for kind in Kind for item in surface.items(kind)]
-        self._found: dict[tuple[bool, bytes], Sequence[int]] = {}
-        """For the query and each start of it, so that typing on narrows and deleting costs nothing."""
 
     def prepare(self) -> None:
         """Does the slow part ahead of the first keystroke. Any thread may call it."""
-        _ = self._everything
+        _ = self._everything, self._names
 
     def find(self, query: str, *, descriptions: bool = True, others: bool = False) -> list[Item]:
-        if not query.strip():
+        if not (words := query.casefold().split()):
             return self.items
-        found = self._matching(_folded(query), descriptions)
+        found = (self._everything if descriptions else self._names).holding(words)
         if others:
-            matching = set(found)
-            return [item for at, item in enumerate(self.items) if at not in matching]
-        return [self.items[at] for at in found]
-
-    def _matching(self, query: bytes, descriptions: bool) -> Sequence[int]:
-        texts = self._everything if descriptions else self._names
-        known = {
-            key: found
-            for key, found in self._found.items()
-            if key[0] == descriptions and query.startswith(key[1])
-        }
-        nearest = max(known, default=(descriptions, b""))
-        found = known.get(nearest, range(len(texts)))
-        for word in set(query.split()) - set(nearest[1].split()):
-            found = [at for at in found if texts[at].find(word) >= 0]
-        self._found = known | {(descriptions, query): found}
-        return found
+            return [item for at, item in enumerate(self.items) if at not in found]
+        return [self.items[at] for at in sorted(found)]
 
     @cached_property
-    def _names(self) -> list[bytes]:
-        return [_folded(f"{item.name}\n{item.title}") for item in self.items]
+    def _names(self) -> _Index:
+        return _Index(f"{item.name} {item.title}" for item in self.items)
 
     @cached_property
-    def _everything(self) -> list[bytes]:
-        return [_folded("\n".join((item.name, item.title, *passages(item)))) for item in self.items]
-
-
-def _folded(text: str) -> bytes:
-    """As UTF-8, since one emoji makes a whole string four times as large."""
-    return text.casefold().encode(errors="surrogatepass")
+    def _everything(self) -> _Index:
+        return _Index(" ".join((item.name, item.title, *passages(item))) for item in self.items)
 
 
 def heaviest_first(items: Sequence[Item], cost: Cost) -> list[Item]:
@@ -68,8 +79,23 @@ def heaviest_first(items: Sequence[Item], cost: Cost) -> list[Item]:
 
 
 def highlighter(query: str) -> re.Pattern[str] | None:
-    words = sorted(query.split(), key=len, reverse=True)
+    """Leaves out a lone ASCII character, which would light up everything."""
+    words = sorted(
+        (word for word in query.split() if len(word.encode(errors="replace")) > 1), key=len, reverse=True
+    )
     return re.compile("|".join(map(re.escape, words)), re.IGNORECASE) if words else None
+
+
+def excerpt(item: Item, query: str) -> str:
+    """The stretch of a description or parameter's name where the query is first found, if it is."""
+    sought = highlighter(query)
+    for passage in passages(item) if sought else ():
+        if sought and (match := sought.search(passage)):
+            start = passage.rfind(" ", 0, max(0, match.start() - _CONTEXT)) + 1
+            start = max(start, match.start() - 2 * _CONTEXT)
+            end = match.end() + 3 * _CONTEXT
+            return f"{'…' * (start > 0)}{' '.join(passage[start:end].split())}{'…' * (end < len(passage))}"
+    return ""
 
 
 def passages(item: Item) -> Iterator[str]:

@@ -16,7 +16,7 @@ from inspector.base.files import explained, locked, write_private
 from inspector.base.folders import data_folder
 from inspector.base.limits import MB
 from inspector.history import snapshot
-from inspector.history.equality import fingerprint, same
+from inspector.history.equality import same
 from inspector.history.index import FILE, Index, Stored, read_index
 from inspector.surface.records import Kind, Status, Surface
 from inspector.surface.run import Run
@@ -25,7 +25,6 @@ SERVER_VERSIONS = 30
 SERVER_BYTES = 64 * MB
 TOTAL_SERVERS = 500
 TOTAL_BYTES = 512 * MB
-_ITEMS_AT_ONCE = 200
 
 
 class Version(NamedTuple):
@@ -76,12 +75,13 @@ class History:
         """Gives the version that now stands for the surface, or None if its tool list is not whole."""
         if surface.status is not Status.OK:
             return None
-        digest = _digest(surface)
+        data = _written(surface)
+        digest = sha256(b"".join(sha256(piece).digest() for piece in data)).hexdigest()
         index = self._index(surface.name)
         if not (index and index.digest == digest and _touch(index, when)):
             with _lock(self._root):
                 index = self._index(surface.name) or Index(self._folder(surface.name), self._scope)
-                _add(index, surface, when)
+                _add(index, surface, data, when)
                 index.digest = digest
                 index.save()
                 _make_room(self._root, index)
@@ -154,14 +154,8 @@ def _version(name: str, index: Index, stored: Stored) -> Version:
     return Version(name, stored.id, stored.first_seen, last_seen, reviewed, stored.tools, stored.transport)
 
 
-def _digest(surface: Surface) -> str:
-    fields = [surface.protocol_version, surface.capabilities, surface.instructions, *_labels(surface)]
-    digest = sha256(fingerprint(fields))
-    for kind, items in surface.whole_lists.items():
-        digest.update(kind.encode())
-        for start in range(0, len(items), _ITEMS_AT_ONCE):
-            digest.update(fingerprint(items[start : start + _ITEMS_AT_ONCE]))
-    return digest.hexdigest()
+def _written(surface: Surface) -> list[bytes]:
+    return list(snapshot.pieces([surface], indent=0))
 
 
 def _labels(surface: Surface) -> list[object]:
@@ -183,15 +177,16 @@ def _touch(index: Index, when: float) -> bool:
     return status.st_size == latest.size
 
 
-def _add(index: Index, surface: Surface, when: float) -> None:
+def _add(index: Index, surface: Surface, data: list[bytes], when: float) -> None:
     latest = _readable(index, index.versions[-1].id) if index.versions else None
     if latest:
         surface = _completed(surface, latest)
         if same(_labels(latest), _labels(surface)) and not _differ(latest, surface):
             _touch(index, when)
             return
+        data = _written(surface)
     version = os.urandom(6).hex()
-    write_private(path := index.file(version), snapshot.pieces([surface], indent=0))
+    write_private(path := index.file(version), data)
     with explained("write", path):
         os.utime(path, (when, when))
         stored = Stored(

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from inspector.audit.findings import Audited, Finding, Group, Severity
+from inspector.audit.search import excerpt
 from inspector.base.words import counted, duration, shortened
 from inspector.pages import findings as shown
 from inspector.pages.cost import ESTIMATE, about_tokens
@@ -147,7 +148,7 @@ def search_page(query: str, results: Sequence[tuple[str, Sequence[Item]]]) -> Do
     for server, items in results:
         if items:
             yield section(server, detail(counted(len(items), "match", "matches")))
-            yield from shown.first_few(server, items, partial(_result_row, server), _RESULTS_AT_FIRST)
+            yield from shown.first_few(server, items, partial(_result_row, server, query), _RESULTS_AT_FIRST)
 
 
 def _heading(key: str, sort: str) -> list[Span]:
@@ -216,10 +217,10 @@ def _group_rows(group: Group) -> Iterator[Block]:
     return shown.first_few(key, group.findings, row, _FINDINGS_AT_FIRST, f"more {group.check} in {server}")
 
 
-def _result_row(server: str, item: Item) -> Row:
+def _result_row(server: str, query: str, item: Item) -> Row:
     name = [_going(Span(item.name, Style.CODE), Place(server, kind=item.kind, position=item.position))]
     name += [] if item.kind is Kind.TOOL else [pill(item.kind.noun)]
-    summary = shortened(first_line(item.description), _SUMMARY_CHARACTERS)
+    summary = excerpt(item, query) or shortened(first_line(item.description), _SUMMARY_CHARACTERS)
     return Row([spaced(name), [Span(summary, Style.MUTED) if summary else NO_DESCRIPTION]], _RESULT_COLUMNS)
 
 

@@ -34,7 +34,11 @@ def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
     if options.size:
         window.resize(*options.size)
     _open_place(window, request)
-    window.navigator.filter.setText(options.filter or "")
+    if options.filter:
+        window.navigator.filter.setText(options.filter)
+        window.stage.view.highlight(window.navigator.items.sought)
+        if field := window.stage.filter:
+            field.setText(options.filter)
     window.show()
     if not request.servers:
         QTimer.singleShot(_FIRST_PAINT_MS, fleet.warm_up)

@@ -27,7 +27,7 @@ _ORDER = (("heaviest-first", "Sorted by tokens"), ("as-sent", "In the server's o
 
 class Navigator(widgets.Panel):
     filtered = Signal(object)
-    """What to highlight on the page."""
+    """What to highlight on the page, once the typing pauses."""
 
     def __init__(self, preferences: Preferences, command: Callable[[str], None]) -> None:
         super().__init__("list")
@@ -46,6 +46,8 @@ class Navigator(widgets.Panel):
         self.pages = PageList("Pages", "list")
         self.filter = widgets.search_field(widgets.with_keys("Filter", "Ctrl+F"), lambda _: self.refilter())
         self.filter.installEventFilter(self)
+        self._typing = QTimer(self, singleShot=True, interval=60)
+        self._typing.timeout.connect(lambda: self.filtered.emit(self.items.sought))
         self.scope_button = widgets.IconButton("page", "", lambda: command("search_descriptions"))
         self.sense_button = widgets.IconButton("equals", "", lambda: command("show_others"))
         self.heading = widgets.Label(style=HEADING)
@@ -120,8 +122,7 @@ class Navigator(widgets.Panel):
         self._show_items()
         self.items.scrollToTop()
         self._mark_item(reveal=True)
-        # One letter would light up the whole page.
-        self.filtered.emit(self.items.sought if len(self.filter.text().strip()) > 1 else None)
+        self._typing.start()
 
     def _links(self, server: Server) -> list[PageLink]:
         surface = server.run.surface if server.run else None

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.audit.search import Search
+from inspector.audit.search import Search, excerpt
 from inspector.surface.records import Kind, Surface
 
 WORDS = st.text("abß本 ", max_size=6)
@@ -27,3 +27,18 @@ def test_parameters_count_at_any_depth_but_data_does_not():
     inner = {"properties": {"default": {"description": "Deep."}}, "default": {"description": "Datum."}}
     search = search_of({"name": "t", "inputSchema": {"properties": {"outer": {"anyOf": [inner]}}}}, 7)
     assert [len(search.find(word)) for word in ("outer", "deep", "datum")] == [1, 1, 0]
+
+
+def test_an_excerpt_shows_where_the_match_is():
+    parameter = {"description": "word " * 50 + "The PATH to\nread. " + "more " * 50}
+    (item,) = search_of(
+        {"name": "t", "description": "No.", "inputSchema": {"properties": {"p": parameter}}}
+    ).items
+    assert excerpt(item, "path").startswith("…word word")
+    assert "The PATH to read." in excerpt(item, "path")
+    assert excerpt(item, "absent") == ""
+
+
+def test_a_text_too_long_to_split_is_searched_all_the_same():
+    search = search_of({"name": "t", "description": "word " * 30_000 + "Zebra"}, {"name": "u"})
+    assert [len(search.find(query)) for query in ("z", "zeb word", "q", "u")] == [1, 1, 0, 1]

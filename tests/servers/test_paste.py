@@ -166,7 +166,7 @@ def test_derived_names(text, name):
         ('{"a": {"command": ".\\tools\\run"}}', "backslash"),
         ('[mcp_servers.a]\ncommand = "C:\\Users\\x"', "backslash"),
         ("[mcp_servers.a]\ncommand = node\n", "line 2, column 11"),
-        pytest.param('{"a":' * 50_000, "nested", id="deep"),
+        pytest.param('{"a":' * 500_000, "nested", id="deep"),
         pytest.param('{"a": {"command": "x", "timeout": ' + "9" * 5000 + "}}", "number", id="huge number"),
     ],
 )

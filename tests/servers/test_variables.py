@@ -29,7 +29,7 @@ def environment(monkeypatch):
     ],
 )
 def test_forms(typed, filled, unset):
-    launch = resolve(Entry("a", command="x", args=(typed,), workspace="/work/harbour"))
+    launch = resolve(Entry("a", command="x", args=(typed,), workspace="/projects/harbour"))
     assert (launch.entry.args, launch.unset) == ((filled,), unset)
 
 

@@ -72,10 +72,17 @@ def param_undescribed(tool: Tool) -> Hits:
 
     Give each parameter a `description`, with its format and an example where that helps.
     """
-    bare = [name for name, each in tool.input.properties.items() if _is_undescribed(each, tool.input)]
-    path = ("inputSchema", "properties")
+    schema = tool.input
+    is_bare: dict[str, bool] = {}
+    for part in schema.parts(schema.root.sent) or [schema.root.keywords]:
+        for name, each in as_object(part.get("properties")).items():
+            is_bare[name] = is_bare.get(name, True) and _is_undescribed(each, schema)
+    bare = [name for name in is_bare if is_bare[name]]
+    are_own = schema.properties.keys() >= set(bare)
+    path = ("inputSchema", "properties") if are_own else ("inputSchema",)
     if len(bare) == 1:
-        yield Hit((*path, *bare), f"Parameter {listed(bare)} has no description, so a model has to guess.")
+        wording = f"Parameter {listed(bare)} has no description, so a model has to guess."
+        yield Hit((*path, *bare) if are_own else path, wording)
     elif bare:
         yield Hit(path, f"Parameters {listed(bare)} have no description, so a model has to guess.")
 

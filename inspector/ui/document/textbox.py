@@ -28,7 +28,7 @@ class TextBox:
         self.origin = QPointF()
         self.spans = spans
         pieces = [_drawn(span) for span in spans]
-        self.text = "".join(pieces)
+        self._text = "".join(pieces)
         self._edges = [0]
         formats, styles = [], 0
         for span, piece in zip(spans, pieces, strict=True):
@@ -37,7 +37,7 @@ class TextBox:
             styles |= span.style.value
         self._has_shapes = bool(styles & _SHAPES.value)
         self._row = row_height(Style(styles))
-        self._layout = QTextLayout(self.text, theme.font(Style.PLAIN))
+        self._layout = QTextLayout(self._text, theme.font(Style.PLAIN))
         self._layout.setCacheEnabled(True)
         self._layout.setTextOption(_options())
         self._layout.setFormats(formats)
@@ -73,14 +73,14 @@ class TextBox:
         return None
 
     def word_at(self, position: int) -> tuple[int, int]:
-        words = (self._bounds(word) for word in re.finditer(r"[\w-]+", self.text))
+        words = (self._bounds(word) for word in re.finditer(r"[\w-]+", self._text))
         return next((word for word in words if word[0] <= position <= word[1]), (position, position))
 
     def span_areas(self, index: int) -> Iterator[QRectF]:
         return self._areas(self._edges[index], self._edges[index + 1])
 
     def _bounds(self, match: re.Match[str]) -> tuple[int, int]:
-        return _units(self.text[: match.start()]), _units(self.text[: match.end()])
+        return _units(self._text[: match.start()]), _units(self._text[: match.end()])
 
     def _areas(self, start: int, end: int) -> Iterator[QRectF]:
         first = self._layout.lineForTextPosition(min(start, self._edges[-1])).lineNumber()
@@ -97,7 +97,7 @@ class TextBox:
     ) -> None:
         if self._has_shapes:
             self._paint_shapes(painter)
-        for match in sought.finditer(self.text) if sought else ():
+        for match in sought.finditer(self._text) if sought else ():
             for area in self._areas(*self._bounds(match)):
                 rounded(painter, area.adjusted(0, 2, 0, -1), theme.color("match"), 2)
         for area in self._areas(*selected) if selected else ():

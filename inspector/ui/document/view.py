@@ -51,10 +51,8 @@ class DocumentView(Scroller):
             self.setAccessibleDescription(EVERYTHING.text(self.blocks[:SCREENFUL]))
 
     def highlight(self, sought: re.Pattern[str] | None) -> None:
-        patterns, self._sought = [each for each in (self._sought, sought) if each], sought
-        texts = (box.text for index in self.in_view() for box in self.typeset(index).boxes)
-        if any(pattern.search(text) for text in texts for pattern in patterns):
-            self.viewport().update()
+        self._sought = sought
+        self.viewport().update()
 
     def text(self) -> str:
         return EVERYTHING.text(self.blocks)

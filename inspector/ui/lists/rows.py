@@ -108,7 +108,8 @@ class RowList(QTableView, Generic[_Row]):
         self._model.beginResetModel()
         self.rows = rows
         self._model.endResetModel()
-        self.verticalHeader().setDefaultSectionSize(self.row_height())
+        if self.verticalHeader().defaultSectionSize() != self.row_height():
+            self.verticalHeader().setDefaultSectionSize(self.row_height())
         self._odd_heights = list(self.odd_heights())
         for number, height in self._odd_heights:
             self.setRowHeight(number, height)
@@ -250,10 +251,10 @@ def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[st
     # Names and addresses often share a start and differ at the end.
     cut = Qt.TextElideMode.ElideMiddle if span.style == Style.CODE else Qt.TextElideMode.ElideRight
     text = metrics.elidedText(_one_line(span.text), cut, area.width())
+    top, height = area.center().y() - metrics.height() / 2, metrics.height()
     for match in sought.finditer(text) if sought else ():
-        left, right = (area.left() + metrics.horizontalAdvance(text[:at]) for at in match.span())
-        top = area.center().y() - metrics.height() / 2
-        rounded(painter, QRectF(left, top, right - left, metrics.height()), theme.color("match"), 2)
+        left = area.left() + metrics.horizontalAdvance(text[: match.start()])
+        painter.fillRect(QRectF(left, top, metrics.horizontalAdvance(match[0]), height), theme.color("match"))
     _write(painter, area, text, span.style, _LEFT)
 
 
