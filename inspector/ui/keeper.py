@@ -1,5 +1,6 @@
 """The window's side of the history: it recalls, records and compares on a thread of its own."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from inspector.history.store import History, Summary
 
 
+_HEAD_START_SECONDS = 0.15
 _TOOLS_LOADED_UNASKED = 1_000
 
 
@@ -34,6 +36,8 @@ class Keeper(QObject):
             fleet.listed.connect(self._study)
             fleet.reloaded.connect(self._recall)
             fleet.renamed.connect(lambda old, new: self.worker.submit(lambda: self.history.rename(old, new)))
+            if fleet.busy:  # A window that was opened on a run shows that first.
+                self.worker.submit(lambda: time.sleep(_HEAD_START_SECONDS))
             self._recall()
 
     @cached_property

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from inspector.base.errors import InputError
 
-PAINT_SECONDS = 0.03
+_RESULT_SECONDS = 0.08
 
 # Busy threads gain nothing from each other, and the window waits for each one whenever it calls into Qt.
 _TURN = threading.Lock()
@@ -23,7 +23,7 @@ _Result = TypeVar("_Result")
 def expect_paint() -> None:
     """Holds back the work that is submitted next, so that a new result is on screen first."""
     global _paint_due
-    _paint_due = time.monotonic() + PAINT_SECONDS
+    _paint_due = time.monotonic() + _RESULT_SECONDS
 
 
 class Courier(QObject):

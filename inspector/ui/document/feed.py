@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from inspector.render.document import Document, Fold, Line, Row
 from inspector.render.flatten import flatten
-from inspector.ui.work import PAINT_SECONDS
 
 SCREENFUL = 90
 _PATIENCE_SECONDS = 0.008
+_PAINT_SECONDS = 0.03
 
 
 class Feed:
@@ -40,7 +40,7 @@ class Feed:
             self.blocks.append(block)
             if len(self.blocks) == self._wanted:
                 self._ready.set()
-                self._dropped.wait(PAINT_SECONDS)  # Leave the interpreter to the paint that is due.
+                self._dropped.wait(_PAINT_SECONDS)  # Leave the interpreter to the paint that is due.
             if self._dropped.is_set():
                 break
         self.done = True
