@@ -9,10 +9,11 @@ from inspector.base.errors import InputError
 from inspector.base.folders import RESOURCES
 from inspector.surface.records import Kind, Status
 from inspector.ui import collector, theme
+from inspector.ui.bookmarks import ITEM, Bookmark
 from inspector.ui.fleet import Fleet
 from inspector.ui.preferences import Preferences
 from inspector.ui.request import Request
-from inspector.ui.window import ITEM, Window
+from inspector.ui.window import Window
 
 _FIRST_PAINT_MS = 100
 
@@ -54,14 +55,14 @@ def _open_place(window: Window, request: Request) -> None:
     if page in ("audit", "settings"):
         window.go(None, page)
     elif request.servers:
-        wanted = (Kind.TOOL, tool, 0) if tool else None
-        window.go(request.holder_of_tool() or request.servers[0], page or ITEM, wanted)
+        mark = Bookmark(Kind.TOOL, tool) if tool else None
+        window.go(request.holder_of_tool() or request.servers[0], page or ITEM, mark)
         if tool and not page and not request.holder_of_tool():
 
             def look_again() -> None:
                 if holder := request.holder_of_tool():
                     window.fleet.changed.disconnect(look_again)
-                    window.go(holder, ITEM, wanted)
+                    window.go(holder, ITEM, mark)
 
             window.fleet.changed.connect(look_again)
 

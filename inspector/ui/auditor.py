@@ -13,7 +13,7 @@ class Auditor(QObject):
     def __init__(self, fleet: Fleet) -> None:
         super().__init__(fleet)
         self.in_view: Server | None = None
-        self.worker = Worker(self)
+        self.worker = Worker(self, may_save=False)
         self._fleet = fleet
         self._alone: dict[Server, Audited] = {}
         """What each server shows by itself, without the others."""

@@ -23,6 +23,7 @@ from inspector.ui.keeper import Keeper, compared
 from inspector.ui.server import Server
 
 _REVIEWED, _CURRENT, _FILE = "reviewed", "current", "file"
+_USUAL = _REVIEWED, _CURRENT
 
 
 class _Side(NamedTuple):
@@ -58,20 +59,24 @@ class ChangesPage(HeadedPage):
         return box
 
     def show_server(self, server: Server) -> None:
-        keys = [box.currentData() for box in (self.old, self.new)] if server is self._server else []
-        self._server = server
-        self._sides = self._sides_of(server)
-        for box, key, default in zip(
-            (self.old, self.new), keys or (None, None), (_REVIEWED, _CURRENT), strict=True
-        ):
+        keys = (self._key(self.old), self._key(self.new)) if server is self._server else _USUAL
+        self._server, self._sides = server, self._sides_of(server)
+        labels = [visible(side.label) for side in self._sides.values()]
+        for box, key, usual in zip((self.old, self.new), keys, _USUAL, strict=True):
             box.clear()
-            for each, side in self._sides.items():
-                box.addItem(visible(side.label), each)
-            box.setCurrentIndex(box.findData(key if key in self._sides and key != _FILE else default))
+            box.addItems(labels)
+            self._select(box, key if key in self._sides and key != _FILE else usual)
         self.subtitle.setText(f"watching {server.watched.name}" if server.watch else "")
         self.watch_button.setText("Stop Watching" if server.watch else "Watch a Folder…")
         self.watch_button.setVisible(not self._fleet.source.snapshot)
         self._compare(server)
+
+    def _key(self, box: QComboBox) -> str:
+        """Not kept as the box's data, as a name may hold characters that Qt would drop."""
+        return list(self._sides)[box.currentIndex()]
+
+    def _select(self, box: QComboBox, key: str) -> None:
+        box.setCurrentIndex(list(self._sides).index(key))
 
     def _sides_of(self, server: Server) -> dict[str, _Side]:
         past, run = server.past, server.run
@@ -92,9 +97,9 @@ class ChangesPage(HeadedPage):
         return sides | self._from_files | {_FILE: _Side("Snapshot file…", None)}
 
     def _chosen(self, box: QComboBox) -> None:
-        if box.currentData() == _FILE:
+        if self._key(box) == _FILE:
             files.choose_file(self, "Compare with Snapshot", partial(self._read, box))
-        elif isinstance(other := self._sides[box.currentData()].source, Server) and other is not self._server:
+        elif isinstance(other := self._sides[self._key(box)].source, Server) and other is not self._server:
             self._fleet.refresh_if_new(other)
         if self._server:
             self.show_server(self._server)
@@ -108,14 +113,14 @@ class ChangesPage(HeadedPage):
             if (server := self._server) and found:
                 self.show_server(server)
                 namesake = f"file {path} {server.name}"
-                box.setCurrentIndex(box.findData(namesake if namesake in found else next(iter(found))))
+                self._select(box, namesake if namesake in found else next(iter(found)))
                 self._compare(server)
 
         self.worker.submit(lambda: snapshot.read(path), offer)
 
     def _compare(self, server: Server) -> None:
-        keys = self.old.currentData(), self.new.currentData()
-        is_usual, past = keys == (_REVIEWED, _CURRENT), server.past
+        keys = self._key(self.old), self._key(self.new)
+        is_usual, past = keys == _USUAL, server.past
         self.review_button.setEnabled(bool(is_usual and past and past.difference))
         old, new = (_listed(self._sides[key].source) for key in keys)
         asked = (server, keys, old, new, past)

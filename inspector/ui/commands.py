@@ -14,7 +14,7 @@ class Command(NamedTuple):
     name: str
     label: str
     keys: str = ""
-    """Alternatives are separated by spaces."""
+    """Alternatives are separated by spaces. If one key press spells two of them, Qt runs neither."""
 
 
 MENUS: dict[str, list[Command | None]] = {
@@ -59,7 +59,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("refresh", "Refresh", "Ctrl+R"),
         Command("refresh_all", "Refresh All", "Ctrl+Shift+R"),
         Command("cancel", "Cancel", "Ctrl+."),
-        Command("cancel_all", "Cancel All", "Ctrl+Shift+. Ctrl+>"),
+        Command("cancel_all", "Cancel All", "Ctrl+Shift+."),
         Command("watch", "Watch a Folder…", "Ctrl+Shift+W"),
         None,
         Command("review", "Mark as Reviewed", "Ctrl+Shift+M"),
@@ -77,11 +77,18 @@ MENUS: dict[str, list[Command | None]] = {
         Command("go_traffic", "Traffic", "Ctrl+8"),
         Command("go_audit", "Audit", "Ctrl+9"),
         None,
-        Command("next_server", "Next Server", "Ctrl+]"),
-        Command("previous_server", "Previous Server", "Ctrl+["),
+        Command("next_server", "Next Server", "Ctrl+] Ctrl+PgDown"),
+        Command("previous_server", "Previous Server", "Ctrl+[ Ctrl+PgUp"),
         Command("next_column", "Next Column", "F6"),
     ],
     "&Help": [Command("demo", "Try the Demo"), Command("about", "About M2H Inspector")],
+}
+
+# macOS moves these to the application's menu.
+_ROLES = {
+    "settings": QAction.MenuRole.PreferencesRole,
+    "about": QAction.MenuRole.AboutRole,
+    "quit": QAction.MenuRole.QuitRole,
 }
 
 
@@ -111,6 +118,7 @@ class MenuBar:
                     continue
                 action = self.actions[command.name] = menu.addAction(command.label)
                 action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+                action.setMenuRole(_ROLES.get(command.name, QAction.MenuRole.NoRole))
                 action.setCheckable(handlers[command.name].checked is not None)
                 action.triggered.connect(partial(self._triggered, command.name))
 

@@ -94,7 +94,7 @@ def _edit(window: "Window") -> dict[str, Handler]:
         "copy_json": copying(lambda item: partial(pretty, item.sent)),
         "copy_name": copying(lambda item: item.name),
         "copy_traffic": Handler(lambda: window.stage.traffic.copy(), lambda: window.page == "traffic"),
-        "find": Handler(find),
+        "find": Handler(find, lambda: window.stage.filter or window.server),
         "search_descriptions": _switch(window, "search_descriptions"),
         "show_others": Handler(show_others, checked=lambda: navigator.showing_others),
     }
@@ -167,12 +167,14 @@ def _history(window: "Window") -> dict[str, Handler]:
         question = f"Delete every stored version of {server.name if server else 'every server'}?"
         widgets.confirm(window, question, "Delete", lambda: window.keeper.clear(server))
 
+    source = window.fleet.source
     return {
         "review": _on_server(
             window, window.keeper.review, lambda server: server.past and server.past.difference
         ),
-        "clear_history": _on_server(window, clear),
-        "clear_all_history": Handler(lambda: clear(None)),
+        "clear_history": _on_server(window, clear, lambda _: not source.snapshot),
+        # It reaches the user's own servers, which the demo and a snapshot leave alone.
+        "clear_all_history": Handler(lambda: clear(None), lambda: not (source.is_demo or source.snapshot)),
     }
 
 

@@ -1,16 +1,15 @@
 """The window's side of the history: it recalls, records and compares on a thread of its own."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
 from inspector.base.errors import InputError
 from inspector.base.folders import RESOURCES
-from inspector.surface.records import Status, Surface
+from inspector.surface.records import Kind, Status, Surface
 from inspector.surface.run import Run
 from inspector.ui.fleet import Fleet
 from inspector.ui.server import Past, Server
@@ -51,7 +50,7 @@ class Keeper(QObject):
         if server.run or server.stored is None or server in self._loading:
             return
         self._loading.add(server)
-        version = server.stored.latest
+        version = server.stored.latest._replace(server=server.name)  # It may have been renamed since.
 
         def show(surface: Surface) -> None:
             if server.run is None:
@@ -61,23 +60,25 @@ class Keeper(QObject):
         self.worker.submit(lambda: self.history.load(version), show)
 
     def review(self, server: Server) -> None:
+        name = server.name
         if (past := server.past) and (version := past.shown):
-            self._then_study(server, lambda: self.history.mark_reviewed(version.server, version))
+            self.worker.submit(
+                lambda: self.history.mark_reviewed(name, version), lambda _: self._study(server)
+            )
 
     def clear(self, server: Server | None) -> None:
-        """Of one server, or all that is stored. What is on screen starts the new history."""
+        """Of one server, or all that is stored. The next run starts the new history."""
         from inspector.history.store import clear_all
 
-        name = server.name if server else None
-        self.worker.submit(lambda: clear_all() if name is None else self.history.clear(name))
-        for each in [server] if server else self._fleet.servers:
-            each.stored = each.past = None
-            if each.is_recalled:
-                each.run = each.search = each.audited = None
-        self._fleet.reloaded.emit()
+        # Only afterwards, or the jobs before it would bring back what they had read.
+        def forget(_: None) -> None:
+            for each in [server] if server else self._fleet.servers:
+                each.stored = each.past = None
+                if each.is_recalled:
+                    each.run = each.search = each.audited = None
+            self._fleet.reloaded.emit()
 
-    def _then_study(self, server: Server, job: Callable[[], None]) -> None:
-        self.worker.submit(job, lambda _: self._study(server))
+        self.worker.submit(partial(self.history.clear, server.name) if server else clear_all, forget)
 
     def _recall(self) -> None:
         servers = [server for server in self._fleet.servers if server not in self._asked]
@@ -139,12 +140,8 @@ class Keeper(QObject):
 
 def compared(old: Surface, new: Surface) -> "Difference":
     from inspector.history.compare import compare
-    from inspector.surface.records import Kind
 
     difference = compare(old, new)
-    _ = (
-        difference.counts,
-        difference.breaking,
-        difference.status(Kind.TOOL, 0),
-    )  # Cached off the window's thread.
+    # Fills its caches, which would otherwise be done on the window's thread.
+    _ = difference.counts, difference.breaking, difference.status(Kind.TOOL, 0)
     return difference

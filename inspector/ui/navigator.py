@@ -44,6 +44,7 @@ class Navigator(widgets.Panel):
             "refresh", "", lambda: command("cancel" if self._server and self._server.running else "refresh")
         )
         self.pages = PageList("Pages", "list")
+        self.items = ItemList()
         self.filter = widgets.search_field(widgets.with_keys("Filter", "Ctrl+F"), lambda _: self.refilter())
         self.filter.installEventFilter(self)
         self._typing = QTimer(self, singleShot=True, interval=60)
@@ -53,7 +54,6 @@ class Navigator(widgets.Panel):
         self.heading = widgets.Label(style=HEADING)
         self.rows_button = widgets.IconButton("eye", "", lambda: command("row_descriptions"))
         self.order_button = widgets.IconButton("as-sent", "", lambda: command("heaviest_first"))
-        self.items = ItemList()
         self.items.verticalScrollBar().valueChanged.connect(self._show_heading)
         chain(self.pages, self.items)
 
@@ -82,7 +82,6 @@ class Navigator(widgets.Panel):
         is_other_item, self._item = item is not self._item, item
         self.items.tokens, self.items.badge = server.tokens_of, server.change_badge
         if is_other_server or server.search is not self._search or self._order() is not self._sorted_by:
-            self._search = server.search
             self._show_items()
             if is_other_server:
                 self.items.scrollToTop()
@@ -103,16 +102,7 @@ class Navigator(widgets.Panel):
             self.status.setText(server.summary)
             self.refresh_button.show_icon("close", widgets.with_keys("Cancel", "Ctrl+."))
         else:
-            run = server.latest
-            took = f" · {duration(run.seconds)}" if run and run.seconds else ""
-            when = (
-                f"stored {ago(run.started)}"
-                if run and server.ran_with is None
-                else ago(run.started)
-                if run
-                else ""
-            )
-            self.status.setText(when + took)
+            self.status.setText(_age(server))
             self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh", "Ctrl+R"))
         self.pages.show_notes(self._links(server))
 
@@ -147,6 +137,7 @@ class Navigator(widgets.Panel):
             button.show_icon(*(on if is_on else off))
 
     def _show_items(self) -> None:
+        self._search = self._server.search if self._server else None
         query, deep = self.filter.text(), self._preferences.search_descriptions
         found = (
             self._search.find(query, descriptions=deep, others=self.showing_others) if self._search else []
@@ -177,6 +168,14 @@ class Navigator(widgets.Panel):
             if event.key() == Qt.Key.Key_Up:
                 return self.pages.enter(-1)
         return False
+
+
+def _age(server: Server) -> str:
+    if (run := server.latest) is None:
+        return ""
+    stored = "stored " if server.ran_with is None else ""
+    took = f" · {duration(run.seconds)}" if run.seconds else ""
+    return f"{stored}{ago(run.started)}{took}"
 
 
 def _changes_note(server: Server) -> Span:

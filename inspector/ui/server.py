@@ -99,7 +99,8 @@ class Server:
 
     @property
     def out_of_date(self) -> bool:
-        return self.ran_with is not None and not same_launch(self.ran_with, self.entry)
+        ran_with = self.ran_with or self.entry
+        return ran_with != self.entry and launch_of(ran_with) != launch_of(self.entry)
 
     @property
     def state(self) -> State:
@@ -195,7 +196,6 @@ class Server:
             watch.stop()
 
 
-def same_launch(one: Entry, other: Entry) -> bool:
-    return (
-        replace(one, name=other.name, disabled=other.disabled, ignored_checks=other.ignored_checks) == other
-    )
+def launch_of(entry: Entry) -> Entry:
+    """The entry without what makes no difference to a run."""
+    return replace(entry, name="", disabled=False, ignored_checks=())

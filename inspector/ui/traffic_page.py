@@ -1,6 +1,7 @@
 """A server's last run as it went over the wire, live."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter
@@ -9,7 +10,7 @@ from inspector.audit.search import highlighter
 from inspector.base.words import counted
 from inspector.pages.traffic import KINDS, exchange_page, matching, traffic_text
 from inspector.render import parts
-from inspector.render.document import Action, Line
+from inspector.render.document import Action, Line, Verb
 from inspector.surface.traffic import TrafficEntry
 from inspector.ui import files, widgets
 from inspector.ui.headed import HeadedPage
@@ -53,8 +54,7 @@ class TrafficPage(HeadedPage):
         self._follow()
 
     def copy(self) -> None:
-        shown = self.list.rows
-        self.worker.submit(lambda: traffic_text(shown), widgets.copy)
+        self.view.activated.emit(Action(Verb.COPY, partial(traffic_text, self.list.rows)))
 
     def save(self) -> None:
         if self._server:

@@ -202,7 +202,11 @@ def with_keys(text: str, keys: str) -> str:
 
 
 def copy(text: str) -> None:
-    QGuiApplication.clipboard().setText(text)
+    """A lone surrogate, which a clipboard cannot hold, is copied as its JSON escape."""
+    text = text.encode(errors="backslashreplace").decode()
+    # PySide takes either of these for a byte order mark, and drops it or swaps the bytes after it.
+    mark = "\ufeff" if text.startswith(("\ufeff", "\ufffe")) else ""
+    QGuiApplication.clipboard().setText(mark + text)
 
 
 def tell(parent: QWidget, text: str) -> QMessageBox:

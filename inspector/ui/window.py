@@ -8,13 +8,13 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
-from inspector.audit.search import heaviest_first
 from inspector.render.document import Action, Place, Verb
 from inspector.render.visible import visible
-from inspector.surface.records import Item, Kind, Status
+from inspector.surface.records import Item, Kind
 from inspector.targets import Source
 from inspector.ui import theme, widgets
 from inspector.ui.auditor import Auditor
+from inspector.ui.bookmarks import ITEM, Bookmark, linked, marked_item
 from inspector.ui.columns import Columns
 from inspector.ui.commands import MenuBar
 from inspector.ui.document.view import DocumentView
@@ -31,13 +31,8 @@ from inspector.ui.work import Worker
 if TYPE_CHECKING:
     from inspector.ui.settings.paste_sheet import PasteSheet
 
-ITEM = "item"
-"""The page of an item. With none chosen, it stands for the first tool."""
-
-_LAST_SAVE_SECONDS = 5
+_LAST_SAVE_SECONDS = 30
 _BURST_MS = 150
-
-_Wanted = tuple[Kind, str, int]
 
 
 class Window(QMainWindow):
@@ -49,8 +44,7 @@ class Window(QMainWindow):
         self.server: Server | None = None
         self.page = ""
         self.item: Item | None = None
-        # An item is remembered by name, so that it outlasts a refresh, even one that fails.
-        self._places: dict[Server | None, tuple[str, _Wanted | None]] = {}
+        self._places: dict[Server | None, tuple[str, Bookmark | None]] = {}
 
         self.keeper, self.auditor = Keeper(fleet), Auditor(fleet)
         self.sidebar = Sidebar(fleet, self.command)
@@ -86,7 +80,7 @@ class Window(QMainWindow):
         self.sidebar.servers.chosen.connect(self.select)
         self.sidebar.page_chosen.connect(lambda page: self.go(None, page))
         self.navigator.pages.chosen.connect(lambda link: self.go(self.server, link.page))
-        self.navigator.items.chosen.connect(lambda item: self.go(self.server, ITEM, _wanted(item)))
+        self.navigator.items.chosen.connect(lambda item: self.go(self.server, ITEM, Bookmark.of(item)))
         self.navigator.filtered.connect(self.stage.view.highlight)
         paste = self.sidebar.addAction("Paste", QKeySequence(QKeySequence.StandardKey.Paste))
         paste.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -99,9 +93,9 @@ class Window(QMainWindow):
         self.go(server, *self._places.get(server, (ITEM, None)))
         self.fleet.refresh_if_new(server)
 
-    def go(self, server: Server | None, page: str, wanted: _Wanted | None = None) -> None:
+    def go(self, server: Server | None, page: str, mark: Bookmark | None = None) -> None:
         self.server = server
-        self._places[server] = page, wanted
+        self._places[server] = page, mark
         self._show()
 
     @property
@@ -117,26 +111,22 @@ class Window(QMainWindow):
 
     def _show(self) -> None:
         server = self.auditor.in_view = self.server
-        page, wanted = self._places.get(server, ("", None))
-        for each in self.servers_in_view if page not in ("", "settings") else ():
-            self.keeper.load(each)
+        page, mark = self._places.get(server, ("", None))
+        if page not in ("", "settings"):
+            for each in self.servers_in_view:
+                self.keeper.load(each)
         self.item = (
-            _find(server, wanted, self.preferences.heaviest_first) if server and page == ITEM else None
+            marked_item(server, mark, self.preferences.heaviest_first) if server and page == ITEM else None
         )
         self.page = "overview" if page == ITEM and self.item is None else page
-        if self.item and wanted is None:
-            self._places[server] = page, _wanted(self.item)
+        if self.item and mark is None:
+            self._places[server] = page, Bookmark.of(self.item)
         self.columns.show_middle(server is not None)
         self.sidebar.show_place(server, self.page)
         if server:
             self.navigator.show_place(server, self.page, self.item)
         self.stage.show_place(server, self.page, self.item)
-        source = self.fleet.source
-        file = source.snapshot or (None if source.writable else source.path)
-        context = "Demo" if source.is_demo else file.name if file else ""
-        names = (server.name if server else "", context, "M2H Inspector")
-        # `[*]` is Qt's placeholder for an unsaved mark.
-        self.setWindowTitle(visible(" – ".join(name[:80] for name in names if name)).replace("[*]", "[*][*]"))
+        self.setWindowTitle(_title(self.fleet.source, server))
 
     def _reloaded(self) -> None:
         servers = self.fleet.servers
@@ -177,8 +167,8 @@ class Window(QMainWindow):
                 self.prefer("display", str(display))
             case Action(Verb.COMMAND, name):
                 self.command(name)
-            case Action(Verb.GO, place):
-                self._follow(place)
+            case Action(Verb.GO, place) if server := self.fleet.named(place.server):
+                self._follow(server, place)
             case Action(Verb.SIGN_IN, name) if server := self.fleet.named(name):
                 self.go(server, ITEM)
                 self.fleet.refresh(server, sign_in=True)
@@ -190,13 +180,13 @@ class Window(QMainWindow):
             case Action(Verb.REVIEW, name) if server := self.fleet.named(name):
                 self.keeper.review(server)
 
-    def _follow(self, place: Place) -> None:
-        if server := self.fleet.named(place.server):
-            found = server.run.surface.lists.get(Kind(place.kind)) if server.run and place.kind else None
-            if place.kind and found and place.position < len(found):
-                self.go(server, ITEM, _wanted(Item(Kind(place.kind), place.position, found[place.position])))
-            else:
-                self.go(server, place.page)
+    def _follow(self, server: Server, place: Place) -> None:
+        if place.kind is None:
+            self.go(server, place.page)
+        elif mark := linked(server, Kind(place.kind), place.position):
+            self.go(server, ITEM, mark)
+        else:
+            self.toast.flash("The list has just changed. Try again in a moment")
 
     def copy(self, text: str | Callable[[], str]) -> None:
         if isinstance(text, str):
@@ -210,10 +200,12 @@ class Window(QMainWindow):
         self.preferences.save(name)
         if name in ("theme", "zoom"):
             theme.apply(self.preferences.theme, self.preferences.zoom)
-        elif name == "display":
-            self._show()
-        else:
-            self.navigator.refilter()
+            return
+        for window in self.open_windows:
+            if name == "display":
+                window._show()
+            else:
+                window.navigator.refilter()
 
     def paste_sheet(self, text: str = "") -> "PasteSheet":
         from inspector.ui.settings.paste_sheet import PasteSheet
@@ -272,28 +264,19 @@ class Window(QMainWindow):
             self.preferences.last_server = self.server.name if self.server else ""
             self.preferences.save("geometry", "columns", *["last_server"] * self.fleet.source.writable)
             self.hide()
-            for worker in self.findChildren(Worker):
+            self._catch_up.stop()
+            workers = [*self.findChildren(Worker), *self.fleet.findChildren(Worker)]
+            for worker in workers:
                 worker.close()
             self.fleet.close()
-            self.keeper.worker.wait(_LAST_SAVE_SECONDS)
-            self._catch_up.stop()
+            for worker in workers:
+                if worker.may_save:
+                    worker.wait(_LAST_SAVE_SECONDS)
 
 
-def _wanted(item: Item) -> _Wanted:
-    return item.kind, item.name, item.position
-
-
-def _find(server: Server, wanted: _Wanted | None, by_tokens: bool) -> Item | None:
-    if server.search is None or server.run is None:
-        return None
-    items = server.search.items
-    if wanted is None:
-        if not items or server.run.surface.status is not Status.OK:
-            return None
-        return heaviest_first(items, server.cost)[0] if by_tokens and server.cost else items[0]
-    kind, name, position = wanted
-    likely = items[position : position + 1]
-    if likely and _wanted(likely[0]) == wanted:
-        return likely[0]
-    namesakes = [item for item in items if item.kind is kind and item.name == name]
-    return min(namesakes, key=lambda item: abs(item.position - position), default=None)
+def _title(source: Source, server: Server | None) -> str:
+    file = source.snapshot or (None if source.writable else source.path)
+    context = "Demo" if source.is_demo else file.name if file else ""
+    names = (server.name if server else "", context, "M2H Inspector")
+    # `[*]` is Qt's placeholder for an unsaved mark.
+    return visible(" – ".join(name[:80] for name in names if name)).replace("[*]", "[*][*]")

@@ -56,8 +56,10 @@ class Worker(Courier):
 
     failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, may_save: bool = True) -> None:
+        """A window that closes waits for every worker that `may_save`."""
         super().__init__(parent)
+        self.may_save = may_save
         self.pending = 0
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._thread: threading.Thread | None = None

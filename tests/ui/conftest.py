@@ -1,11 +1,12 @@
 import gc
+import json
 
 import pytest
 from PySide6.QtCore import QEvent
 
 from inspector.ui import theme
 from inspector.ui.window import Window
-from tests.ui.driver import Driver
+from tests.ui.driver import Driver, tool
 
 
 @pytest.fixture(autouse=True)
@@ -30,3 +31,18 @@ def launch(qtbot, servers_file):
         return Driver(qtbot, servers_file, words, servers)
 
     return open_window
+
+
+@pytest.fixture
+def release(tmp_path):
+    """Sets what the server lists from its next start on. Its script is in `release.script`."""
+    path = tmp_path / "project" / "tools.json"
+    path.parent.mkdir()
+
+    def publish(*tools):
+        path.write_text(json.dumps(tools))
+
+    publish(tool("close", "Closes a ticket."), tool("merge"))
+    publish.script = f"server.tools = json.load(open({str(path)!r}))"
+    publish.folder = path.parent
+    return publish

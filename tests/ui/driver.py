@@ -119,9 +119,10 @@ class Driver:
     def click_text(self, text):
         QTest.mouseClick(self.view.viewport(), Qt.MouseButton.LeftButton, pos=self.point_of(text))
 
-    def answer_file_dialog(self, path):
+    def answer_file_dialog(self, path, *, wait=True):
         dialog = next(each for each in self.window.findChildren(QFileDialog) if each.isVisible())
         dialog.fileSelected.emit(str(path))
         dialog.close()
         self.window.activateWindow()
-        self.settle()
+        if wait:
+            self.settle()

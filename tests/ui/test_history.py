@@ -1,27 +1,10 @@
 """Stored surfaces, the Changes page and Watch."""
 
-import json
-
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from inspector.ui.server import State
 from tests.ui.driver import entry, serving, tool
-
-
-@pytest.fixture
-def release(tmp_path):
-    """Sets what the server lists from its next start on. Its script is in `release.script`."""
-    path = tmp_path / "project" / "tools.json"
-    path.parent.mkdir()
-
-    def publish(*tools):
-        path.write_text(json.dumps(tools))
-
-    publish(tool("close", "Closes a ticket."), tool("merge"))
-    publish.script = f"server.tools = json.load(open({str(path)!r}))"
-    publish.folder = path.parent
-    return publish
 
 
 def choose(box, label):
@@ -122,3 +105,13 @@ def test_watch_refreshes_on_save(launch, release):
     app.until(lambda: "1 added" in app.text)
     app.click(app.window.stage.changes.watch_button)
     assert server.watch is None
+
+
+@pytest.mark.parametrize("name", ["a&b <i>", "\ufeffmarked", "half\ud83d", "nul\x00"])
+def test_a_server_of_any_name_can_be_compared(launch, name):
+    app = launch(one=serving(tool("a")), **{name: serving(tool("a"), tool("b"))})
+    app.select("one")
+    app.open_page("changes")
+    choose(app.window.stage.changes.old, "Server")
+    app.settle()
+    assert app.text.startswith("1 removed")

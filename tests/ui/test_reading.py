@@ -1,6 +1,7 @@
 """The list, the filter, the page and the keyboard."""
 
 import json
+from itertools import groupby
 
 import pytest
 from hypothesis import given
@@ -193,7 +194,9 @@ def test_controls_have_names_and_no_two_commands_share_a_shortcut(shop):
     keys = [
         key for commands in MENUS.values() for command in commands if command for key in command.keys.split()
     ]
-    assert len(keys) == len(set(keys))
+    # On an American keyboard, one press spells both of a pair.
+    presses = [key.replace("Ctrl+>", "Ctrl+Shift+.").replace("Ctrl++", "Ctrl+Shift+=") for key in keys]
+    assert len(presses) == len(set(presses))
 
 
 def test_markup_and_overrides_from_a_server_stay_text_everywhere(launch):
@@ -224,3 +227,52 @@ def test_any_text_can_be_painted_and_is_copied_whole(texts):
         QApplication.processEvents()
     view.grab()
     assert view.text() == "".join(texts)
+
+
+@pytest.mark.parametrize("text", ["\ufeffone", "\ufffeone", "\ufeff😀", "a\x00b"])
+def test_the_clipboard_gets_every_character(text):
+    widgets.copy(text)
+    assert QApplication.clipboard().mimeData().data("text/plain").data() == text.encode()
+
+
+def test_a_lone_surrogate_is_copied_as_its_escape():
+    widgets.copy("a\ud83db")
+    assert clipboard() == "a\\ud83db"
+
+
+def test_a_double_click_presses_a_control_once(shop):
+    pressed = []
+    shop.view.activated.connect(pressed.append)
+    point = shop.view.viewport().mapTo(shop.window, shop.point_of("copy"))
+    QTest.mouseDClick(shop.window.windowHandle(), Qt.MouseButton.LeftButton, pos=point)
+    assert len(pressed) == 1
+
+
+def test_text_above_an_aside_can_be_selected_to_its_end(qtbot):
+    view, words = DocumentView("Page"), "A heading that nearly fills its row"
+    view.resize(360, 200)
+    view.show_page(lambda: [Line([Span(words)], aside=[Span("an aside too long to stand beside it")])], None)
+    qtbot.waitUntil(lambda: view.settled)
+    view.grab()
+    QTest.mousePress(view.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(5, 30))
+    QTest.mouseMove(view.viewport(), QPoint(340, 30))
+    QTest.mouseRelease(view.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(340, 30))
+    view.copy_selection()
+    assert clipboard() == words
+
+
+@pytest.mark.parametrize("place", ["Ctrl+5", "Ctrl+7", "Ctrl+8", "Ctrl+9", "Ctrl+,"])
+def test_the_focus_stays_in_sight_and_tab_comes_round(shop, place):
+    shop.view.setFocus()
+    shop.press(place)
+    shop.settle()
+    shop.press("Ctrl+F")
+    assert QApplication.focusWidget().isVisible()
+    shop.sidebar.take_focus()
+    columns = [shop.sidebar, shop.navigator, shop.window.stage]
+    visited = []
+    while not visited or not shop.sidebar.servers.hasFocus():
+        shop.press("Tab")
+        visited.append(next(at for at in range(3) if columns[at].isAncestorOf(QApplication.focusWidget())))
+        assert len(visited) < 100
+    assert [column for column, _ in groupby(visited)] in ([0, 1, 2, 0], [0, 2, 0])

@@ -28,10 +28,9 @@ class Selection(NamedTuple):
         start, end = sorted(self)
         if self.empty or not start[:2] <= (block, box) <= end[:2]:
             return None
-        return start.position if start[:2] == (block, box) else 0, end.position if end[:2] == (
-            block,
-            box,
-        ) else _END
+        first = start.position if start[:2] == (block, box) else 0
+        last = end.position if end[:2] == (block, box) else _END
+        return first, last
 
     def text(self, blocks: Sequence[Line | Row]) -> str:
         start, end = sorted(self)

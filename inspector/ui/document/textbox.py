@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout, QTextOption
 
 from inspector.render.document import Span, Style
 from inspector.ui import theme
+from inspector.ui.drawing import outline, rounded
 
 _NO_BREAK = "\u00a0"
 _UNBOUNDED = 1e6
@@ -27,7 +28,7 @@ class TextBox:
     ) -> None:
         self.origin = QPointF()
         self.spans = spans
-        pieces = [_drawn(span) for span in spans]
+        pieces = [_drawn(span, width) for span in spans]
         self._text = "".join(pieces)
         self._edges = [0]
         formats, styles = [], 0
@@ -130,18 +131,6 @@ def _paint_shape(painter: QPainter, span: Span, area: QRectF) -> None:
         rounded(painter, snug, theme.tint(style), snug.height() / 2 if Style.PILL in style else 3)
 
 
-def rounded(painter: QPainter, area: QRectF, color: QColor, radius: float) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(color)
-    painter.drawRoundedRect(area, radius, radius)
-
-
-def outline(painter: QPainter, area: QRectF, pen: QPen | QColor, radius: float) -> None:
-    painter.setPen(pen)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRoundedRect(area, radius, radius)
-
-
 def copied(spans: Sequence[Span], start: int, end: int) -> str:
     """The text between two positions, with a mark giving the characters that it stands for."""
     parts, at = [], 0
@@ -155,24 +144,23 @@ def copied(spans: Sequence[Span], start: int, end: int) -> str:
     return "".join(parts)
 
 
-def _drawn(span: Span) -> str:
+def _drawn(span: Span, width: float | None = None) -> str:
     padding = _padding(span.style)
     if not padding:
         return span.text
     if Style.ICON in span.style:
         return padding * 2
+    padded = padding + span.text + padding
+    # A shape stays in one row if a row can hold it.
+    if " " in padded and not (width and theme.metrics(span.style).horizontalAdvance(padded) > width):
+        padded = padded.replace(" ", _NO_BREAK)
     # A switch that does not fit breaks between its choices.
-    return (
-        padding
-        + span.text.replace(" ", _NO_BREAK)
-        + padding
-        + ("\u200b" if Style.SEGMENT in span.style else "")
-    )
+    return padded + "\u200b" if Style.SEGMENT in span.style else padded
 
 
 @cache
 def _padding(style: Style) -> str:
-    """Makes room for a shape, and keeps it in one row."""
+    """Makes room for a shape."""
     if style & (Style.SEGMENT | Style.ICON) or Style.LINK | Style.PILL in style:
         return _NO_BREAK * 3
     if style & (Style.PILL | Style.OUTLINE):

@@ -8,12 +8,13 @@ from PySide6.QtGui import QPainter
 
 from inspector.render.document import Action, Bar, Line, Role, Row, Span, Style, Verb
 from inspector.ui import theme
-from inspector.ui.document.textbox import TextBox, outline, rounded, row_height
+from inspector.ui.document.textbox import TextBox, row_height
+from inspector.ui.drawing import outline, rounded
 
 _GAPS = (0, 6, 10, 18)
 _INDENT = 17
 _READING_WIDTH = 780
-_CELL_SPACING = 14
+_CELL_SPACING = 12
 _SHORT_COLUMN = 13
 # The space above, below and to either side of the text.
 _PADDING = {
@@ -109,7 +110,9 @@ class Typeset:
         return self.boxes[0].area.right() + theme.px(12) - self.width
 
     def box_at(self, point: QPointF) -> int:
-        return max((at for at, box in enumerate(self.boxes) if box.origin.x() <= point.x()), default=0)
+        """The last box that starts before the point: beside the first, or beneath it."""
+        below = self.boxes[0].area.bottom() if self.boxes else 0
+        return max((at for at, box in enumerate(self.boxes) if _starts_before(box, point, below)), default=0)
 
     def span_at(self, point: QPointF) -> Span | None:
         """What has a tip or an action there. All of a fold's head opens it."""
@@ -174,9 +177,13 @@ class Typeset:
                     yield from box.span_areas(index)
 
 
+def _starts_before(box: TextBox, point: QPointF, below: float) -> bool:
+    return box.origin.y() <= point.y() if box.origin.y() >= below else box.origin.x() <= point.x()
+
+
 def _column_widths(weights: Sequence[int], width: float) -> list[float]:
     """By weight, but on a narrow page the wide columns give way, so that short words stay whole."""
-    floors = [min(weight, _SHORT_COLUMN) * theme.px(7) for weight in weights]
+    floors = [theme.px(min(weight, _SHORT_COLUMN) * 7.4) for weight in weights]
     wishes = [
         max(0, width * weight / sum(weights) - floor) for weight, floor in zip(weights, floors, strict=True)
     ]

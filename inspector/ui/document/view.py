@@ -41,6 +41,7 @@ class DocumentView(Scroller):
         self._sought: re.Pattern[str] | None = None
         self._focused: tuple[int, int] | None = None
         """The block that has the keyboard's focus, and which of its controls."""
+        self._pressed: Span | None = None
 
     def show_page(self, page: Callable[[], Document], key: Hashable) -> None:
         self._selection = Selection()
@@ -84,7 +85,7 @@ class DocumentView(Scroller):
         if event.button() == Qt.MouseButton.LeftButton and self.blocks:
             caret = self._caret_at(event.position())
             extend = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            self._focused = None
+            self._focused, self._pressed = None, self._span_at(event.position())
             self._select(Selection(self._selection.anchor if extend else caret, caret))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -99,11 +100,12 @@ class DocumentView(Scroller):
             self.viewport().setCursor(shape)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        clicked = event.button() == Qt.MouseButton.LeftButton and self._selection.empty
-        if clicked and (span := self._span_at(event.position())):
+        span, self._pressed = self._pressed, None
+        if span and self._selection.empty and span == self._span_at(event.position()):
             self._press(span, self.blocks[self.index_at(event.position().y())])
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._pressed = None  # The first click may have brought another control under the pointer.
         span = self._span_at(event.position())
         if self.blocks and not (span and span.action):
             caret = self._caret_at(event.position())

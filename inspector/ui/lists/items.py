@@ -13,7 +13,8 @@ from inspector.render.displays import first_line
 from inspector.render.document import Span, Style
 from inspector.surface.records import Item, Kind, Surface
 from inspector.ui import theme
-from inspector.ui.lists.rows import RowList, draw_text, draw_trailing, halves
+from inspector.ui.drawing import draw_text, draw_trailing, halves
+from inspector.ui.lists.rows import RowList
 
 HEADING = Style.SMALL | Style.STRONG | Style.MUTED
 

@@ -8,7 +8,8 @@ from PySide6.QtGui import QPainter
 
 from inspector.render.document import Span
 from inspector.ui import theme
-from inspector.ui.lists.rows import RowList, draw_text, draw_trailing
+from inspector.ui.drawing import draw_text, draw_trailing, width_of
+from inspector.ui.lists.rows import RowList
 
 
 class PageLink(NamedTuple):
@@ -43,8 +44,7 @@ class PageList(RowList[PageLink]):
 
     def paint_row(self, painter: QPainter, row: PageLink, area: QRectF) -> None:
         name = Span(row.page.capitalize())
-        needed = sum(theme.metrics(span.style).horizontalAdvance(span.text) for span in (name, row.note))
-        if needed + theme.px(10) < area.width():
+        if width_of(name, row.note) <= area.width():
             area = draw_trailing(painter, area, row.note)
         draw_text(painter, area, name)
 

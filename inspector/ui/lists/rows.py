@@ -1,6 +1,5 @@
 """A list of any length whose rows are plain Python values."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -19,17 +18,13 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
-from inspector.render.document import Span, Style
 from inspector.render.visible import visible
 from inspector.ui import theme, widgets
-from inspector.ui.document.textbox import outline, rounded
+from inspector.ui.drawing import outline, rounded
 
 _Row = TypeVar("_Row")
 _Index = QModelIndex | QPersistentModelIndex
-_LONGEST_TEXT = 300
 _PAGE_STEP = 10
-_LEFT = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextForceLeftToRight)
-_CENTRED = _LEFT | int(Qt.AlignmentFlag.AlignHCenter)
 
 
 class _Model(QAbstractListModel):
@@ -243,48 +238,3 @@ def _enter_next(lists: Sequence[RowList[Any]], at: int, direction: int) -> None:
     for each in lists[at + 1 :] if direction > 0 else reversed(lists[:at]):
         if each.isVisible() and each.enter(direction):
             return
-
-
-def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[str] | None = None) -> None:
-    """One line at the left of the area, cut short where it does not fit."""
-    metrics = theme.metrics(span.style)
-    # Names and addresses often share a start and differ at the end.
-    cut = Qt.TextElideMode.ElideMiddle if span.style == Style.CODE else Qt.TextElideMode.ElideRight
-    text = metrics.elidedText(_one_line(span.text), cut, area.width())
-    top, height = area.center().y() - metrics.height() / 2, metrics.height()
-    for match in sought.finditer(text) if sought else ():
-        left = area.left() + metrics.horizontalAdvance(text[: match.start()])
-        painter.fillRect(QRectF(left, top, metrics.horizontalAdvance(match[0]), height), theme.color("match"))
-    _write(painter, area, text, span.style, _LEFT)
-
-
-def draw_trailing(painter: QPainter, area: QRectF, span: Span) -> QRectF:
-    """Text or a pill at the right of the area. Returns what is left of the area."""
-    if not span.text:
-        return area
-    text, is_pill = _one_line(span.text), Style.PILL in span.style
-    width = theme.metrics(span.style).horizontalAdvance(text) + (theme.px(16) if is_pill else 1)
-    place = QRectF(area.right() - width, area.center().y() - theme.px(19) / 2, width, theme.px(19))
-    if is_pill:
-        rounded(painter, place, theme.tint(span.style), place.height() / 2)
-    _write(painter, place, text, span.style, _CENTRED)
-    return area.adjusted(0, 0, -width - theme.px(6), 0)
-
-
-def halves(area: QRectF) -> tuple[QRectF, QRectF]:
-    """Where a row's two lines go."""
-    height = theme.px(18)
-    middle = area.center().y()
-    return QRectF(area.left(), middle - height, area.width(), height), QRectF(
-        area.left(), middle, area.width(), height
-    )
-
-
-def _one_line(text: str) -> str:
-    return visible(text[:_LONGEST_TEXT]).replace("\t", " ")
-
-
-def _write(painter: QPainter, area: QRectF, text: str, style: Style, flags: int) -> None:
-    painter.setFont(theme.font(style))
-    painter.setPen(theme.ink(style))
-    painter.drawText(area, flags, text)

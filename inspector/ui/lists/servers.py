@@ -6,8 +6,8 @@ from PySide6.QtGui import QPainter
 from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.ui import theme
-from inspector.ui.document.textbox import outline, rounded
-from inspector.ui.lists.rows import RowList, draw_text, draw_trailing, halves
+from inspector.ui.drawing import draw_text, draw_trailing, halves, outline, rounded, width_of
+from inspector.ui.lists.rows import RowList
 from inspector.ui.server import Server, State
 
 _TONES = {
@@ -34,9 +34,15 @@ class ServerList(RowList[Server]):
         else:
             outline(painter, dot.adjusted(0.5, 0.5, -0.5, -0.5), theme.color("muted"), side / 2)
         area = area.adjusted(theme.px(16), 0, 0, 0)
-        for badge in row.badges:
-            area = draw_trailing(painter, area, badge)
         first, second = halves(area)
+        # The name comes first: in a narrow column, the badges take the summary's room alone.
+        badges = row.badges
+        crowded = width_of(Span(row.name), *badges) > area.width()
+        for badge in badges:
+            second.setRight(draw_trailing(painter, second if crowded else area, badge).right())
+            area.setRight(second.right())
+        if not crowded:
+            first.setRight(area.right())
         draw_text(painter, first, Span(row.name, Style.MUTED if row.entry.disabled else Style.PLAIN))
         draw_text(painter, second, parts.detail(row.summary))
 

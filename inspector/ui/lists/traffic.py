@@ -11,7 +11,8 @@ from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.surface.traffic import TrafficEntry
 from inspector.ui import theme
-from inspector.ui.lists.rows import RowList, draw_text, draw_trailing
+from inspector.ui.drawing import draw_text, draw_trailing
+from inspector.ui.lists.rows import RowList
 
 
 class TrafficList(RowList[TrafficEntry]):

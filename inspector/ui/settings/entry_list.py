@@ -12,7 +12,8 @@ from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
 from inspector.servers.plan import address
 from inspector.ui import theme, widgets
-from inspector.ui.lists.rows import RowList, draw_text, draw_trailing, halves
+from inspector.ui.drawing import draw_text, draw_trailing, halves
+from inspector.ui.lists.rows import RowList
 from inspector.ui.settings.pieces import Wrapped
 
 

@@ -1,0 +1,124 @@
+"""One thing happening while another is still under way."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from PySide6.QtWidgets import QMessageBox
+
+from inspector.history import snapshot
+from inspector.ui import keeper
+from inspector.ui.window import Window
+from tests.ui.driver import serving, tool
+
+SLY = tool("sly", "Adds.\U000e0041")
+
+
+@contextmanager
+def held(worker):
+    """The jobs that are submitted meanwhile wait until the end."""
+    free = threading.Event()
+    worker.submit(free.wait)
+    try:
+        yield
+    finally:
+        free.set()
+
+
+def test_a_link_from_the_last_audit_never_opens_another_tool(launch, release):
+    release(SLY, tool("plain"))
+    app = launch(one=release.script)
+    server = app.select("one")
+    app.open_page("findings")
+    release(tool("plain"), SLY)
+    with held(app.window.auditor.worker):
+        before = server.run
+        app.press("Ctrl+R")
+        app.until(lambda: server.run is not before)
+        app.click_text("sly")
+        assert app.window.page == "findings"
+    app.window.auditor.worker.submit(lambda: None, lambda _: app.fleet.reload())
+    app.settle()
+    app.click_text("sly")
+    assert (app.window.item.name, app.window.item.position) == ("sly", 1)
+
+
+def test_the_list_can_be_sorted_after_it_shrank_out_of_sight(launch, release):
+    app = launch(one=release.script)
+    app.select("one")
+    app.press("Ctrl+9")
+    release(tool("only"))
+    app.press("Ctrl+Shift+R")
+    app.settle()
+    app.press("Ctrl+Shift+K")
+    app.select("one")
+    assert app.items[:2] == ["only", "greet"]
+
+
+def test_a_stored_list_that_is_not_loaded_yet_follows_a_rename(launch, monkeypatch):
+    first = launch(last="", old=serving(tool("kept")))
+    first.select("old")
+    first.select("last")
+    first.window.close()
+    monkeypatch.setattr(keeper, "_TOOLS_LOADED_UNASKED", 0)
+    app = launch()
+    app.settle()
+    app.write_servers(last="", new=serving(tool("kept")))
+    app.fleet.reload()
+    app.press("Ctrl+9")
+    app.settle()
+    assert app.window.findChild(QMessageBox) is None
+    assert app.fleet.named("new").search.items[0].name == "kept"
+
+
+def test_clearing_the_history_outlasts_the_work_before_it(launch):
+    app = launch(one="")
+    server = app.select("one")
+    with held(app.window.keeper.worker):
+        app.press("Ctrl+R")
+        app.until(lambda: not server.running)
+        app.window.keeper.clear(server)
+    app.settle()
+    assert (server.past, app.window.keeper.history.versions("one")) == (None, [])
+
+
+def test_the_demo_cannot_clear_the_history_of_real_servers(launch):
+    app = launch("--demo")
+    app.window.command("clear_all_history")
+    assert app.window.findChild(QMessageBox) is None
+
+
+@pytest.mark.parametrize("what", ["snapshot", "audit"])
+def test_closing_waits_for_a_file_that_is_being_saved(launch, tmp_path, what):
+    app = launch(one="")
+    app.select("one")
+    audit = app.window.stage.audit
+    (app.fleet.worker if what == "snapshot" else audit.worker).submit(lambda: time.sleep(0.5))
+    app.press("Ctrl+S") if what == "snapshot" else audit.export("json")
+    app.answer_file_dialog(tmp_path / "saved.json", wait=False)
+    app.window.close()
+    assert json.loads((tmp_path / "saved.json").read_bytes())["servers"][0]["name"] == "one"
+
+
+def test_a_removed_server_is_neither_watched_nor_started(launch, tmp_path):
+    app = launch(one="", two="die(1)")
+    server = app.fleet.named("one")
+    app.fleet.watch(server, tmp_path)
+    app.write_servers(two="die(1)")
+    app.fleet.reload()
+    app.settle()
+    app.fleet.refresh(server)  # As the dialog that asks for its inputs would.
+    assert (server.watch, server.inspection) == (None, None)
+
+
+def test_a_choice_holds_in_every_window(launch, tmp_path):
+    app = launch(one=serving(tool("a", "A **bold** one.")))
+    (tmp_path / "one.json").write_bytes(snapshot.dump([app.select("one").run.surface]))
+    app.press("Ctrl+O")
+    app.answer_file_dialog(tmp_path / "one.json")
+    other = Window.open_windows[-1]
+    other.command("display_markdown")
+    other.command("row_descriptions")
+    assert ("A bold one." in app.text, app.navigator.rows_button.icon_name) == (True, "eye-off")
