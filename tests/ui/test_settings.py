@@ -145,10 +145,14 @@ def test_secrets_are_hidden_until_revealed_and_never_copied(page):
 
 def test_rename_and_a_taken_name(page, qtbot, retype, saved):
     qtbot.keyClick(retype(page, "Name", "atlas"), Qt.Key.Key_Return)
-    assert "already" in page.warning.text
+    assert "already" in page.pane.warning.text
     with qtbot.waitSignal(page.renamed) as renamed:
         qtbot.keyClick(retype(page, "Name", "waves"), Qt.Key.Key_Return)
-    assert (renamed.args, list(saved()), page.warning.text) == (["tides", "waves"], ["waves", "atlas"], "")
+    assert (renamed.args, list(saved()), page.pane.warning.text) == (
+        ["tides", "waves"],
+        ["waves", "atlas"],
+        "",
+    )
 
 
 def test_the_list_by_keyboard(page, qtbot, saved):
@@ -226,11 +230,11 @@ def test_typing_outlasts_a_broken_file(page, retype, saved, servers_file):
     retype(page, "Command", "deno")
     servers_file.write_text("{\nx")
     assert not page.close()
-    assert "line 2" in page.error.text
+    assert "line 2" in page.pane.error.text
     page.findChild(QMessageBox).reject()
     servers_file.write_bytes(FILE.encode())
     control(page, "Try Again").click()
-    assert (saved()["tides"].command, page.error.text) == ("deno", "")
+    assert (saved()["tides"].command, page.pane.error.text) == ("deno", "")
 
 
 @pytest.mark.parametrize(
@@ -244,7 +248,7 @@ def test_typing_outlasts_a_broken_file(page, retype, saved, servers_file):
 def test_what_cannot_be_saved_is_named_and_closing_asks(page, qtbot, retype, servers_file, name, text, cause):
     retype(page, name, text)
     assert not page.close()
-    assert cause in page.warning.text
+    assert cause in page.pane.warning.text
     control(page.findChild(QMessageBox), "Close").click()
     qtbot.waitUntil(page.isHidden)
     assert servers_file.read_bytes() == FILE.encode()
@@ -252,7 +256,7 @@ def test_what_cannot_be_saved_is_named_and_closing_asks(page, qtbot, retype, ser
 
 def test_another_hosts_file_can_only_be_read(open_page):
     page = open_page(writable=False)
-    assert "cannot be changed" in page.note.text
+    assert "cannot be changed" in page.pane.hint.text
     assert all(
         field.isReadOnly() for field in page.findChildren(QLineEdit) + page.findChildren(QPlainTextEdit)
     )

@@ -1,0 +1,225 @@
+"""The right of the Settings page. It saves as the user types, and holds on to what could not be saved."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from inspector.base.errors import InputError
+from inspector.render import parts
+from inspector.render.document import Style
+from inspector.servers import editor
+from inspector.servers.entry import Entry
+from inspector.servers.naming import Names
+from inspector.servers.plan import Addition
+from inspector.servers.stored import shareable, stored
+from inspector.targets import Source
+from inspector.ui import widgets
+from inspector.ui.settings.form import EntryForm
+from inspector.ui.settings.pieces import Choice, Notice, discard, scroller
+
+_PAUSE_MS = 500
+_READ_ONLY = "These servers are not from your own list, so they cannot be changed here."
+_EMPTY = "No servers yet. Paste a configuration with Add Servers from JSON, or fill in a form with +."
+
+
+class FormPane(widgets.Panel):
+    saved = Signal()
+    renamed = Signal(str, str)
+    listed = Signal(object, int)
+    """The entries, with those that exist only in a form, and the place of the one that is open."""
+    discarded = Signal()
+    closing = Signal()
+
+    def __init__(self, source: Source) -> None:
+        super().__init__("page")
+        self.form: EntryForm | None = None
+        self.entries: dict[str, Entry] = {}
+        self.held: dict[str, EntryForm] = {}
+        """The forms that could not be saved, by their entries' names."""
+        self._source, self._path = source, source.path or Path()
+        self._place = 0
+        self._file_error = ""
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(lambda: self.save(with_name=False))
+        self._build()
+
+    @property
+    def saved_name(self) -> str | None:
+        """Of the open entry, if the file has it."""
+        return self.form.base.name if self.form and self.form.base.name in self.entries else None
+
+    def reload(self) -> None:
+        self._refresh(self.form.base.name if self.form else "", self._place)
+
+    def select(self, name: str) -> None:
+        if self.form and self.form.base.name != name:
+            self.save()
+        self._refresh(name)
+
+    def open_new(self) -> None:
+        self.save()
+        name = Names([*self.entries, *self.held]).claim("new-server")
+        form = self._connected(EntryForm(Entry(name), writable=True, is_new=True))
+        self._show_form(form)
+        self._refresh(name)
+        form.name.setFocus()
+        form.name.selectAll()
+
+    def save(self, *, with_name: bool = True, overwrite: bool = False) -> None:
+        """The name waits until it is entered, or each of its letters would be a rename."""
+        self._pause.stop()
+        form = self.form
+        if not (self._source.writable and form and (form.is_unsaved or form.problem)):
+            return
+        name, base = form.base.name, form.base
+        self.held.pop(name, None)
+        try:
+            self._write(form, with_name, overwrite)
+            form.problem = None
+        except InputError as error:
+            form.problem, self.held[form.base.name] = error, form
+        self.reload()
+        if form.base is not base:
+            self.saved.emit()
+
+    def _build(self) -> None:
+        self._title = widgets.Label("", Style.TITLE | Style.STRONG)
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._copier = widgets.button("Copy as JSON", self._copy)
+        self._copier.setToolTip(
+            widgets.tooltip("In the mcpServers shape, with variables in place of secrets")
+        )
+        self._state = widgets.Label("", parts.DETAIL)
+        self.error, self.warning, self.undo = Notice(Style.ERROR), Notice(Style.WARNING), Notice(Style.MUTED)
+        self.hint = Notice(Style.MUTED)
+        self._scroller = scroller()
+        title = widgets.row(self._title, self._state, self._copier, spacing=12)
+        title.setStretch(0, 1)
+        head = widgets.column(
+            title, self.error, self.warning, self.undo, self.hint, margins=(30, 20, 30, 10)
+        )
+        self.setLayout(widgets.column(head, self._scroller, spacing=0))
+
+    def _refresh(self, name: str, place: int = 0) -> None:
+        """Selects that name, or else the entry at that place."""
+        try:
+            self.entries = {entry.name: entry for entry in self._source.as_written()}
+            self._file_error = ""
+        except InputError as error:
+            self._file_error = f"{error} The file is left as it is."
+        forms = self.held.copy()
+        if (form := self.form) and (form.is_unsaved or (form.is_new and form.base.name == name)):
+            forms[form.base.name] = form
+        rows = self.entries | {key: each.base for key, each in forms.items() if key not in self.entries}
+        names = list(rows)
+        if name not in rows:
+            name = names[min(place, len(names) - 1)] if names else ""
+        self._show_form(forms.get(name) or (self._form_for(rows[name]) if rows else None))
+        self._place = names.index(name) if rows else 0
+        self.listed.emit(list(rows.values()), self._place if rows else -1)
+        self._show_state()
+
+    def _form_for(self, entry: Entry) -> EntryForm:
+        if self.form and self.form.base.name == entry.name and stored(self.form.base) == stored(entry):
+            return self.form
+        return self._connected(EntryForm(entry, self._source.writable))
+
+    def _connected(self, form: EntryForm) -> EntryForm:
+        form.edited.connect(self._pause.start)
+        form.name_entered.connect(self.save)
+        return form
+
+    def _show_form(self, form: EntryForm | None) -> None:
+        old, self.form = self.form, form
+        if old is form:
+            return
+        if old:
+            old.blockSignals(True)  # Losing the focus would otherwise enter its name.
+            self._scroller.takeWidget()
+            old.setParent(self)
+            if old not in self.held.values():
+                discard(old)
+        if form:
+            form.blockSignals(False)
+            self._scroller.setWidget(form)
+
+    def _show_state(self) -> None:
+        form = self.form
+        entry = self.entries.get(form.base.name) if form else None
+        self._title.setText(form.base.name if form else "Servers")
+        self._copier.setVisible(form is not None)
+        self._state.setText(
+            "Saved as you type" if form and self._source.writable and not form.problem else ""
+        )
+        self.error.say(self._file_error or (entry.fault if entry else ""))
+        if form and form.problem:
+            is_disputed = isinstance(form.problem, editor.Conflict) or not (entry or form.is_new)
+            retry: Choice = ("Keep Mine", self._keep_mine) if is_disputed else ("Try Again", self.save)
+            text = "Not saved." if self._file_error else f"Not saved. {form.problem}"
+            self.warning.say(text, retry, ("Discard", self._discard))
+        else:
+            self.warning.say("")
+        if self._source.writable:
+            self.hint.say("" if form or self._file_error else _EMPTY)
+        else:
+            self.hint.say(_READ_ONLY)
+
+    def _write(self, form: EntryForm, with_name: bool, overwrite: bool) -> None:
+        entry = form.entry()
+        if form.is_new:
+            wanted = replace(entry, name=form.wanted_name or entry.name)
+            form.take_name(editor.add(self._path, [Addition(wanted)])[0])
+            form.base, form.is_new = replace(entry, name=form.base.name), False
+            return
+        if stored(entry) != stored(form.base):
+            editor.update(self._path, form.base, entry, overwrite=overwrite)
+            form.base = entry
+        if with_name and (name := form.wanted_name) != entry.name:
+            editor.rename(self._path, entry.name, name)
+            form.take_name(name)
+            self.renamed.emit(entry.name, name)
+
+    def _keep_mine(self) -> None:
+        if self.form:
+            self.form.is_new = self.form.base.name not in self.entries
+            self.save(overwrite=True)
+
+    def _discard(self) -> None:
+        if form := self.form:
+            self._pause.stop()
+            self.held.pop(form.base.name, None)
+            self._show_form(None)
+            self._refresh(form.base.name)
+            self.discarded.emit()
+
+    def _copy(self) -> None:
+        self.save()
+        if self.form:
+            widgets.copy(shareable(self.form.base))
+            self._state.setText("Copied, without its secrets")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.window().installEventFilter(self)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.save()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The window does not close over typing that could not be saved, without asking."""
+        if event.type() != QEvent.Type.Close:
+            return False
+        self.closing.emit()
+        self.save()
+        if self.held:
+            question = f"Your changes to {', '.join(self.held)} could not be saved. Close without them?"
+            widgets.confirm(self.window(), question, "Close", self._close_anyway)
+            event.ignore()
+        return bool(self.held)
+
+    def _close_anyway(self) -> None:
+        self.held.clear()
+        self._show_form(None)
+        QTimer.singleShot(0, self, self.window().close)
