@@ -4,7 +4,7 @@ import argparse
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from inspector import __version__
 
@@ -13,9 +13,16 @@ PAGES = ("overview", "findings", "changes", "traffic", "audit", "settings")
 
 _EXIT_CODES = """exit codes:
   0  done
-  1  findings or changes at or above --fail-on
-  2  bad usage or input
-  3  a server failed, or its tool list is incomplete"""
+  1  a finding or change reached --fail-on
+  2  bad usage, or a file that cannot be read or written
+  3  a server did not give its whole tool list"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        from inspector.render.visible import visible_lines
+
+        super().error(visible_lines(message))
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
@@ -32,7 +39,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     command = commands[ours[0]]
     options = command.parse_intermixed_args(ours[1:])
     if theirs is not None and "url" not in options:
-        command.error("this command takes no server command after --")
+        hint = "; pipe it in, as in `echo 'npx -y tides' | m2h add`" if ours[0] == "add" else ""
+        command.error(f"this command takes no server command after --{hint}")
     if theirs == []:
         command.error("-- must be followed by the server's command")
     options.command, options.server_command = ours[0], theirs
@@ -40,7 +48,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="m2h",
         description="M2H Inspector shows what MCP servers expose. With no command, it opens the window.",
         epilog=_EXIT_CODES,
@@ -76,7 +84,7 @@ def _list(parser: argparse.ArgumentParser) -> None:
 def _show(parser: argparse.ArgumentParser) -> None:
     """print one tool's page"""
     _target(parser)
-    parser.add_argument("--tool", metavar="NAME", required=True)
+    parser.add_argument("--tool", metavar="NAME", required=True, help="a tool, prompt, resource or template")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--display", choices=DISPLAYS, default="reflowed", help="how to show descriptions")
     form.add_argument("--exact", action="store_true", help="print the description's bytes and nothing more")
@@ -85,7 +93,9 @@ def _show(parser: argparse.ArgumentParser) -> None:
 
 def _add(parser: argparse.ArgumentParser) -> None:
     """add servers from JSON, TOML, a URL or a command line"""
-    parser.add_argument("file", metavar="FILE", nargs="?", default="-", help="default: standard input")
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?", default="-", help="or a server's URL (default: standard input)"
+    )
     parser.add_argument("--dry-run", action="store_true", help="show what would be added, and store nothing")
     parser.add_argument("--replace", action="store_true", help="replace entries of the same name")
     parser.add_argument("--json", action="store_true", help="print the entries as stored, secrets included")
@@ -106,14 +116,16 @@ def _audit(parser: argparse.ArgumentParser) -> None:
         default="error",
         help="exit with 1 on a finding this severe or worse (default: error)",
     )
-    parser.add_argument("--ignore", metavar="CHECK", action="append", default=[], help="may be repeated")
+    parser.add_argument(
+        "--ignore", metavar="CHECK", action="append", default=[], help="skip a check's findings; repeatable"
+    )
 
 
 def _diff(parser: argparse.ArgumentParser) -> None:
     """compare a snapshot with another, or with its servers as they are now"""
     parser.add_argument("old", metavar="OLD.json", type=Path)
     parser.add_argument("new", metavar="NEW.json", type=Path, nargs="?")
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--json", action="store_true", help="print the changes as JSON")
     parser.add_argument(
         "--fail-on", choices=("any", "breaking"), default="any", help="what exits with 1 (default: any)"
     )
@@ -154,7 +166,7 @@ def _connection(group: Any) -> None:
     _config(group)
     group.add_argument("--demo", action="store_true", help="use the bundled, made-up servers")
     group.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="for one answer (default: 60)")
-    group.add_argument("--era", choices=("auto", "modern", "legacy"), help="skip or force the probe")
+    group.add_argument("--era", choices=("auto", "modern", "legacy"), help="probe for the era, or assume one")
     group.add_argument("--login", action="store_true", help="sign in if a server asks for it")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from inspector.base.errors import InputError
+from inspector.base.files import explained
 from inspector.base.folders import RESOURCES, servers_file
 from inspector.servers import config
 from inspector.servers.dialects import guessed_transport
@@ -62,7 +63,7 @@ def source(options: Namespace) -> Source:
     _refuse_contradictions(given)
     base = Source(timeout=given.get("timeout"), era=given.get("era"))
     if "snapshot" in given:
-        return replace(base, snapshot=options.snapshot, scope=os.path.realpath(options.snapshot))
+        return replace(base, snapshot=options.snapshot, scope=_real(options.snapshot))
     if "url" in given or "server_command" in given:
         entry = _remote(options.url, options.header) if "url" in given else _local(options.server_command)
         if fault := fault_of(entry):
@@ -71,7 +72,7 @@ def source(options: Namespace) -> Source:
     if "demo" in given:
         return replace(base, path=RESOURCES / "demo" / "servers.json", scope=_DEMO)
     path = given.get("config") or servers_file()
-    return replace(base, path=path, writable="config" not in given, scope=os.path.realpath(path))
+    return replace(base, path=path, writable="config" not in given, scope=_real(path))
 
 
 def chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
@@ -117,8 +118,13 @@ def _digest(entry: Entry) -> str:
     from hashlib import sha256
 
     safe = in_entry(entry, masked)
-    identity = [safe.url] if safe.url else [os.path.realpath(os.curdir), safe.command, *safe.args]
+    identity = [safe.url] if safe.url else [_real(os.curdir), safe.command, *safe.args]
     return sha256(ascii(identity).encode()).hexdigest()[:16]
+
+
+def _real(path: Path | str) -> str:
+    with explained("find", "the current folder"):  # It may have been deleted, as `dist/` is by a build.
+        return os.path.realpath(path)
 
 
 def _python() -> str:

@@ -3,7 +3,7 @@
 import signal
 
 FOUND = 1
-"""Findings or changes at or above `--fail-on`."""
+"""A finding or change reached `--fail-on`."""
 BAD_INPUT = 2
 SERVER_FAILED = 3
 INTERRUPTED = 130

@@ -12,7 +12,7 @@ _LOCK_SECONDS = 10
 
 
 @contextmanager
-def explained(verb: str, path: Path) -> Iterator[None]:
+def explained(verb: str, path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -16,14 +16,17 @@ def config_folder() -> Path:
 
 def data_folder() -> Path:
     """History and the window's remembered settings."""
-    if chosen := os.environ.get("M2H_DATA_DIR"):
-        return Path(chosen).expanduser()
+    if chosen := _path_in("M2H_DATA_DIR"):
+        return chosen
     import platformdirs
 
     return platformdirs.user_data_path("m2h", appauthor=False)
 
 
 def servers_file() -> Path:
-    if chosen := os.environ.get("M2H_SERVERS_FILE"):
-        return Path(chosen).expanduser()
-    return config_folder() / "servers.json"
+    return _path_in("M2H_SERVERS_FILE") or config_folder() / "servers.json"
+
+
+def _path_in(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(os.path.expanduser(value)) if value else None  # noqa: PTH111 (Path raises for an unknown user)

@@ -1,4 +1,4 @@
-"""Past one of these, the work stops at once with a message that names it."""
+"""The most that is accepted. The error for going over one quotes its figure."""
 
 MB = 1024 * 1024
 

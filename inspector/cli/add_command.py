@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector.base.errors import InputError
+from inspector.base.files import explained
 from inspector.base.folders import servers_file
 from inspector.base.limits import CONFIG_BYTES, MB
 from inspector.base.words import counted
@@ -48,7 +49,9 @@ def _plan(file: str) -> Plan:
         raise InputError("Standard input is closed. Name a file.")
     if sys.stdin.isatty():
         output.say(f"Paste, then press {'Ctrl+Z and Enter' if sys.platform == 'win32' else 'Ctrl+D'}.")
-    if len(data := sys.stdin.buffer.read(CONFIG_BYTES + 1)) > CONFIG_BYTES:
+    with explained("read", "standard input"):
+        data = sys.stdin.buffer.read(CONFIG_BYTES + 1)
+    if len(data) > CONFIG_BYTES:
         raise InputError(f"The input is larger than the limit of {CONFIG_BYTES // MB} MB.")
     return read_paste(decoded(data, "The input"))
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
+from inspector.base.errors import InputError
+
 # The printing code is imported late, as `list --json` into a pipe needs none of it.
 if TYPE_CHECKING:
     from inspector.render.document import Document
@@ -15,12 +17,25 @@ _WIDEST = 120
 _NARROWEST = 20
 
 
+def open_streams() -> None:
+    """Buffered even under PYTHONUNBUFFERED, where a write that fills the disk is cut short in silence."""
+
+    def reopened(stream: TextIO | None) -> TextIO:
+        number = stream.fileno() if stream else os.open(os.devnull, os.O_WRONLY)
+        return open(number, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False)
+
+    sys.stdout, sys.stderr = reopened(sys.stdout), reopened(sys.stderr)
+
+
+def flush() -> None:
+    _write(sys.stdout)
+    _write(sys.stderr)
+
+
 def show(document: "Document") -> None:
     from inspector.render.terminal import terminal_lines
 
-    for line in terminal_lines(document, _width(), _has_colour()):
-        sys.stdout.buffer.write(f"{line}\n".encode())
-    sys.stdout.buffer.flush()
+    _write(sys.stdout, (f"{line}\n".encode() for line in terminal_lines(document, _width(), _has_colour())))
 
 
 def show_json(data: bytes) -> None:
@@ -31,8 +46,7 @@ def stream_json(pieces: Iterable[bytes]) -> None:
     """On a terminal, hidden characters are written as escapes, which mean the same in JSON."""
     if sys.stdout.isatty():
         pieces = ("".join(_escaped(piece.decode())).encode() for piece in pieces)
-    sys.stdout.buffer.writelines(pieces)
-    sys.stdout.buffer.flush()
+    _write(sys.stdout, pieces)
 
 
 def show_exact(text: str) -> None:
@@ -44,14 +58,14 @@ def show_exact(text: str) -> None:
 
 def write(text: str) -> None:
     """For text whose hidden characters have been dealt with, such as a report."""
-    _write(sys.stdout, text.encode(errors="surrogatepass"))
+    _write(sys.stdout, [text.encode(errors="surrogatepass")])
 
 
 def say(text: str) -> None:
     """A line on standard error."""
     from inspector.render.visible import visible_lines
 
-    _write(sys.stderr, f"{visible_lines(text)}\n".encode())
+    _write(sys.stderr, [f"{visible_lines(text)}\n".encode()])
 
 
 class Progress:
@@ -62,7 +76,7 @@ class Progress:
 
     def update(self, text: str) -> None:
         if sys.stderr.isatty() and (text or self._length):
-            _write(sys.stderr, f"\r{' ' * self._length}\r{text}".encode())
+            _write(sys.stderr, [f"\r{' ' * self._length}\r{text}".encode()])
             self._length = len(text)
 
 
@@ -75,9 +89,18 @@ def progress() -> Iterator[Progress]:
         line.update("")
 
 
-def _write(stream: TextIO, data: bytes) -> None:
-    stream.buffer.write(data)
-    stream.buffer.flush()
+def _write(stream: TextIO, pieces: Iterable[bytes] = ()) -> None:
+    """Trouble with standard error is passed over, as it must not cost the result."""
+    try:
+        stream.buffer.writelines(pieces)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes once more at exit.
+        if stream is sys.stderr:
+            return
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def _escaped(text: str) -> Iterator[str]:
