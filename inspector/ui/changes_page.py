@@ -40,7 +40,7 @@ class ChangesPage(HeadedPage):
         self._server: Server | None = None
         self._sides: dict[str, _Side] = {}
         self._from_files: dict[str, _Side] = {}
-        self._compared: object = None
+        self._compared: tuple[object, ...] = ()
         self.old, self.new = self._chooser("Compare from"), self._chooser("Compare to")
         self.watch_button = widgets.button("", lambda: perform(Action(Verb.COMMAND, "watch")))
         self.review_button = widgets.button(
@@ -126,6 +126,7 @@ class ChangesPage(HeadedPage):
         asked = (server, keys, old, new, past)
         if asked == self._compared:
             return
+        is_other_pair = asked[:2] != self._compared[:2]
         self._compared = asked
 
         def show(difference: Difference) -> None:
@@ -139,6 +140,8 @@ class ChangesPage(HeadedPage):
         if is_usual and past and past.difference is not None:
             show(past.difference)
         elif old and new and not is_usual:
+            if is_other_pair:
+                self.view.show_page(lambda: [Line([parts.absent("Comparing…")])], key=None)
             self.worker.submit(lambda: compared(load(old), load(new)), show)
         else:
             self.view.show_page(lambda: [_why_nothing(server, is_usual)], key=None)

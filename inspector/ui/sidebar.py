@@ -58,7 +58,7 @@ class Sidebar(widgets.Panel):
 
     def show_progress(self) -> None:
         ended, total = self._fleet.progress
-        self._heading.setText(f"SERVERS · {ended} of {total}" if total > 1 else "SERVERS")
+        self._heading.setText(f"SERVERS · {ended}/{total}" if total > 1 else "SERVERS")
         if total:
             self.refresh_button.show_icon("close", widgets.with_keys("Cancel all", "Ctrl+Shift+."))
         else:

@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -77,7 +77,7 @@ class Worker(Courier):
         def attempt() -> None:
             time.sleep(max(0, start - time.monotonic()))
             try:
-                with _TURN if in_turn else nullcontext():
+                with self._turn() if in_turn else nullcontext():
                     result = job()
             except Exception as error:
                 # Our own faults are told too: the user would otherwise wait for nothing.
@@ -96,6 +96,18 @@ class Worker(Courier):
     def wait(self, seconds: float) -> None:
         if thread := self._thread:
             thread.join(seconds)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """A window that is closing waits for its last saves, so they jump the queue."""
+        while not _TURN.acquire(timeout=0.1):
+            if self.may_save and not self._open:
+                yield
+                return
+        try:
+            yield
+        finally:
+            _TURN.release()
 
     def _finish(self, call: Callable[[], object]) -> None:
         self.pending -= 1

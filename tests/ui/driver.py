@@ -34,6 +34,12 @@ def tool(name, description="Does it.", **fields):
     return {"name": name, "description": description, "inputSchema": {"type": "object"}, **fields}
 
 
+def choose(box, label):
+    at = next(at for at in range(box.count()) if box.itemText(at).startswith(label))
+    box.setCurrentIndex(at)
+    box.activated.emit(at)
+
+
 def clipboard():
     return QGuiApplication.clipboard().text()
 

@@ -4,13 +4,7 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from inspector.ui.server import State
-from tests.ui.driver import entry, serving, tool
-
-
-def choose(box, label):
-    at = next(at for at in range(box.count()) if box.itemText(at).startswith(label))
-    box.setCurrentIndex(at)
-    box.activated.emit(at)
+from tests.ui.driver import choose, entry, serving, tool
 
 
 def test_a_change_shows_until_it_is_reviewed_however_often_it_is_refreshed(launch, release):

@@ -9,9 +9,9 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from inspector.history import snapshot
-from inspector.ui import keeper
+from inspector.ui import keeper, work
 from inspector.ui.window import Window
-from tests.ui.driver import serving, tool
+from tests.ui.driver import choose, serving, tool
 
 SLY = tool("sly", "Adds.\U000e0041")
 
@@ -122,3 +122,25 @@ def test_a_choice_holds_in_every_window(launch, tmp_path):
     other.command("display_markdown")
     other.command("row_descriptions")
     assert ("A bold one." in app.text, app.navigator.rows_button.icon_name) == (True, "eye-off")
+
+
+def test_one_comparison_never_stands_under_the_labels_of_the_next(launch):
+    app = launch(one=serving(tool("a")), two=serving(tool("b")))
+    app.select("two")
+    app.select("one")
+    app.open_page("changes")
+    page = app.window.stage.changes
+    with held(page.worker):
+        choose(page.old, "Server · two")
+        assert app.text == "Comparing…"
+
+
+def test_the_last_run_is_stored_at_closing_though_a_long_audit_has_the_turn(launch, monkeypatch):
+    monkeypatch.setattr("inspector.ui.window._LAST_SAVE_SECONDS", 5)
+    app = launch(one="")
+    history = app.window.keeper.history
+    with work._TURN:
+        server = app.select("one", wait=False)
+        app.until(lambda: server.run)
+        app.window.close()
+        assert history.latest("one").tools == 3

@@ -11,9 +11,10 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QLabel, QLineEdit
 
-from inspector.render.document import Line, Span
+from inspector.render.document import Line, Row, Span, Style
 from inspector.ui import theme, widgets
 from inspector.ui.commands import MENUS
+from inspector.ui.document.typeset import Typeset
 from inspector.ui.document.view import DocumentView
 from tests.ui.driver import clipboard, serving, tool
 
@@ -276,3 +277,15 @@ def test_the_focus_stays_in_sight_and_tab_comes_round(shop, place):
         visited.append(next(at for at in range(3) if columns[at].isAncestorOf(QApplication.focusWidget())))
         assert len(visited) < 100
     assert [column for column, _ in groupby(visited)] in ([0, 1, 2, 0], [0, 2, 0])
+
+
+def test_a_pill_takes_the_space_between_columns_before_it_breaks():
+    pill = Span("warning", Style.PILL | Style.SMALL)
+    whole = Typeset(Row([[pill]], [1]), 500).boxes[0]
+    tight = Typeset(Row([[pill], [Span("x")]], [1, 1]), 2 * (whole.width + 4)).boxes[0]
+    assert tight.height == whole.height
+
+
+def test_a_row_is_repainted_to_its_edges(shop):
+    rows = shop.navigator.items
+    assert rows.visualRect(rows.model().index(0)).height() == rows.rowHeight(0)

@@ -93,6 +93,8 @@ class Typeset:
                 length = max((cell.end - cell.start) * room, theme.px(4))
                 self._bars.append(QRectF(left + cell.start * room, top + theme.px(7), length, theme.px(8)))
             else:
+                if len(cell) == 1 and Style.PILL in cell[0].style:
+                    room += theme.px(_CELL_SPACING) - 2  # Its own padding sets it apart.
                 tallest = max(tallest, self._place(TextBox(cell, room), left, top).height)
             left += share
         return top + tallest + theme.px(_ROW_PADDING) + 1

@@ -59,6 +59,7 @@ class RowList(QTableView, Generic[_Row]):
         self.setModel(self._model)
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setShowGrid(False)  # Qt would leave its line out when it repaints a row.
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
