@@ -11,6 +11,7 @@ from inspector import __version__
 DISPLAYS = ("reflowed", "markdown", "wrapped", "original")
 PAGES = ("overview", "findings", "changes", "traffic", "audit", "settings")
 
+_OF_ONE_NAME = ("remove", "login", "logout")
 _EXIT_CODES = """exit codes:
   0  done
   1  a finding or change reached --fail-on
@@ -27,13 +28,15 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     """The options, with `command` naming the subcommand and `server_command` holding what follows `--`."""
+    parser, commands = _parser()
     ours, theirs = list(words), None
+    if ours and ours[0] in _OF_ONE_NAME:  # Here `--` has its usual meaning, for a name such as "-old".
+        return commands[ours[0]].parse_args(ours[1:], argparse.Namespace(command=ours[0]))
     if "--" in ours:
         at = ours.index("--")
         ours, theirs = ours[:at], ours[at + 1 :]
     if not ours or (ours[0].startswith("-") and ours[0] not in ("-h", "--help", "--version")):
         ours.insert(0, "gui")
-    parser, commands = _parser()
     if ours[0] not in commands:
         parser.parse_args(ours)  # Prints the help, the version or the error, and exits.
     command = commands[ours[0]]

@@ -128,3 +128,9 @@ def test_nothing_a_server_sent_can_steer_a_terminal(saved, form):
 
 def test_a_terminal_gets_colour(saved):
     assert "\x1b[1mDescription\x1b[0m" in on_a_terminal("show", "--snapshot", saved, "--tool", "odd")
+
+
+def test_a_name_that_looks_like_an_option_can_be_removed(m2h, servers_file):
+    m2h("add", input='{"-old": {"command": "x"}}')
+    assert m2h("remove", "--", "-old").returncode == 0
+    assert json.loads(servers_file.read_bytes()) == {"mcpServers": {}}
