@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
-from inspector.render.document import Span
+from inspector.render.document import Span, Style
 
 _NEVER_FIRST = "、。，．：；！？）」』"
 
@@ -26,11 +26,17 @@ def wrapped(spans: Sequence[Span], width: int, hang: int = 0) -> Iterator[list[S
         yield list(spans)
         return
     offsets = [0, *accumulate(len(span.text) for span in spans)]
-    for start, end in _rows(text, width, hang):
+    for start, end in _rows("".join(_unbroken(span, width - hang) for span in spans), width, hang):
         touched = range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1))
         yield [
             Span(text[max(start, offsets[at]) : min(end, offsets[at + 1])], spans[at].style) for at in touched
         ]
+
+
+def _unbroken(span: Span, room: int) -> str:
+    """Its text as the line breaker sees it: a pill that can fit on a row counts as one word."""
+    is_pill = span.style & (Style.PILL | Style.OUTLINE) and len(span.text) <= room
+    return span.text.replace(" ", "_") if is_pill else span.text
 
 
 def _rows(text: str, width: int, hang: int) -> Iterator[tuple[int, int]]:

@@ -63,3 +63,8 @@ def test_wrapping_fits_the_width_and_loses_nothing(texts, width, indent):
     printed = lines([Line([Span(text) for text in texts], indent, hang="    ")], width)
     assert all(cells(each) <= width for each in printed)
     assert "".join("".join(printed).split()) == "".join("".join(texts).split())
+
+
+def test_a_pill_is_not_split_between_rows():
+    line = Line([Span("7 errors", Style.PILL), Span(" "), Span("7 warnings", Style.PILL)])
+    assert list(terminal_lines([line], 16, colour=False)) == ["[7 errors]", "[7 warnings]"]
