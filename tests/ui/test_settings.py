@@ -301,3 +301,11 @@ def test_inputs_are_hidden_as_typed(qtbot, retype):
     with qtbot.waitSignal(dialog.accepted):
         qtbot.keyClick(field, Qt.Key.Key_Return)
     assert dialog.answers() == {"key": "abc", "zone": ""}
+
+
+@pytest.mark.parametrize("name", ["tides", "atlas"])
+def test_the_form_fits_the_smallest_window(page, name):
+    page.select(name)
+    page.resize(590, 480)
+    QGuiApplication.processEvents()
+    assert page.form.width() <= page.pane.width()

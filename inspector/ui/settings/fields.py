@@ -78,9 +78,8 @@ class TextField(_Concealing):
             self._fill()
 
     def _typed(self, text: str) -> None:
-        self.value = (
-            text if self.value.endswith("\n") else text.strip("\r\n")
-        )  # A copied line brings its end.
+        # A copied line brings its line end along.
+        self.value = text if self.value.endswith("\n") else text.strip("\r\n")
         self.edited.emit()
 
     def _fill(self) -> None:

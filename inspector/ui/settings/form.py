@@ -160,10 +160,9 @@ class EntryForm(QWidget):
         return self._part(
             _heading("Connection"),
             _side_by_side(
-                self._text("Timeout in seconds", timeout, "60"),
-                _labelled("Protocol era", self._era),
-                _labelled("Client capabilities", self._capabilities),
+                self._text("Timeout in seconds", timeout, "60"), _labelled("Protocol era", self._era)
             ),
+            _labelled("Client capabilities", self._capabilities),
             self._text("Ignored checks", " ".join(entry.ignored_checks)),
         )
 

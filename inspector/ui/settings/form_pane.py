@@ -98,9 +98,7 @@ class FormPane(widgets.Panel):
         self._scroller = scroller()
         title = widgets.row(self._title, self._state, self._copier, spacing=12)
         title.setStretch(0, 1)
-        head = widgets.column(
-            title, self.error, self.warning, self.undo, self.hint, margins=(30, 20, 30, 10)
-        )
+        head = widgets.column(title, self.error, self.warning, self.undo, self.hint, margins=(30, 20, 30, 10))
         self.setLayout(widgets.column(head, self._scroller, spacing=0))
 
     def _refresh(self, name: str, place: int = 0) -> None:

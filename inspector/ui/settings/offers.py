@@ -69,7 +69,7 @@ class Offer(QWidget):
 
     def _renamed(self, name: str) -> None:
         self._wish.name = name
-        self.replaces.setChecked(False)  # Leave to replace one entry is not leave to replace another.
+        self.replaces.setChecked(False)  # The tick was for the entry of the old name.
         self._changed()
 
 
