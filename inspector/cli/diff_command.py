@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
     news = _recorded(options.new) if options.new else _listed(options, olds)
     if not options.new and len(olds) > len(news):
         olds = {name: olds[name] for name in news}  # A URL or a command answers for one of them.
-    if len(olds) == len(news) == 1:
+    if len(olds) == len(news) == 1:  # Two lone servers are compared whatever their names.
         olds = dict(zip(news, olds.values(), strict=True))
     differences = {name: _difference(name, olds.get(name), news.get(name)) for name in news | olds}
     if options.json:

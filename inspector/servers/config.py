@@ -166,8 +166,11 @@ def _is_server_list(value: Any) -> bool:
     members = [member for key, member in _object(value).items() if not _is_remark(key, member)]
     if not all(isinstance(member, dict) for member in members) or is_entry(value):
         return False
-    named = [member for key, member in _object(value).items() if key not in ("transport", "env")]
-    return any(is_entry(flattened(_object(member))) or "args" in _object(member) for member in named)
+    # One entry has these two as objects too, so they are no sign of a list.
+    candidates = [
+        _object(member) for key, member in _object(value).items() if key not in ("transport", "env")
+    ]
+    return any(is_entry(flattened(member)) or "args" in member for member in candidates)
 
 
 def _members(servers: dict[str, Any] | list[Any], workspace: str) -> Iterator[Found]:

@@ -12,7 +12,7 @@ from inspector.servers.entry import Entry
 from inspector.servers.naming import LAUNCHER, Names
 from inspector.servers.secrets import Masker
 from inspector.servers.stored import narrowed
-from inspector.servers.variables import files_named, inputs_needed, variables_read
+from inspector.servers.variables import inputs_needed, names_a_file, variables_read
 from inspector.servers.words import lines_of
 
 _BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
@@ -108,7 +108,7 @@ def details(addition: Addition) -> list[tuple[str, str]]:
     entry = addition.entry
     bare = (_BARE_VARIABLE.fullmatch(value) for value in (*entry.env.values(), *entry.headers.values()))
     literal = [f"${match[1]} (write ${{{match[1]}}} to read the variable)" for match in bare if match]
-    if files_named(entry):
+    if names_a_file(entry):
         literal.append("{file:…} (such files are never read)")
     rows = {
         "Environment": list(entry.env),

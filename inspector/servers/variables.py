@@ -53,7 +53,7 @@ def variables_read(entry: Entry) -> list[str]:
     return list(dict.fromkeys(name.removeprefix("env:") for name in names if name and name not in _PLACES))
 
 
-def files_named(entry: Entry) -> bool:
+def names_a_file(entry: Entry) -> bool:
     """Whether it holds a `{file:…}`, which some hosts read and we never do."""
     return any(match["file"] for match in _references(entry))
 
