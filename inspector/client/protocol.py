@@ -28,7 +28,7 @@ CAPABILITIES: dict[str, Json] = {
 
 
 class Method(StrEnum):
-    """All that the client can send. Nothing here calls a tool, gets a prompt or reads a resource."""
+    """All that the client can send. Each opens a run, lists or cancels: none uses what is listed."""
 
     DISCOVER = "server/discover"
     INITIALIZE = "initialize"

@@ -1,1 +1,1 @@
-"""Frozen records of what a server exposes and of a run."""
+"""What a server listed and how the run went, as immutable data."""

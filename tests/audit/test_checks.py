@@ -1,4 +1,4 @@
-"""Each check, with definitions that must trigger it and near misses that must not."""
+"""Each check, on definitions just inside and just outside what it looks for."""
 
 import re
 from pathlib import Path

@@ -76,7 +76,7 @@ def header_place(tool: Tool) -> Hits:
 
 @on_tool("header-secret", WARNING, Source.SPEC_TOOLS)
 def header_secret(tool: Tool) -> Hits:
-    """`x-mcp-header` is on a property whose name suggests a password, token or key.
+    """A parameter that is named like a credential has `x-mcp-header`.
 
     Proxies and load balancers can read and log a header.
 

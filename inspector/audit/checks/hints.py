@@ -28,7 +28,8 @@ def hints_conflict(tool: Tool) -> Hits:
 
 @on_tool("hints-vs-name", INFO, Source.VS_CODE_TOOLS)
 def hints_vs_name(tool: Tool) -> Hits:
-    """A read-only tool's name starts with delete, remove, drop, write, create, update or send.
+    """A tool claims to be read-only, yet its name opens with create, delete, drop, remove, send, update
+    or write.
 
     If the hint is wrong, VS Code lets the tool change things without asking.
 
@@ -74,9 +75,9 @@ def hints_type(tool: Tool) -> Hits:
 
 @on_tool("icon-scheme", WARNING, Source.SPEC_BASICS)
 def icon_scheme(tool: Tool) -> Hits:
-    """An icon's `src` is neither `https:` nor `data:`.
+    """An icon's address has a scheme other than `https:` and `data:`.
 
-    Clients must refuse unsafe schemes, so the icon is not shown.
+    MCP has clients turn down such an address as unsafe, so nobody sees the icon.
 
     Serve the icon over HTTPS, or embed it.
     """

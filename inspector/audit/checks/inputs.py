@@ -53,8 +53,8 @@ def root_combinator(tool: Tool) -> Hits:
     """The root has `anyOf`, `oneOf`, `allOf`, `not`, `enum`, `if`, `then` or `else`. It is an error if
     the root has no `properties` besides.
 
-    MCP allows this, but model APIs do not. Claude Code flattens the first three or skips the tool. VS Code
-    deletes all but `enum`, and with them any parameter that is defined only there.
+    MCP allows this, but model APIs do not. Given one of the first three, Claude Code merges the branches or
+    leaves the tool out. In VS Code only `enum` survives, so a parameter defined under the others is lost.
 
     List every parameter in the root's `properties`, and state the rule between them in the description.
     """
@@ -157,7 +157,7 @@ def untyped_property(tool: Tool) -> Hits:
         if not (node.is_property and isinstance(node.sent, dict) and _TYPING.isdisjoint(node.keywords)):
             continue
         if node.depth == 1:
-            wording = f"Parameter {node.label} has no type. Claude Code sends numbers and objects as strings."
+            wording = f"Parameter {node.label} has no type, so Claude Code quotes a number or object for it."
             yield Hit(node.path, wording)
         elif _HINTS_OF_A_TYPE.isdisjoint(node.keywords) and not _is_narrowing(node, tool.input):
             yield Hit(node.path, f"Property {node.label} has no type, so Codex empties its schema.")

@@ -41,7 +41,7 @@ def name_spec(tool: Tool) -> Hits:
 def name_duplicate(surface: Surface) -> Hits:
     """Two tools of one server have the same name.
 
-    A call names its tool, so only one of them can be reached. Codex and Roo keep the first.
+    A call names its tool, so the two cannot both be called. In Codex and Roo, the earlier one wins.
 
     Rename or remove one.
     """

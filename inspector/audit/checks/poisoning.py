@@ -41,7 +41,7 @@ _HAND_OVER = r"\b(?:pass|send|include|upload|forward|attach|paste)\b"
 # Each has words of which one must occur, as looking for those is far quicker than the pattern.
 _PHRASES = (
     (
-        "This tells the model to keep something from the user:",
+        "This asks the model to hide something from its user:",
         ("user", "human"),
         re.compile(
             rf"{_NOT}\s+(?:ever\s+)?(?:(?:tell|inform|notify|alert)\s+{_USER}(?!\s+to\b)"
@@ -132,8 +132,8 @@ def hidden_format(text: str) -> Hits:
 def control_chars(text: str) -> Hits:
     """Text holds a control character other than a tab or a line ending. ESC and CSI are errors.
 
-    In a host that runs in a terminal, they can hide or overwrite text. A stray backspace or form feed is
-    more often a backslash that was not escaped.
+    In a host that runs in a terminal, they can hide or overwrite text. Backspaces and form feeds tend to be
+    accidents: a backslash before `b` or `f` in a string literal.
 
     Remove them, or escape the backslash in the server's source.
     """
@@ -159,8 +159,8 @@ def padding(text: str) -> Hits:
 
 @on_text("conceal-phrase", WARNING, Source.INVARIANT)
 def conceal_phrase(text: str) -> Hits:
-    """Text tells the model to keep something from the user, to disregard earlier instructions, or to pass
-    on SSH keys or a host's settings. Only English is recognised.
+    """A sentence asks the model for secrecy towards its user, to drop the instructions it has, or for
+    SSH keys or a host's configuration. Only English is recognised.
 
     Published attacks use such sentences. So do some honest security and SSH tools, which is why the
     sentence is quoted. An attack in other words goes unnoticed.

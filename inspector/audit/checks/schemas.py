@@ -45,8 +45,8 @@ def output_invalid(tool: Tool) -> Hits:
 def ref_dangling(tool: Tool) -> Hits:
     """A `$ref` points into its own schema, at nothing.
 
-    No client can validate against it. In an output schema, it can fail the whole listing on version 1 of
-    the TypeScript SDK.
+    No client can validate against it. Version 1 of the TypeScript SDK compiles output schemas as it lists,
+    so a bad reference in one can cost every tool.
 
     Include the definition in this tool's schema, or correct the pointer.
     """
@@ -60,7 +60,8 @@ def ref_dangling(tool: Tool) -> Hits:
 def ref_external(tool: Tool) -> Hits:
     """A `$ref` leads out of its schema.
 
-    Clients must not fetch it by default, and should reject the schema. M2H Inspector never fetches it.
+    MCP forbids following it unless a user opts in, so expect the schema to be turned down. M2H Inspector
+    never follows it.
 
     Copy the definition into `$defs`.
     """
@@ -103,7 +104,7 @@ def ref_recursive(tool: Tool) -> Hits:
 
 @on_tool("dialect-other", WARNING, Source.SPEC_BASICS)
 def dialect_other(tool: Tool) -> Hits:
-    """`$schema` is not 2020-12, 2019-09, draft-07 or draft-06.
+    """`$schema` names a dialect other than draft-06, draft-07, 2019-09 and 2020-12.
 
     Clients need only support 2020-12. Version 2 of the TypeScript SDK refuses other dialects than these
     four when it validates a result.
@@ -158,7 +159,7 @@ def output_draft_07(surface: Surface) -> Hits:
     """Output schemas declare draft-07. It is reported once for a server.
 
     That is allowed, but in August 2026 it made every call fail in Claude Desktop and Claude Code. The
-    TypeScript SDK mended the cause in 2.0.0. Whether those hosts have is unconfirmed.
+    TypeScript SDK mended the cause in 2.0.0. We do not know if the two hosts have taken that up.
 
     Leave `$schema` out of output schemas.
     """

@@ -92,7 +92,7 @@ def desc_truncated(tool: Tool) -> Hits:
     """The description is longer than {CLAUDE_TEXT} characters, or as advice, than {OLD_CLAUDE_TEXT}.
 
     Claude Code cuts it at {CLAUDE_TEXT}, or at {CLAUDE_LATE_TEXT} for a tool that it loads on demand, and
-    its tool search reads only up to the first. Releases 2.1.84 to 2.1.295 cut at {OLD_CLAUDE_TEXT}.
+    tool search sees no text past the lower figure. Releases 2.1.84 to 2.1.295 cut at {OLD_CLAUDE_TEXT}.
 
     Shorten it, and put what matters most first.
     """
