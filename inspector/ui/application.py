@@ -1,11 +1,12 @@
 """Opens the first window as the command line asked, and runs until the last one closes."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QBuffer, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from inspector.base import exits
 from inspector.base.errors import InputError
+from inspector.base.files import explained
 from inspector.base.folders import RESOURCES
 from inspector.surface.records import Kind, Status
 from inspector.ui import collector, theme
@@ -83,6 +84,8 @@ def _screenshot(app: QApplication, window: Window, request: Request) -> int:
     )
     if options.tool and not failed and not request.holder_of_tool():
         raise InputError(f'There is no tool named "{options.tool}".')
-    if not window.grab().save(str(options.screenshot), "PNG"):
-        raise InputError(f"Cannot write {options.screenshot}.")
+    picture = QBuffer()
+    window.grab().save(picture, "PNG")
+    with explained("write", options.screenshot):
+        options.screenshot.write_bytes(picture.data().data())
     return exits.SERVER_FAILED if failed else 0

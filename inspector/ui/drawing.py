@@ -31,7 +31,9 @@ def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[st
     metrics = theme.metrics(span.style)
     # Names and addresses often share a start and differ at the end.
     cut = Qt.TextElideMode.ElideMiddle if span.style == Style.CODE else Qt.TextElideMode.ElideRight
-    text = metrics.elidedText(_one_line(span.text), cut, area.width())
+    # Shaping is most of a row's cost, and no more than this can fit.
+    start = span.text if span.style == Style.CODE else span.text[: int(area.width() / theme.px(3))]
+    text = metrics.elidedText(_one_line(start), cut, area.width())
     top, height = area.center().y() - metrics.height() / 2, metrics.height()
     for match in sought.finditer(text) if sought else ():
         left = area.left() + metrics.horizontalAdvance(text[: match.start()])

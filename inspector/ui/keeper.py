@@ -109,7 +109,7 @@ class Keeper(QObject):
 
         def show(past: Past) -> None:
             if server.run is run:
-                server.past = past
+                server.past, server.stored = past, past.summary
                 self._fleet.changed.emit(server)
 
         if run:
@@ -120,7 +120,7 @@ class Keeper(QObject):
         try:
             self._give_the_demo_a_past(surface.name, run.started)
             shown = history.record(surface, run.started) if is_fresh else history.latest(surface.name)
-            past = Past(surface, history.versions(surface.name), shown)
+            past = Past(surface, history.versions(surface.name), shown, history.summary(surface.name))
             if past.reviewed and surface.status is Status.OK:
                 is_same = shown is not None and shown.id == past.reviewed.id
                 reviewed = surface if is_same else history.load(past.reviewed)

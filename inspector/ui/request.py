@@ -16,6 +16,8 @@ class Request:
         source = fleet.source
         if fleet.error and (options.names or not source.writable):
             raise InputError(fleet.error)
+        if options.page == "settings" and source.path is None:
+            raise InputError("Settings shows a file of servers, and this window would have none.")
         wants_result = options.tool or options.page not in (None, "settings")
         # A list of the user's own starts nothing unasked, but a screenshot shows a fresh run.
         implied = source.ad_hoc or source.snapshot or options.demo or (options.screenshot and wants_result)

@@ -42,6 +42,7 @@ class Past(NamedTuple):
     versions: "Sequence[Version]" = ()
     shown: "Version | None" = None
     """The version that stands for the surface."""
+    summary: "Summary | None" = None
     difference: "Difference | None" = None
     """From the reviewed version."""
     error: str = ""
@@ -157,7 +158,7 @@ class Server:
 
     @property
     def badges(self) -> list[Span]:
-        is_changed = self.past.difference if self.past else self.stored and self.stored.changed
+        is_changed = self.stored and self.stored.changed
         changed = parts.pill("changed", Style.ACCENT, "Changed since it was last reviewed")
         return [*filter(None, [self.findings_badge]), *([changed] if is_changed else [])]
 

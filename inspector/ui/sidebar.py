@@ -40,7 +40,7 @@ class Sidebar(widgets.Panel):
                 self._audit, heading, self.servers, self._settings, spacing=0, margins=(0, 9, 0, 9)
             )
         )
-        self.setMinimumWidth(160)
+        self.setMinimumWidth(176)
         add.setVisible(fleet.source.writable)
         self._settings.setVisible(fleet.source.path is not None)
 

@@ -33,6 +33,17 @@ def test_a_change_shows_until_it_is_reviewed_however_often_it_is_refreshed(launc
     assert "1 removed · 1 changed" in app.text
 
 
+def test_a_partial_run_does_not_hide_an_unreviewed_change(launch, release):
+    looping = {"result": {"tools": [tool("again")], "nextCursor": "same"}}
+    app = launch(tickets=f"{release.script}\nif not server.tools: server.on['tools/list'] = {looping}")
+    server = app.select("tickets")
+    for tools in ([tool("other")], []):
+        release(*tools)
+        app.press("Ctrl+R")
+        app.settle()
+    assert (server.state, server.badges[-1].text) == (State.PARTIAL, "changed")
+
+
 def test_the_last_surface_is_shown_at_launch_without_starting_anything(launch, release):
     first = launch(other="", tickets=release.script)
     first.select("other")

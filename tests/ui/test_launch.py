@@ -18,6 +18,8 @@ def test_a_screenshot_is_taken_and_the_exit_code_tells_of_the_server(m2h, tmp_pa
     done = m2h("gui", "--demo", "--tool", "place_order", "--size", "900x600", "--screenshot", picture)
     assert (done.returncode, QImage(picture).size().toTuple()) == (0, (900, 600))
     assert m2h("gui", "--demo", "old-db", "--screenshot", picture).returncode == 3
+    unwritable = m2h("gui", "--screenshot", tmp_path / "absent" / "shot.png")
+    assert (unwritable.returncode, "No such file" in unwritable.stderr) == (2, True)
     missing = m2h("gui", "--demo", "weather", "--tool", "nope", "--screenshot", picture)
     assert missing.returncode == 2
     assert 'no tool named "nope"' in missing.stderr

@@ -61,14 +61,14 @@ def test_displays_switch_on_the_page_and_choices_are_remembered(shop, launch):
         "eye-off",
         True,
     )
-    shop.window.columns.moveSplitter(170, 1)
+    shop.window.columns.moveSplitter(185, 1)
     shop.window.close()
 
     again = launch()
     again.select("shop")
     assert "Look for\na **book**." in again.text
     assert again.navigator.rows_button.icon_name == "eye-off"
-    assert again.window.preferences.columns[0] == 170
+    assert again.window.preferences.columns[0] == 185
 
 
 def test_only_lines_that_do_not_wrap_scroll_sideways(launch):
