@@ -4,72 +4,91 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from itertools import chain, compress
+from operator import and_, not_, or_
 
 from inspector.audit.findings import Cost
 from inspector.surface.jsontext import Json, as_text
 from inspector.surface.records import Item, Kind, Surface
 
-_QUICK_TO_SPLIT = 100_000
+_STRETCH = 100_000
+"""A longer text is not taken apart in one call, which would hold up every thread."""
+_QUICK_TO_INDEX = 300
 _CONTEXT = 30
+_COMMON = 32
+"""A word is common if it is in one text of this many."""
 _DESCRIBED = ("inputSchema", "arguments")
 _DATA_KEYWORDS = frozenset(("default", "enum", "const", "examples"))
 
 
 class _Index:
-    """Which texts hold a word. Texts share most of their words, so each is looked through only once."""
+    """Which texts hold a word. Texts share most of their words, so each is looked through only once.
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._by_word: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
-        self._by_letter: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
-        for at, text in enumerate(map(str.casefold, texts)):
-            if len(text) > _QUICK_TO_SPLIT:
-                self._by_word[text].append(at)
-                continue
-            for word in set(text.split()):
-                self._by_word[word].append(at)
-            for letter in set(text):
-                self._by_letter[letter].append(at)
-        self._unsplit = [text for text in self._by_word if len(text) > _QUICK_TO_SPLIT]
-        self._recent: dict[str, set[int]] = {}
+    A set of texts is one large integer with a byte for each, which makes union and intersection quick.
+    """
 
-    def holding(self, words: Iterable[str]) -> set[int]:
-        self._recent = found = {word: self._recent.get(word) or self._look_up(word) for word in words}
-        return set.intersection(*found.values())
-
-    def _look_up(self, sought: str) -> set[int]:
+    def __init__(self, texts: Iterable[str], count: int) -> None:
+        self._count = count
+        words: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
         # One letter is in too many words to gather them all.
-        words, known = (
-            (self._unsplit, self._by_letter.get(sought, ())) if len(sought) == 1 else (self._by_word, ())
-        )
-        return set(known).union(*[self._by_word[word] for word in words if sought in word])
+        self._letters: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        for at, text in enumerate(map(str.casefold, texts)):
+            for word in set(text.split()) if len(text) < _STRETCH else [text]:
+                words[word].append(at)
+            for letter in set[str]().union(
+                *(set(text[s : s + _STRETCH]) for s in range(0, len(text), _STRETCH))
+            ):
+                self._letters[letter].append(at)
+        self._rare = {word: places for word, places in words.items() if len(places) * _COMMON < count}
+        self._common = {word: self._set([places]) for word, places in words.items() if word not in self._rare}
+        self._recent: dict[str, int] = {}
+
+    def holding(self, words: Iterable[str]) -> bytes:
+        """For each text, 1 if it holds all the words, else 0."""
+        self._recent = found = {word: self._recent.get(word) or self._look_up(word) for word in words}
+        return reduce(and_, found.values()).to_bytes(self._count)
+
+    def _look_up(self, sought: str) -> int:
+        if len(sought) == 1:
+            return self._set([self._letters.get(sought, ())])
+        found = reduce(or_, (texts for word, texts in self._common.items() if sought in word), 0)
+        return found | self._set(places for word, places in self._rare.items() if sought in word)
+
+    def _set(self, places: Iterable[Iterable[int]]) -> int:
+        flags = bytearray(self._count)
+        for at in chain.from_iterable(places):
+            flags[at] = 1
+        return int.from_bytes(flags)
 
 
 class Search:
     """An item matches if it holds every word of the query, in any case and order."""
 
     def __init__(self, surface: Surface) -> None:
-        self.items = [item for kind in Kind for item in surface.items(kind)]
+        self.items = surface.all_items
+        self.is_quick = len(self.items) <= _QUICK_TO_INDEX
+        """Whether `find` answers at once."""
 
     def prepare(self) -> None:
         """Does the slow part ahead of the first keystroke. Any thread may call it."""
         _ = self._everything, self._names
+        self.is_quick = True
 
-    def find(self, query: str, *, descriptions: bool = True, others: bool = False) -> list[Item]:
+    def find(self, query: str, *, descriptions: bool = True, others: bool = False) -> Sequence[Item]:
         if not (words := query.casefold().split()):
             return self.items
-        found = (self._everything if descriptions else self._names).holding(words)
-        if others:
-            return [item for at, item in enumerate(self.items) if at not in found]
-        return [self.items[at] for at in sorted(found)]
+        flags = (self._everything if descriptions else self._names).holding(words)
+        return list(compress(self.items, map(not_, flags) if others else flags))
 
     @cached_property
     def _names(self) -> _Index:
-        return _Index(f"{item.name} {item.title}" for item in self.items)
+        return _Index((f"{item.name} {item.title}" for item in self.items), len(self.items))
 
     @cached_property
     def _everything(self) -> _Index:
-        return _Index(" ".join((item.name, item.title, *passages(item))) for item in self.items)
+        texts = (" ".join((item.name, item.title, *passages(item))) for item in self.items)
+        return _Index(texts, len(self.items))
 
 
 def heaviest_first(items: Sequence[Item], cost: Cost) -> list[Item]:

@@ -15,6 +15,7 @@ Json = Any
 """Whatever a server sent. Nothing about its shape may be assumed."""
 
 _CONTAINERS = frozenset((dict, list))
+_QUICK_TO_PARSE = 1_000_000
 _LONGEST_INT = 300
 _MEMBERS_AT_ONCE = 200
 # `json` cannot write a number verbatim, so one travels as a string behind a mark that no server can guess.
@@ -77,7 +78,7 @@ def parse(text: str, *, on_constant: Callable[[str], Json] = str, depth: int = J
             parse_int=_int,
             parse_float=_float,
             parse_constant=on_constant,
-            object_hook=lambda each: each,
+            object_hook=(lambda each: each) if len(text) > _QUICK_TO_PARSE else None,
         )
     except RecursionError:
         raise NestedTooDeep from None

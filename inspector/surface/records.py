@@ -1,8 +1,9 @@
 """What a server exposes, exactly as it was received."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from inspector.surface.jsontext import Json, as_object, as_text
@@ -104,6 +105,11 @@ class Surface:
         return {
             kind: sent for kind in Kind if (sent := self.lists.get(kind)) is not None and kind not in broken
         }
+
+    @cached_property
+    def all_items(self) -> Sequence[Item]:
+        """Grouped by kind. They are made once, by the first thread that asks."""
+        return [item for kind in Kind for item in self.items(kind)]
 
     def items(self, kind: Kind) -> list[Item]:
         return [Item(kind, position, sent) for position, sent in enumerate(self.lists.get(kind) or ())]

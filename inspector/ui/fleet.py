@@ -90,10 +90,12 @@ class Fleet(Roster):
         server.inspection, server.running, server.sign_in_address = inspection, True, ""
         if server not in self._batch:
             self._batch.append(server)
-        self._background.start(
-            inspection,
-            lambda run: self._courier.deliver(lambda: self._finish(server, inspection, entry, run)),
-        )
+
+        def on_result(run: Run) -> None:
+            _ = run.surface.all_items  # Made here, off the window's thread.
+            self._courier.deliver(lambda: self._finish(server, inspection, entry, run))
+
+        self._background.start(inspection, on_result)
         self._ticker.start()
         self.changed.emit(server)
 

@@ -82,6 +82,8 @@ class Navigator(widgets.Panel):
         is_other_item, self._item = item is not self._item, item
         self.items.tokens, self.items.badge = server.tokens_of, server.change_badge
         if is_other_server or server.search is not self._search or self._order() is not self._sorted_by:
+            if is_other_server:
+                self.items.show_items(None, [], filtered=False)
             self._show_items()
             if is_other_server:
                 self.items.scrollToTop()
@@ -139,6 +141,9 @@ class Navigator(widgets.Panel):
     def _show_items(self) -> None:
         self._search = self._server.search if self._server else None
         query, deep = self.filter.text(), self._preferences.search_descriptions
+        if query.strip() and self._search and not self._search.is_quick:
+            self._search = None  # The rows stay as they are until its index is ready.
+            return
         found = (
             self._search.find(query, descriptions=deep, others=self.showing_others) if self._search else []
         )

@@ -134,7 +134,7 @@ class Roster(QObject):
         free_gently(run.surface)
         server.run, server.is_recalled, server.search = run, recalled, Search(run.surface)
         expect_paint()
-        self._indexer.submit(server.search.prepare, in_turn=True)
+        self._indexer.submit(server.search.prepare, lambda _: self.changed.emit(server), in_turn=True)
         self.listed.emit(server)
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from inspector.base.errors import InputError
 
 _RESULT_SECONDS = 0.08
+_LONG_JOB_SECONDS = 0.1
 
 # Busy threads gain nothing from each other, and the window waits for each one whenever it calls into Qt.
 _TURN = threading.Lock()
@@ -72,13 +73,19 @@ class Worker(Courier):
         in_turn: bool = False,
     ) -> None:
         """Work that nobody waits for is done `in_turn`: after the paint that is due, one job at a time."""
-        start = _paint_due if in_turn else 0
+        start = _paint_due
+
+        def in_its_turn() -> None:
+            time.sleep(max(0, start - time.monotonic()))
+            with self._turn():
+                began = time.monotonic()
+                attempt()
+                if time.monotonic() - began > _LONG_JOB_SECONDS:
+                    time.sleep(_RESULT_SECONDS)  # Its result is painted before the next job begins.
 
         def attempt() -> None:
-            time.sleep(max(0, start - time.monotonic()))
             try:
-                with self._turn() if in_turn else nullcontext():
-                    result = job()
+                result = job()
             except Exception as error:
                 # Our own faults are told too: the user would otherwise wait for nothing.
                 message = str(error) if isinstance(error, InputError) else f"M2H Inspector failed: {error!r}"
@@ -88,7 +95,7 @@ class Worker(Courier):
 
         self.pending += 1
         with self._lock:
-            self._jobs.put(attempt)
+            self._jobs.put(in_its_turn if in_turn else attempt)
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, name="worker", daemon=True)
                 self._thread.start()

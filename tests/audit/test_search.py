@@ -13,6 +13,7 @@ def search_of(*tools):
 
 @given(st.lists(st.tuples(WORDS.map("_{}".format), WORDS)), st.lists(st.tuples(WORDS, st.booleans())))
 def test_any_run_of_typing_and_deleting_finds_what_a_plain_scan_would(tools, queries):
+    tools += [("_", "")] * 70  # So that some words are rare.
     search = search_of(*({"name": name, "description": text} for name, text in tools))
     for query, deep in queries:
         for typed in (query[:length] for length in (*range(len(query) + 1), 2, 1)):

@@ -98,6 +98,16 @@ def test_the_filter_and_its_two_switches(shop):
     assert shop.window.item.name == "burn_book"
 
 
+def test_a_filter_typed_before_a_long_list_is_indexed_takes_effect_once_it_is(launch):
+    app = launch(many="server.tools = tools(400)")
+    app.navigator.filter.setText("tool_399")
+    app.select("many")
+    assert app.items == ["tool_399"]
+    app.press("Ctrl+R")
+    app.settle()
+    assert app.navigator.items.rows[0] is app.window.server.search.items[399]
+
+
 def test_rows_keep_their_heights_as_headings_move(launch):
     app = launch(one="server.resources *= 9")
     app.select("one")
