@@ -28,16 +28,15 @@ def outline(painter: QPainter, area: QRectF, pen: QPen | QColor, radius: float) 
 
 def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[str] | None = None) -> None:
     """One line at the left of the area, cut short where it does not fit."""
-    metrics = theme.metrics(span.style)
-    # Names and addresses often share a start and differ at the end.
-    cut = Qt.TextElideMode.ElideMiddle if span.style == Style.CODE else Qt.TextElideMode.ElideRight
-    # Shaping is most of a row's cost, and no more than this can fit.
-    start = span.text if span.style == Style.CODE else span.text[: int(area.width() / theme.px(3))]
-    text = metrics.elidedText(_one_line(start), cut, area.width())
-    top, height = area.center().y() - metrics.height() / 2, metrics.height()
+    text, height = (
+        _fitted(span.text[:_LONGEST_TEXT], span.style, area.width()),
+        theme.metrics(span.style).height(),
+    )
     for match in sought.finditer(text) if sought else ():
-        left = area.left() + metrics.horizontalAdvance(text[: match.start()])
-        painter.fillRect(QRectF(left, top, metrics.horizontalAdvance(match[0]), height), theme.color("match"))
+        left, width = (_advance(part, span.style) for part in (text[: match.start()], match[0]))
+        painter.fillRect(
+            QRectF(area.left() + left, area.center().y() - height / 2, width, height), theme.color("match")
+        )
     _write(painter, area, text, span.style, _LEFT)
 
 
@@ -66,7 +65,22 @@ def halves(area: QRectF) -> tuple[QRectF, QRectF]:
 
 def _width(span: Span) -> float:
     padding = theme.px(16) if Style.PILL in span.style else 1
-    return theme.metrics(span.style).horizontalAdvance(_one_line(span.text)) + padding
+    return _advance(_one_line(span.text), span.style) + padding
+
+
+# Shaping text is most of a row's cost, and most rows stay from one paint to the next.
+
+
+@theme.until_changed
+def _fitted(text: str, style: Style, width: float) -> str:
+    # Names and addresses often share a start and differ at the end.
+    cut = Qt.TextElideMode.ElideMiddle if style == Style.CODE else Qt.TextElideMode.ElideRight
+    return theme.metrics(style).elidedText(_one_line(text), cut, width)
+
+
+@theme.until_changed
+def _advance(text: str, style: Style) -> float:
+    return theme.metrics(style).horizontalAdvance(text)
 
 
 def _one_line(text: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from string import Template
 from typing import ParamSpec, TypeVar, cast
 
@@ -34,6 +34,8 @@ _FIXED_FAMILIES = ("JetBrains Mono", "SF Mono", "Menlo", "Cascadia Mono", "Conso
 # macOS and Windows have a good font of their own; a bare Linux desktop may not.
 _TEXT_FAMILIES = ("Inter", "Noto Sans") if sys.platform == "linux" else ()
 
+_CACHED = 2_000
+
 _Given = ParamSpec("_Given")
 _Made = TypeVar("_Made")
 
@@ -44,7 +46,7 @@ _forgetters: list[Callable[[], None]] = []
 
 def until_changed(make: Callable[_Given, _Made]) -> Callable[_Given, _Made]:
     """Caches what is made from the theme, for as long as the theme stays."""
-    cached = cache(make)
+    cached = lru_cache(_CACHED)(make)
     _forgetters.append(cached.cache_clear)
     return cast("Callable[_Given, _Made]", cached)
 
