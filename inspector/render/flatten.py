@@ -152,7 +152,11 @@ def _fitted(block: Line | Row) -> Iterable[Line | Row]:
     if block.aside:
         block = block._replace(aside=_shortened(block.aside))
     limit = LINE_CHARACTERS if block.wrap else _UNWRAPPED_CHARACTERS
-    return [block] if _is_ready(block.spans, limit) else _cut_line(block, limit)
+    if _is_ready(block.spans, limit):
+        return [block]
+    # A screenful of the longest unwrapped lines is slow, so a line that has to be cut is cut short.
+    is_too_long = sum(len(span.text) for span in block.spans) > limit
+    return _cut_line(block, LINE_CHARACTERS if is_too_long else limit)
 
 
 def _is_ready(spans: Sequence[Span], limit: int) -> bool:

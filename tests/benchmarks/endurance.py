@@ -1,9 +1,10 @@
-"""Servers that misbehave, then 500 refreshes at random, in a real window under a cap on memory."""
+"""Servers that misbehave, and 1,000 refreshes at random, in a real window under a cap on memory."""
 
 import gc
 import os
 import random
 import resource
+import sys
 import threading
 from functools import partial
 from time import monotonic
@@ -68,10 +69,11 @@ def held():
     gc.unfreeze()
     gc.collect()
     me = psutil.Process()
-    return f"{me.memory_info().rss >> 20} MB, {me.num_fds()} descriptors, {threading.active_count()} threads"
+    memory = f"{me.memory_info().rss >> 20} MB in {sys.getallocatedblocks():,} Python blocks"
+    return f"{memory}, {me.num_fds()} descriptors, {threading.active_count()} threads"
 
 
-def at_random(rounds=10, refreshes=50):
+def at_random(rounds=20, refreshes=50):
     """Each round is a window that is closed mid-run."""
     chance = random.Random(0)
     names = [f"server{number}" for number in range(5)]
@@ -94,7 +96,7 @@ def at_random(rounds=10, refreshes=50):
                 assert not window.item or window.item.name == window.server.name
         assert not servers_left()
         del window, fleet, server, each
-        if number in (2, rounds):
+        if number % 5 == 0:
             print(f"After {number * refreshes} refreshes: {held()}")
 
 
