@@ -36,8 +36,10 @@ def token_aside(cost: Cost | None, position: int) -> list[Span]:
     if cost is None or position >= len(cost.tools):
         return []
     tool = cost.tools[position]
-    split = f"{tool.description:,} for the description, {tool.schema:,} for the name and input schema"
-    return [detail(about_tokens(tool.total), f"{split}.\n{ESTIMATE}")]
+    split = f"description {tool.description:,} · schema {tool.schema:,}"
+    return [
+        detail(f"{about_tokens(tool.total)} · {split}", f"The schema's count includes the name.\n{ESTIMATE}")
+    ]
 
 
 def cost_section(audited: Audited) -> Document:

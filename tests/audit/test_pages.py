@@ -150,8 +150,8 @@ def test_costs_lead_to_the_heaviest_tool():
         Verb.GO, Place("shop", kind="tools", position=2)
     )
     (aside,) = token_aside(audited(NOISY).cost, 1)
-    assert aside.text == "about 200 tokens"
-    assert aside.tip.startswith("30 for the description, 170 for")
+    assert aside.text == "about 200 tokens · description 30 · schema 170"
+    assert "vary by model" in aside.tip
 
 
 def test_search_results_lead_to_their_items():

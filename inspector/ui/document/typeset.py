@@ -68,7 +68,11 @@ class Typeset:
         left = (self._left or (theme.px(_INDENT) if line.fold else 0)) + side
         top, room = self._top + above, self.width - side - left
         aside = TextBox(line.aside, room) if line.aside else None
-        beside = aside is not None and aside.width < room * 0.72
+        # A narrow aside always stays beside the text, and a wide one only if the text need not wrap for it.
+        beside = aside is not None and (
+            aside.width < room * 0.4
+            or aside.width + theme.px(_CELL_SPACING) + TextBox(line.spans, None).width < room
+        )
         if aside and beside:
             room -= aside.width + theme.px(_CELL_SPACING)
         elif line.role is Role.TEXT:
