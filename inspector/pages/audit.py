@@ -29,7 +29,7 @@ from inspector.render.parts import DETAIL, absent, detail, link, pill, section, 
 from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
 
-_FINDING_COLUMNS = (9, 27, 58, 16)
+_FINDING_COLUMNS = (9, 30, 54, 18)
 _RESULT_COLUMNS = (32, 78)
 _FINDINGS_AT_FIRST = 3
 _RESULTS_AT_FIRST = 25

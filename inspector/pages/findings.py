@@ -20,13 +20,13 @@ from inspector.render.document import (
     Style,
     Verb,
 )
-from inspector.render.parts import DETAIL, absent, detail, link, pill, section, segment, spaced, title
+from inspector.render.parts import DETAIL, SPACE, absent, detail, link, pill, section, segment, spaced, title
 from inspector.surface.records import Status
 
 TONE = {Severity.ERROR: Style.ERROR, Severity.WARNING: Style.WARNING, Severity.INFO: Style.MUTED}
 NO_VERDICT = "No check can show that a server is safe: an attack in plain words passes them all."
 
-_COLUMNS = (26, 56, 28)
+_COLUMNS = (36, 74)
 _ROWS_AT_FIRST = 10
 _BANNERS = 4
 _NAME_CHARACTERS = 100
@@ -173,7 +173,8 @@ def worded(text: str, style: Style = Style.PLAIN) -> list[Span]:
 
 def _row(finding: Finding) -> Row:
     path = Span(finding.path, DETAIL | Style.CODE)
-    return Row([[place_span(finding)], message_spans(finding), [path] if finding.path else []], _COLUMNS)
+    told = [*message_spans(finding), *([SPACE, path] if finding.path else [])]
+    return Row([[place_span(finding)], told], _COLUMNS)
 
 
 def _about(*paragraphs: str) -> Iterator[Line]:

@@ -40,15 +40,6 @@ def subschemas(schema: Json) -> Iterator[tuple[Path, Json]]:
             yield (keyword,), value
 
 
-def walk(root: Json) -> Iterator[tuple[Path, Json]]:
-    """The root and every schema in it, in the order written. References are not followed."""
-    stack: list[tuple[Path, Json]] = [((), root)]
-    while stack:
-        path, schema = stack.pop()
-        yield path, schema
-        stack += reversed([(path + step, each) for step, each in subschemas(schema)])
-
-
 class _Index(NamedTuple):
     bases: dict[int, str]
     """By `id` of each schema, the address that its references are relative to."""

@@ -82,7 +82,9 @@ class TrafficPage(HeadedPage):
 
     def _show(self, entries: list[TrafficEntry], found: list[TrafficEntry]) -> None:
         bar = self.list.verticalScrollBar()
-        following = bar.value() == bar.maximum() and self._server is not None and self._server.running
+        # The record grows on after the run's result, so a list that was at its end stays there.
+        is_live = self._server is not None and self._server.running
+        following = bar.value() == bar.maximum() and (is_live or bar.maximum() > 0)
         number = next((at for at, entry in enumerate(found) if entry.serial == self._serial), -1)
         before = self.list.rows[self.list.current] if self.list.current >= 0 else None
         self._entries = entries

@@ -12,8 +12,8 @@ from inspector.render.flatten import flatten, printed
 from inspector.render.terminal import terminal_lines
 from inspector.surface.jsontext import as_object
 from inspector.surface.records import Item, Kind
-from inspector.surface.schema import walk
 from tests.render.reading import any_json, shown
+from tests.walking import walk
 
 DEMO = {path.stem: json.loads(path.read_bytes()) for path in (RESOURCES / "demo").glob("*.json")}
 

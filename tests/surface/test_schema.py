@@ -1,6 +1,7 @@
 import pytest
 
-from inspector.surface.schema import References, walk
+from inspector.surface.schema import References
+from tests.walking import walk
 
 INNER = {"$id": "inner.json", "$defs": {"a": {"title": "inner a"}}, "items": {"$ref": "#/$defs/a"}}
 ROOT = {
