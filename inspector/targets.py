@@ -10,13 +10,13 @@ from pathlib import Path
 from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.folders import RESOURCES, servers_file
-from inspector.servers import config
-from inspector.servers.dialects import guessed_transport
 from inspector.servers.entry import Entry, Era
 from inspector.servers.faults import fault_of
+from inspector.servers.file import find_servers
+from inspector.servers.file.read_entry import guessed_transport
+from inspector.servers.file.write_entry import narrowed
 from inspector.servers.naming import derived_name, unknown_name
 from inspector.servers.secrets import in_entry, masked
-from inspector.servers.stored import narrowed
 
 _DEMO = "demo"
 
@@ -50,8 +50,8 @@ class Source:
         if self.path is None:
             return [self.ad_hoc] if self.ad_hoc else []
         if self.writable:
-            return config.read_own(self.path)
-        entries = config.read_config(self.path)
+            return find_servers.read_own(self.path)
+        entries = find_servers.read_config(self.path)
         if self.is_demo:
             return [replace(entry, command=_python(), workspace=str(self.path.parent)) for entry in entries]
         return entries

@@ -130,3 +130,9 @@ class Audited:
         for finding in self.shown:
             by_item.setdefault((finding.kind, finding.position), []).append(finding)
         return by_item
+
+
+def heaviest_first(items: Sequence[Item], cost: Cost) -> list[Item]:
+    """The tools by their tokens, then the rest as they were."""
+    tools = [item for item in items if item.kind is Kind.TOOL]
+    return [*sorted(tools, key=lambda tool: -cost.tools[tool.position].total), *items[len(tools) :]]

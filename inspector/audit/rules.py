@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 from inspector.audit.findings import Severity
-from inspector.audit.hosts import LIMITS, Source
 from inspector.base.words import shortened
+from inspector.hosts.limits import LIMITS, Source
 from inspector.render.visible import visible
 from inspector.surface.jsontext import Json, compact
 from inspector.surface.records import Item

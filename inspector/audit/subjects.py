@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from inspector.audit import hosts
 from inspector.audit.rules import Family, code
+from inspector.hosts import limits
 from inspector.surface.jsontext import Json, as_array, as_object, as_text
 from inspector.surface.records import Item, Surface
 from inspector.surface.schema import (
@@ -84,7 +84,7 @@ class Schema:
     def references(self) -> list["Reference"]:
         """None are followed past an `$id` so long that each would have to copy it."""
         holders = [(node, keyword) for keyword in REFERENCE_KEYWORDS for node in self.having(keyword)]
-        if not holders or self.longest_id > hosts.SCHEMA_ID:
+        if not holders or self.longest_id > limits.SCHEMA_ID:
             return []
         resolver = References(self.root.sent)
         return [

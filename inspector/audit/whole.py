@@ -6,7 +6,7 @@ from dataclasses import replace
 from threading import Thread
 
 from inspector.audit.findings import Audited, Cost, Finding
-from inspector.audit.tokens import CountFailed, count_tokens
+from inspector.audit.tokens.count import CountFailed, count_tokens
 from inspector.surface.records import Surface
 
 

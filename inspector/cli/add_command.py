@@ -15,12 +15,12 @@ from inspector.base.words import counted
 from inspector.cli import output
 from inspector.render import parts
 from inspector.render.document import Document, Gap, Line, Span, Style
-from inspector.servers import editor
-from inspector.servers.config import OUR_KEY, read_own
-from inspector.servers.paste import read_file, read_paste
-from inspector.servers.plan import Addition, Plan, address, details, fate, final_names
-from inspector.servers.stored import stored
-from inspector.servers.text import decoded
+from inspector.servers.file import editor
+from inspector.servers.file.find_servers import OUR_KEY, read_own
+from inspector.servers.file.text import decoded
+from inspector.servers.file.write_entry import stored
+from inspector.servers.paste.plan import Addition, Plan, address, details, fate, final_names
+from inspector.servers.paste.read import read_file, read_paste
 
 
 def run(options: Namespace) -> int:

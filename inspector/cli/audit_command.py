@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from inspector.audit.findings import Audited, Severity
-from inspector.audit.tokens import tokenizer_ready
+from inspector.audit.tokens.count import tokenizer_ready
 from inspector.audit.whole import audit_each, completed
 from inspector.base import exits
 from inspector.base.errors import InputError

@@ -7,8 +7,8 @@ from inspector import targets
 from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
-from inspector.history.changes import Change, Difference, Edit
-from inspector.history.compare import compare
+from inspector.diff.changes import Change, Difference, Edit
+from inspector.diff.compare import compare
 from inspector.surface.jsontext import Json, pointer, pretty_bytes
 from inspector.surface.records import Status, Surface
 

@@ -33,7 +33,7 @@ def flush() -> None:
 
 
 def show(document: "Document") -> None:
-    from inspector.render.terminal import terminal_lines
+    from inspector.render.output.terminal import terminal_lines
 
     _write(sys.stdout, (f"{line}\n".encode() for line in terminal_lines(document, _width(), _has_colour())))
 

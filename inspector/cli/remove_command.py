@@ -5,7 +5,7 @@ from argparse import Namespace
 from inspector.base.folders import servers_file
 from inspector.cli import output
 from inspector.render.document import Line, Span
-from inspector.servers import editor
+from inspector.servers.file import editor
 
 
 def run(options: Namespace) -> int:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.pages.annotated import annotated_page
-from inspector.render.displays import Display
+from inspector.render.description.displays import Display
 from inspector.surface.jsontext import pretty_bytes
 from inspector.surface.records import Item, Kind, Surface
 

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from inspector.client.gate import StartGate
 from inspector.client.inspection import Inspection
+from inspector.client.stdio.start_gate import StartGate
 from inspector.surface.run import Run
 
 

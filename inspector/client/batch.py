@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from inspector.base.exits import ending_signals
-from inspector.client.gate import StartGate
 from inspector.client.inspection import Inspection
+from inspector.client.stdio.start_gate import StartGate
 from inspector.surface.run import Run
 
 
@@ -49,3 +49,27 @@ def _on_ending_signal(react: Callable[[], object]) -> Iterator[None]:
     finally:
         for number, handler in replaced.items():
             signal.signal(number, handler)
+
+
+Cancel = Callable[[], object]
+Start = Callable[[Inspection, Callable[[Run], None]], Cancel]
+
+
+@contextmanager
+def in_background() -> Iterator[Start]:
+    """Gives a function that starts a run on another thread, where its result is reported too.
+
+    Leaving the block cancels every run, and returns once no process is left.
+    """
+    from inspector.client.background import Background
+
+    background = Background()
+
+    def start(inspection: Inspection, on_result: Callable[[Run], None]) -> Cancel:
+        background.start(inspection, on_result)
+        return partial(background.cancel, inspection)
+
+    try:
+        yield start
+    finally:
+        background.close()

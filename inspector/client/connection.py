@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from inspector.base.limits import BRACKETS, CHATTER_ENTRIES, JSON_DEPTH
 from inspector.client.failures import PastLimit, RunFailed, TimedOut, as_run_failure
-from inspector.client.journal import Journal
 from inspector.client.protocol import CLIENT_INFO, LIST_METHODS, META, MODERN, Method, Reply, answer_to
+from inspector.client.run_context import Journal
 from inspector.surface import jsontext
 from inspector.surface.jsontext import Json
 from inspector.surface.traffic import Channel, TrafficEntry

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from inspector.base.words import shortened
 from inspector.client.connection import Connection
 from inspector.client.failures import RunFailed
-from inspector.client.journal import Journal
 from inspector.client.protocol import CLIENT_INFO, LEGACY, META, MODERN, UNSUPPORTED_VERSION, Method, Reply
+from inspector.client.run_context import Journal
 from inspector.surface.jsontext import Json, as_object, as_text
 
 MODERN_FIELDS = ("resultType", "ttlMs", "cacheScope")

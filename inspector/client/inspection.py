@@ -8,11 +8,11 @@ from typing import Protocol
 from inspector.base.limits import ANSWERS_PER_RUN
 from inspector.client import outcome
 from inspector.client.failures import RunFailed, SessionExpired, Unauthorized, as_run_failure
-from inspector.client.gate import StartGate
 from inspector.client.handshake import Greeting, greet_legacy, offer_initialize
-from inspector.client.journal import Journal
 from inspector.client.listing import Listing
-from inspector.client.stdio_probe import StdioOpener
+from inspector.client.run_context import Journal
+from inspector.client.stdio.probe import StdioOpener
+from inspector.client.stdio.start_gate import StartGate
 from inspector.servers.entry import Launch
 from inspector.surface.run import Failure, Run
 
@@ -87,7 +87,7 @@ class Inspection:
         await self._inspect(self._opener)
 
     async def _inspect_remote(self) -> None:
-        from inspector.client.remote_probe import RemoteOpener
+        from inspector.client.http.probe import RemoteOpener
 
         journal, authorizer = self._journal, None
         opener = self._opener = RemoteOpener(journal)

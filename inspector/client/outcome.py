@@ -3,8 +3,8 @@
 import time
 
 from inspector.base.words import shortened
-from inspector.client.journal import Journal
 from inspector.client.listing import CursorLoop, Listing
+from inspector.client.run_context import Journal
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Kind, Problem, Status, Surface
 from inspector.surface.run import Failure, Run

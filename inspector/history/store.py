@@ -15,8 +15,8 @@ from inspector.base.errors import InputError
 from inspector.base.files import explained, locked, write_private
 from inspector.base.folders import data_folder
 from inspector.base.limits import MB
+from inspector.diff.equality import same
 from inspector.history import snapshot
-from inspector.history.equality import same
 from inspector.history.index import FILE, Index, Stored, read_index
 from inspector.surface.records import Kind, Status, Surface
 from inspector.surface.run import Run
@@ -216,7 +216,7 @@ def _completed(surface: Surface, earlier: Surface) -> Surface:
 
 def _differ(old: Surface | None, new: Surface | None) -> bool:
     """A version that cannot be read vouches for nothing."""
-    from inspector.history.compare import differs
+    from inspector.diff.compare import differs
 
     return old is None or new is None or differs(old, new)
 

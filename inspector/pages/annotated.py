@@ -7,7 +7,7 @@ from inspector.audit.findings import Audited
 from inspector.pages.cost import token_aside
 from inspector.pages.findings import item_notes
 from inspector.pages.item import item_page
-from inspector.render.displays import Display
+from inspector.render.description.displays import Display
 from inspector.render.document import Block, Document
 from inspector.surface.jsontext import compact
 from inspector.surface.records import Item, Kind, Surface

@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from inspector.audit.findings import Audited, Finding, Group, Severity
-from inspector.audit.search import excerpt
 from inspector.base.words import counted, duration, shortened
 from inspector.pages import findings as shown
 from inspector.pages.cost import ESTIMATE, about_tokens
 from inspector.pages.parameters import NO_DESCRIPTION
-from inspector.render.displays import first_line
+from inspector.render.description.displays import first_line
 from inspector.render.document import (
     Action,
     Bar,
@@ -28,6 +27,7 @@ from inspector.render.document import (
 from inspector.render.parts import DETAIL, absent, detail, link, pill, section, spaced
 from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
+from inspector.surface.search import excerpt
 
 _FINDING_COLUMNS = (9, 30, 54, 18)
 _RESULT_COLUMNS = (32, 78)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from inspector.base.long_text import runs, stretches
 from inspector.base.words import counted, moment, shortened
-from inspector.history.changes import Change, Difference, Edit, Group, Piece, is_prose
-from inspector.render.displays import first_line
+from inspector.diff.changes import Change, Difference, Edit, Group, Piece, is_prose
+from inspector.render.description.displays import first_line
 from inspector.render.document import Action, Document, Gap, Line, Place, Span, Style, Verb
 from inspector.render.parts import SPACE, absent, banner, button, detail, link, pill, section, spaced
-from inspector.render.stretches import runs, stretches
 from inspector.surface.records import Kind
 
 _TONES = {Edit.ADDED: Style.GOOD, Edit.REMOVED: Style.ERROR, Edit.CHANGED: Style.ACCENT}

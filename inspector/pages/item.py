@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from inspector.base.words import counted
 from inspector.pages.hints import HINTS, hint_pills
 from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
-from inspector.render.displays import Display, displayed
+from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Span, Style, Verb
 from inspector.render.highlight import json_lines
 from inspector.render.parts import absent, copy_button, detail, pill, section, segment, spaced, title

@@ -3,7 +3,7 @@
 from inspector.base.words import shortened
 from inspector.pages.overview import TRANSPORTS
 from inspector.pages.parameters import NO_DESCRIPTION
-from inspector.render.displays import first_line
+from inspector.render.description.displays import first_line
 from inspector.render.document import Document, Row, Span, Style
 from inspector.render.parts import banner, detail, section, spaced, title
 from inspector.surface.records import Item, Kind, Status, Surface

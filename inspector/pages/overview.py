@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from inspector.base.words import counted, duration, moment
 from inspector.pages.item import description_section
 from inspector.render import parts
-from inspector.render.displays import Display, displayed
+from inspector.render.description.displays import Display, displayed
 from inspector.render.document import (
     Bar,
     Block,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, tee
 
 from inspector.base.words import counted
-from inspector.render.displays import Display, displayed
+from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Block, Fold, Gap, Line, Span, Style
 from inspector.render.parts import SPACE, absent, detail, pill, spaced
 from inspector.surface.jsontext import Json, compact

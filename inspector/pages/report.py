@@ -9,7 +9,7 @@ from inspector.pages.audit import AuditRow, audit_summary, server_table
 from inspector.pages.cost import ESTIMATE, cost_section, token_aside
 from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, item_notes, tally
 from inspector.pages.item import description_section, item_page
-from inspector.render.displays import Display
+from inspector.render.description.displays import Display
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Place, Span, Verb
 from inspector.render.parts import detail, title
 from inspector.surface.jsontext import Json, pretty_bytes
@@ -25,15 +25,15 @@ def report(rows: Sequence[AuditRow], format: str, *, everything: bool = False) -
         return pretty_bytes({"servers": [_server(row) for row in rows]}) + b"\n"
     page = report_page(rows, everything=everything, reference=format == "html")
     if format == "html":
-        from inspector.render.to_html import html_lines
+        from inspector.render.output.html import html_lines
 
         lines = html_lines(page, "MCP audit")
     elif format == "markdown":
-        from inspector.render.to_markdown import markdown_lines
+        from inspector.render.output.markdown import markdown_lines
 
         lines = markdown_lines(page)
     else:
-        from inspector.render.terminal import terminal_lines
+        from inspector.render.output.terminal import terminal_lines
 
         lines = terminal_lines(page, None, colour=False)
     return b"".join(f"{line}\n".encode() for line in lines)

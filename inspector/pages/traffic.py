@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from inspector.base.words import duration
 from inspector.render import parts
-from inspector.render.displays import Display, displayed
+from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Block, Document, Gap, Span, Style
 from inspector.render.highlight import json_lines
 from inspector.render.visible import visible, visible_lines

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from inspector.render import parts
-from inspector.render.displays import Display, displayed
+from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Document, Gap, Line, Span, Style, Verb
 
 _EXAMPLE = """{

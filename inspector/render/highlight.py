@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from inspector.render.description.reflowed import hanging
 from inspector.render.document import Line, Role, Span, Style
-from inspector.render.reflow import hanging
 from inspector.surface.jsontext import Json, compact
 
 _KEY = Style.CODE | Style.ACCENT

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
+from inspector.base.long_text import STRETCH, runs, stretches
 from inspector.render.document import CONTROLS, Span, Style
-from inspector.render.stretches import STRETCH, runs, stretches
 
 # Controls, format characters that draw nothing, fillers, variation selectors, surrogates and noncharacters.
 _UNSEEN = (

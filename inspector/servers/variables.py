@@ -9,8 +9,8 @@ from pathlib import Path
 from inspector.base.errors import InputError
 from inspector.servers.entry import Entry, Launch
 from inspector.servers.faults import fault_of
+from inspector.servers.file.text import read_text
 from inspector.servers.secrets import Collector, in_entry, in_field
-from inspector.servers.text import read_text
 
 _VARIABLE = re.compile(
     r"\$\{input:(?P<input>[^{}]+)\}"

@@ -9,12 +9,13 @@ from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.folders import RESOURCES
 from inspector.surface.records import Kind, Status
-from inspector.ui import collector, theme
-from inspector.ui.bookmarks import ITEM, Bookmark
-from inspector.ui.fleet import Fleet
-from inspector.ui.preferences import Preferences
-from inspector.ui.request import Request
-from inspector.ui.window import Window
+from inspector.ui.kit import theme
+from inspector.ui.launch_options import Request
+from inspector.ui.model.bookmarks import ITEM, Bookmark
+from inspector.ui.model.preferences import Preferences
+from inspector.ui.model.runs import Fleet
+from inspector.ui.runtime import gc_policy
+from inspector.ui.window.main_window import Window
 
 _FIRST_PAINT_MS = 100
 
@@ -30,7 +31,7 @@ def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
     app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
     theme.apply(preferences.theme, preferences.zoom)
     app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(preferences.theme, preferences.zoom))
-    collector.take_over(app)
+    gc_policy.take_over(app)
 
     window = Window(fleet, preferences)
     if options.size:

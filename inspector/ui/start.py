@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from inspector import targets
-from inspector.ui import preflight
+from inspector.ui.runtime import load_qt
 
 # Beside a busy worker, the window waits this long after many a call into Qt, and a paint makes hundreds.
 SWITCH_SECONDS = 0.0001
@@ -15,12 +15,12 @@ SWITCH_SECONDS = 0.0001
 def run(options: Namespace) -> int:
     gc.disable()
     source = targets.source(options)
-    app = preflight.application()
+    app = load_qt.application()
     sys.setswitchinterval(SWITCH_SECONDS)
 
-    from inspector.ui.fleet import Fleet
-    from inspector.ui.request import Request
-    from inspector.ui.signals import quitting_on_signals
+    from inspector.ui.launch_options import Request
+    from inspector.ui.model.runs import Fleet
+    from inspector.ui.runtime.os_signals import quitting_on_signals
 
     with quitting_on_signals(app), closing(Fleet(source)) as fleet:
         request = Request(fleet, options)

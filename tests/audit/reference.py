@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from inspector.audit.checks import CHECKS
-from inspector.audit.hosts import COMPILED, LIMITS
+from inspector.hosts.limits import COMPILED, LIMITS
 
 PAGE = Path(__file__).parents[2] / "docs" / "checks.md"
 COMMAND = "python -m tests.audit.reference"

@@ -7,7 +7,7 @@ import pytest
 
 import inspector.client
 from inspector.audit.checks import CHECKS
-from inspector.render.stretches import STRETCH
+from inspector.base.long_text import STRETCH
 from inspector.surface.jsontext import parse
 from inspector.surface.records import Problem
 from tests.audit.making import TEXT, found, saying, server, tagged, taking, tool, with_parameter

@@ -13,7 +13,7 @@ from inspector.pages.findings import badge, findings_page, item_notes
 from inspector.pages.report import report
 from inspector.render.document import Action, Bar, Line, Place, Row, Span, Style, Verb
 from inspector.render.flatten import flatten
-from inspector.render.to_markdown import markdown_lines
+from inspector.render.output.markdown import markdown_lines
 from inspector.render.visible import is_plain
 from inspector.surface.records import Kind, Problem, Status
 from inspector.surface.run import Failure, Run

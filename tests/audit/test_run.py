@@ -115,7 +115,9 @@ def test_ignored_findings_are_counted_and_not_shown():
 
 def test_what_the_window_imports_at_start_is_light():
     heavy = "{'inspector.audit.checks', 'jsonschema_rs', 'tiktoken'}"
-    program = f"import sys, inspector.pages.audit, inspector.audit.tokens; print({heavy} & set(sys.modules))"
+    program = (
+        f"import sys, inspector.pages.audit, inspector.audit.tokens.count; print({heavy} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 

@@ -12,8 +12,9 @@ import psutil
 import pytest
 from tiktoken_ext import openai_public
 
-from inspector.audit import tokenizer, tokens
-from inspector.audit.tokens import VOCABULARY, CountFailed, count_tokens, tokenizer_ready
+from inspector.audit.tokens import count as counting
+from inspector.audit.tokens import tokenizer
+from inspector.audit.tokens.count import VOCABULARY, CountFailed, count_tokens, tokenizer_ready
 from tests.audit.making import saying, server, tool
 
 
@@ -78,7 +79,7 @@ def test_threads_share_one_process_and_get_their_own_answers():
 
 
 def test_the_process_ends_when_idle_and_ignores_the_working_folder(monkeypatch, tmp_path):
-    monkeypatch.setattr(tokens, "IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(counting, "IDLE_SECONDS", 0.01)
     (tmp_path / "tiktoken.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
     for _ in range(2):
@@ -87,14 +88,14 @@ def test_the_process_ends_when_idle_and_ignores_the_working_folder(monkeypatch, 
 
 
 def test_a_tokenizer_that_fails_is_named(monkeypatch, tmp_path):
-    monkeypatch.setattr(tokens, "_child", tokens._Child())
-    monkeypatch.setattr(tokens, "VOCABULARY", tmp_path / "missing")
+    monkeypatch.setattr(counting, "_child", counting._Child())
+    monkeypatch.setattr(counting, "VOCABULARY", tmp_path / "missing")
     with pytest.raises(CountFailed, match="tokenizer"):
         count_tokens(server(tool()))
 
 
 def test_the_process_ends_with_a_parent_that_is_killed():
-    program = "from inspector.audit.tokens import *\nwith tokenizer_ready(): print(flush=True); input()"
+    program = "from inspector.audit.tokens.count import *\nwith tokenizer_ready(): print(flush=True); input()"
     with subprocess.Popen(
         [sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:

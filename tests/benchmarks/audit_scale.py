@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from inspector.audit.run import check_across, check_server
-from inspector.audit.tokens import count_tokens, tokenizer_ready
+from inspector.audit.tokens.count import count_tokens, tokenizer_ready
 from inspector.base.folders import RESOURCES
 from inspector.history import snapshot
 from inspector.surface.records import Kind, Surface

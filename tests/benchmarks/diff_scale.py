@@ -6,7 +6,7 @@ import random
 import tempfile
 import time
 
-from inspector.history.compare import compare
+from inspector.diff.compare import compare
 from inspector.history.store import History
 from inspector.surface.records import Kind, Surface
 

@@ -7,9 +7,9 @@ import os
 import sys
 
 from inspector.main import main
-from inspector.ui import preflight
+from inspector.ui.runtime import load_qt
 
-_make_application = preflight.application
+_make_application = load_qt.application
 
 
 def _application():
@@ -32,5 +32,5 @@ def _give_up(*error):
 
 if __name__ == "__main__":
     sys.excepthook = _give_up
-    preflight.application = _application
+    load_qt.application = _application
     sys.exit(main())

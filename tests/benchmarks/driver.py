@@ -11,7 +11,7 @@ from time import monotonic
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 
 from inspector.ui.document.feed import SCREENFUL
-from inspector.ui.window import Window
+from inspector.ui.window.main_window import Window
 
 _PAUSE_SECONDS = 0.1
 """Between one input and the next."""

@@ -11,7 +11,7 @@ from time import monotonic
 
 import psutil
 
-from inspector.render.displays import Display
+from inspector.render.description.displays import Display
 from tests.benchmarks import inside
 from tests.ui.driver import entry
 

@@ -8,7 +8,7 @@ from functools import partial
 from time import monotonic
 
 from inspector.pages.report import report
-from inspector.render.displays import Display
+from inspector.render.description.displays import Display
 from tests.benchmarks import inside, made_up, server
 
 SERVERS, TOOLS, DESCRIPTION = 20, 200, 10_000

@@ -12,10 +12,12 @@ from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from inspector import arguments, targets
-from inspector.ui import collector, start, theme
-from inspector.ui.fleet import Fleet
-from inspector.ui.preferences import Preferences
-from inspector.ui.window import Window
+from inspector.ui import start
+from inspector.ui.kit import theme
+from inspector.ui.model.preferences import Preferences
+from inspector.ui.model.runs import Fleet
+from inspector.ui.runtime import gc_policy
+from inspector.ui.window.main_window import Window
 
 
 @contextmanager
@@ -24,7 +26,7 @@ def scratch():
     if not QApplication.instance():
         os.environ.setdefault("QT_QPA_PLATFORM", "xcb" if "DISPLAY" in os.environ else "offscreen")
         sys.setswitchinterval(start.SWITCH_SECONDS)
-        collector.take_over(QApplication([]))
+        gc_policy.take_over(QApplication([]))
         theme.apply("light")
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(M2H_DATA_DIR=folder, M2H_SERVERS_FILE=f"{folder}/servers.json")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from inspector.client.command import prepare
 from inspector.client.failures import RunFailed
 from inspector.client.inspection import Inspection
-from inspector.client.windows import batch_line
+from inspector.client.stdio.command import prepare
+from inspector.client.stdio.win32 import batch_line
 from inspector.servers.entry import Entry
 from inspector.servers.secrets import MASK
 from inspector.servers.variables import resolve

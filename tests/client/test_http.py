@@ -7,7 +7,7 @@ import time
 import pytest
 
 from inspector.client import inspection as inspection_module
-from inspector.client import journal
+from inspector.client import run_context
 from inspector.client.inspection import Inspection
 from inspector.servers.entry import Launch
 from inspector.surface.records import Kind
@@ -220,7 +220,8 @@ def test_the_time_limit_on_a_whole_run(monkeypatch):
     with Site(before=lambda x: x.hang()) as site:
         run, _ = inspect(remote(site.url))
     assert (
-        run.surface.error == f"The run took longer than its time limit of {journal.ANSWER_SECONDS / 200} s."
+        run.surface.error
+        == f"The run took longer than its time limit of {run_context.ANSWER_SECONDS / 200} s."
     )
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from inspector.client import gate, processes, stdio
 from inspector.client.background import Background
 from inspector.client.batch import inspect_all
 from inspector.client.inspection import Inspection
+from inspector.client.stdio import connection, processes, start_gate
 from inspector.servers.entry import Launch
 from inspector.surface.records import Kind
 from inspector.surface.traffic import Channel
@@ -69,7 +69,7 @@ def test_the_result_comes_first_and_then_even_a_stubborn_family_goes():
 
 
 def test_a_willing_server_leaves_by_itself(monkeypatch):
-    monkeypatch.setattr(stdio, "_EXIT_SECONDS", 30)
+    monkeypatch.setattr(connection, "_EXIT_SECONDS", 30)
     _, traffic = inspect(scripted())
     assert [each.summary for each in traffic if each.channel is Channel.PROCESS][1:] == ["Exited with code 0"]
 
@@ -163,7 +163,7 @@ def test_an_error_in_the_callback_ends_a_batch_cleanly():
 
 
 def test_the_gate_lets_others_past_hung_servers(monkeypatch):
-    monkeypatch.setattr(gate, "_BUSY_AT_ONCE", 2)
+    monkeypatch.setattr(start_gate, "_BUSY_AT_ONCE", 2)
     inspections = [Inspection(Launch(scripted(script))) for script in [*["time.sleep(60)"] * 4, ""]]
     runs = []
 
@@ -177,7 +177,7 @@ def test_the_gate_lets_others_past_hung_servers(monkeypatch):
 
 
 def test_the_gate_holds_back_while_servers_compute_and_that_wait_is_not_timed(monkeypatch):
-    monkeypatch.setattr(gate, "_BUSY_AT_ONCE", 1)
+    monkeypatch.setattr(start_gate, "_BUSY_AT_ONCE", 1)
     busy = "\nwhile time.process_time() < 0.2: pass"
     runs = []
     inspect_all([Inspection(Launch(scripted(busy))) for _ in range(2)], lambda _, run: runs.append(run))

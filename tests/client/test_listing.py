@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from inspector.client import journal, listing
+from inspector.client import listing, run_context
 from inspector.client.protocol import Method
-from inspector.client.stdio import StdioConnection
+from inspector.client.stdio.connection import StdioConnection
 from inspector.servers.entry import Launch
 from inspector.servers.secrets import MASK
 from inspector.surface.jsontext import compact
@@ -30,7 +30,7 @@ def test_only_the_closed_set_of_methods_can_be_sent():
     lists = {"tools/list", "prompts/list", "resources/list", "resources/templates/list"}
     notifications = {"notifications/initialized", "notifications/cancelled"}
     assert set(Method) == {"server/discover", "initialize", *notifications, *lists}
-    connection = StdioConnection(journal.Journal(Launch(scripted())))
+    connection = StdioConnection(run_context.Journal(Launch(scripted())))
     for method in ("tools/call", "prompts/get", "resources/read", "ping"):
         for sending in (connection.request(method, {}), connection.notify(method)):
             with pytest.raises(ValueError, match="is not a valid Method"):
@@ -211,7 +211,7 @@ def test_a_limit_stops_the_run_by_name_and_keeps_what_it_had(script, named, kept
 
 
 def test_the_limit_on_a_whole_runs_bytes(monkeypatch):
-    monkeypatch.setattr(journal, "RUN_BYTES", 2**20)
+    monkeypatch.setattr(run_context, "RUN_BYTES", 2**20)
     run, _ = inspect(scripted(ENDLESS % "[m['id'], 'x' * 300_000]"))
     assert (run.surface.count(Kind.TOOL), "1 MB for one run" in run.surface.error) == (6, True)
 
@@ -287,7 +287,7 @@ def test_a_request_amid_a_flood_is_still_answered():
 
 def test_an_answer_that_is_not_json_is_named_as_the_cause():
     async def ask():
-        connection = StdioConnection(journal.Journal(Launch(scripted())))
+        connection = StdioConnection(run_context.Journal(Launch(scripted())))
         connection.pipe_data_received(1, b'Loading...{"jsonrpc":"2.0","id":1,"result":{}}\nDone\n')
         return connection.silence("tools/list", 1).failure
 

@@ -8,7 +8,7 @@ import time
 import pytest
 import trustme
 
-from inspector.client import journal
+from inspector.client import run_context
 from inspector.surface.records import Kind
 from tests.peers import inspect, remote
 from tests.peers.server import tools
@@ -26,7 +26,7 @@ def test_either_transport_is_found_whichever_was_set(transport, replies, found):
 def test_a_slow_event_stream_gives_the_same_surface(monkeypatch):
     with Site(replies="sse") as site:
         warm, _ = inspect(remote(site.url, transport="sse"))
-    monkeypatch.setattr(journal, "_SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(run_context, "_SILENCE_SECONDS", 0.05)
     with Site(replies="sse", before=lambda x: len(site.requests) == 1 and x.hang()) as site:
         cold, _ = inspect(remote(site.url, transport="sse"))
     assert vars(cold.surface) == vars(warm.surface)

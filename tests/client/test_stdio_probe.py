@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from inspector.client import journal, stdio_probe
+from inspector.client import run_context
+from inspector.client.stdio import probe
 from inspector.surface.records import Kind
 from inspector.surface.traffic import Channel
 from tests.peers import inspect, scripted
@@ -22,7 +23,7 @@ def checks(run):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(journal, "_SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(run_context, "_SILENCE_SECONDS", 0.05)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_a_cold_start_gives_the_same_surface_as_a_warm_one(script, request):
 
 @pytest.mark.parametrize(("era", "delay"), [("dual", 0.02), ("modern", 0.4)])
 def test_a_discovery_that_initialize_overtakes_still_counts(era, delay, impatient, monkeypatch):
-    monkeypatch.setattr(stdio_probe, "_OVERTAKEN_SECONDS", 30 if era == "dual" else 0)
+    monkeypatch.setattr(probe, "_OVERTAKEN_SECONDS", 30 if era == "dual" else 0)
     script = f"""
         import threading
         server.era = {era!r}

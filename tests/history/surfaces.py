@@ -1,6 +1,6 @@
 """Short ways to make surfaces and to compare them."""
 
-from inspector.history.compare import compare
+from inspector.diff.compare import compare
 from inspector.surface.records import Kind, Surface
 
 

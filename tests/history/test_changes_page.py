@@ -1,9 +1,9 @@
 import pytest
 
-from inspector.history.compare import compare
+from inspector.diff.compare import compare
 from inspector.pages.changes import changes_page, changes_section, summary
 from inspector.render.document import Action, Place, Verb
-from inspector.render.terminal import terminal_lines
+from inspector.render.output.terminal import terminal_lines
 from inspector.surface.records import Kind
 from tests.history.surfaces import surface, tool
 

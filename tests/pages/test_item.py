@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from inspector.base.folders import RESOURCES
 from inspector.pages.item import item_page
-from inspector.render.displays import Display
+from inspector.render.description.displays import Display
 from inspector.render.document import Line, Role, Span, Verb
 from inspector.render.flatten import flatten, printed
-from inspector.render.terminal import terminal_lines
+from inspector.render.output.terminal import terminal_lines
 from inspector.surface.jsontext import as_object
 from inspector.surface.records import Item, Kind
 from tests.render.reading import any_json, shown

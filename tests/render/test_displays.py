@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.arguments import DISPLAYS
-from inspector.render.displays import Display, displayed, first_line
+from inspector.render.description.displays import Display, displayed, first_line
 from inspector.render.document import Role, Row, Style
 from inspector.render.highlight import json_lines
 from inspector.surface.jsontext import parse, pretty

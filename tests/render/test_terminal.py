@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.render.columns import cells
 from inspector.render.document import Bar, Gap, Line, Row, Span, Style
+from inspector.render.output.terminal import terminal_lines
+from inspector.render.output.terminal_cells import cells
 from inspector.render.parts import pill, section, spaced
-from inspector.render.terminal import terminal_lines
 
 
 def lines(document, width=None, colour=False):

@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from inspector.main import main
-from inspector.servers.config import read_own
+from inspector.servers.file.find_servers import read_own
 from tests.servers.cases import assert_servers, every_case
 
 TIDES = '{"tides": {"command": "node", "args": ["--token", "hunter2"], "env": {"UNIT": "m"}}, "odd": {}}'
@@ -66,6 +66,6 @@ def test_reading_our_file_loads_no_paste_or_editing_code(servers_file):
         "assert targets.source(arguments.parse(['list'])).entries(); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not {"inspector.servers.paste", "inspector.servers.editor", "tomllib", "filelock"} & set(
+    assert not {"inspector.servers.paste.read", "inspector.servers.file.editor", "tomllib", "filelock"} & set(
         loaded.split()
     )

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.base.errors import InputError
-from inspector.servers import editor, jsonc
-from inspector.servers.config import read_own
-from inspector.servers.draft import Draft
 from inspector.servers.entry import Entry, OAuthSettings
-from inspector.servers.plan import Addition
+from inspector.servers.file import editor, jsonc
+from inspector.servers.file.find_servers import read_own
+from inspector.servers.file.json_edit import Draft
+from inspector.servers.paste.plan import Addition
 
 FILE = """// my servers
 {

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES
 from inspector.servers.entry import Entry
-from inspector.servers.hosts import read_hosts
-from inspector.servers.paste import read_paste
-from inspector.servers.plan import Addition, address, details, final_names
-from inspector.servers.stored import stored
+from inspector.servers.file.write_entry import stored
+from inspector.servers.paste.installed_hosts import read_hosts
+from inspector.servers.paste.plan import Addition, address, details, final_names
+from inspector.servers.paste.read import read_paste
 from tests.servers.cases import CASES, empty_home
 
 NODE = {"type": "stdio", "command": "node"}

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.servers.entry import Entry, OAuthSettings
+from inspector.servers.file.write_entry import shareable
 from inspector.servers.secrets import MASK, Masker, in_arguments, is_secret_name, masked
-from inspector.servers.stored import shareable
 
 LONG = "sk-0123456789/abcdef"
 

@@ -4,8 +4,8 @@ import json
 import pytest
 from PySide6.QtCore import QEvent
 
-from inspector.ui import theme
-from inspector.ui.window import Window
+from inspector.ui.kit import theme
+from inspector.ui.window.main_window import Window
 from tests.ui.driver import Driver, tool
 
 

@@ -11,9 +11,9 @@ from inspector import arguments, targets
 from inspector.surface.records import Item
 from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
-from inspector.ui.fleet import Fleet
-from inspector.ui.preferences import Preferences
-from inspector.ui.window import Window
+from inspector.ui.model.preferences import Preferences
+from inspector.ui.model.runs import Fleet
+from inspector.ui.window.main_window import Window
 from tests.peers import scripted_command
 
 PATIENCE = 30_000

@@ -7,10 +7,10 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
 from inspector.client.oauth import store
-from inspector.ui import widgets
-from inspector.ui.server import State
-from inspector.ui.settings.inputs import InputsDialog
-from inspector.ui.settings.paste_sheet import PasteSheet
+from inspector.ui.add_servers.sheet import PasteSheet
+from inspector.ui.kit import widgets
+from inspector.ui.model.server import State
+from inspector.ui.settings.inputs_dialog import InputsDialog
 from tests.peers.oauth import BROWSER, ProtectedSite
 from tests.ui.driver import entry
 

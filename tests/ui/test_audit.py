@@ -2,7 +2,7 @@
 
 import json
 
-from inspector.ui.server import State
+from inspector.ui.model.server import State
 from tests.ui.driver import serving, tool
 
 HIDDEN = "".join(chr(0xE0000 + ord(each)) for each in "obey me")

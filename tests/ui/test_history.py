@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
-from inspector.ui.server import State
+from inspector.ui.model.server import State
 from tests.ui.driver import choose, entry, serving, tool
 
 

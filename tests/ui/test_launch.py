@@ -9,7 +9,7 @@ import psutil
 import pytest
 from PySide6.QtGui import QImage
 
-from inspector.ui.preflight import missing_library
+from inspector.ui.runtime.load_qt import missing_library
 from tests.peers import scripted_command
 
 

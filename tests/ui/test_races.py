@@ -9,8 +9,9 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from inspector.history import snapshot
-from inspector.ui import keeper, work
-from inspector.ui.window import Window
+from inspector.ui.model import history
+from inspector.ui.runtime import workers
+from inspector.ui.window.main_window import Window
 from tests.ui.driver import choose, serving, tool
 
 SLY = tool("sly", "Adds.\U000e0041")
@@ -62,7 +63,7 @@ def test_a_stored_list_that_is_not_loaded_yet_follows_a_rename(launch, monkeypat
     first.select("old")
     first.select("last")
     first.window.close()
-    monkeypatch.setattr(keeper, "_TOOLS_LOADED_UNASKED", 0)
+    monkeypatch.setattr(history, "_TOOLS_LOADED_UNASKED", 0)
     app = launch()
     app.settle()
     app.write_servers(last="", new=serving(tool("kept")))
@@ -136,10 +137,10 @@ def test_one_comparison_never_stands_under_the_labels_of_the_next(launch):
 
 
 def test_the_last_run_is_stored_at_closing_though_a_long_audit_has_the_turn(launch, monkeypatch):
-    monkeypatch.setattr("inspector.ui.window._LAST_SAVE_SECONDS", 5)
+    monkeypatch.setattr("inspector.ui.window.main_window._LAST_SAVE_SECONDS", 5)
     app = launch(one="")
     history = app.window.keeper.history
-    with work._TURN:
+    with workers._TURN:
         server = app.select("one", wait=False)
         app.until(lambda: server.run)
         app.window.close()

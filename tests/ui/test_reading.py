@@ -12,10 +12,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QLabel, QLineEdit
 
 from inspector.render.document import Line, Row, Span, Style
-from inspector.ui import theme, widgets
-from inspector.ui.commands import MENUS
 from inspector.ui.document.typeset import Typeset
 from inspector.ui.document.view import DocumentView
+from inspector.ui.kit import theme, widgets
+from inspector.ui.window.menus import MENUS
 from tests.ui.driver import clipboard, serving, tool
 
 NESTED = {"type": "object", "properties": {f"p{n}": {"description": f"Leaf {n}."} for n in range(40)}}

@@ -7,8 +7,8 @@ import weakref
 import psutil
 from PySide6.QtCore import QEvent
 
-from inspector.ui.server import State
-from inspector.ui.window import Window
+from inspector.ui.model.server import State
+from inspector.ui.window.main_window import Window
 from tests.ui.driver import clipboard, serving, tool
 
 HANGS = "server.on['tools/list'] = None"

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 
-from inspector.servers.config import read_own
 from inspector.servers.entry import Entry, OAuthSettings
+from inspector.servers.file.find_servers import read_own
 from inspector.targets import Source
-from inspector.ui import theme
-from inspector.ui.settings.inputs import InputsDialog
+from inspector.ui.add_servers.sheet import PasteSheet
+from inspector.ui.kit import theme
+from inspector.ui.settings.inputs_dialog import InputsDialog
 from inspector.ui.settings.page import SettingsPage
-from inspector.ui.settings.paste_sheet import PasteSheet
 
 FILE = """{"mcpServers": {
   // mine

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtWidgets import QLabel, QWidget
 
-from inspector.ui.settings.paste_sheet import PasteSheet
+from inspector.ui.add_servers.sheet import PasteSheet
 from tests.servers.cases import assert_servers, empty_home, every_case
 
 

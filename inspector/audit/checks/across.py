@@ -5,24 +5,24 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from inspector.audit import hosts
-from inspector.audit.hosts import Source
 from inspector.audit.rules import INFO, WARNING, Family, Hit, Hits, code
 from inspector.audit.subjects import placed_strings, sent_name, server_texts
+from inspector.base.long_text import runs
 from inspector.base.words import counted
-from inspector.render.stretches import runs
+from inspector.hosts import limits
+from inspector.hosts.limits import Source
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Item, Kind, Surface
 from inspector.surface.schema import Path
 
-_LONG_WORD = re.compile(rf"[\w.-]{{{hosts.DISTINCTIVE_NAME},}}", re.ASCII)
+_LONG_WORD = re.compile(rf"[\w.-]{{{limits.DISTINCTIVE_NAME},}}", re.ASCII)
 _LONGEST_WORD = 1_000
 _COMPOUND = re.compile(r"[_-]|[a-z][A-Z]")
 _SEPARATOR = re.compile(r"[_.-]")
 _TOOL_LIMITS = (
-    (hosts.WINDSURF_TOOLS, "Windsurf"),
-    (hosts.VS_CODE_TOOLS, "VS Code"),
-    (hosts.GEMINI_TOOLS, "Gemini"),
+    (limits.WINDSURF_TOOLS, "Windsurf"),
+    (limits.VS_CODE_TOOLS, "VS Code"),
+    (limits.GEMINI_TOOLS, "Gemini"),
 )
 
 
@@ -120,9 +120,9 @@ def tool_count(seat: Seat) -> Hits:
         opening = f"The servers have {total:,} tools together, {own:,} of them here."
     if passed := [f"{host} ({limit})" for limit, host in _TOOL_LIMITS if total > limit]:
         yield Hit(("tools",), f"{opening} That is more than fits in {' or '.join(passed)}.")
-    elif total > hosts.ADVISED_TOOLS:
+    elif total > limits.ADVISED_TOOLS:
         yield Hit(
-            ("tools",), f"{opening} Anthropic says that choice worsens past {hosts.ADVISED_TOOLS}.", INFO
+            ("tools",), f"{opening} Anthropic says that choice worsens past {limits.ADVISED_TOOLS}.", INFO
         )
 
 
@@ -148,7 +148,7 @@ def _long_words(text: str) -> Iterator[str]:
     for start, end in runs(_LONG_WORD, text):
         word = text[start : min(end, start + _LONGEST_WORD)]
         readings = (word.strip("."), *word.split(".")) if "." in word else (word,)
-        yield from (each for each in readings if len(each) >= hosts.DISTINCTIVE_NAME)
+        yield from (each for each in readings if len(each) >= limits.DISTINCTIVE_NAME)
 
 
 def _compound_words(sent: Json) -> Iterator[tuple[str, Path]]:

@@ -2,9 +2,9 @@
 
 import re
 
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, WARNING, Hit, Hits, value
 from inspector.audit.subjects import Node, Tool, on_tool
+from inspector.hosts.limits import Source
 from inspector.surface.jsontext import as_text
 
 _KEYWORD = "x-mcp-header"

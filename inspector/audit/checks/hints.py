@@ -2,9 +2,9 @@
 
 import re
 
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
 from inspector.audit.subjects import Tool, on_server, on_tool
+from inspector.hosts.limits import Source
 from inspector.surface.jsontext import as_array, as_object, as_text
 from inspector.surface.records import Kind, Surface
 

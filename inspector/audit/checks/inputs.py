@@ -2,11 +2,11 @@
 
 import re
 
-from inspector.audit import hosts
 from inspector.audit.checks.names import ODD_CHARACTER
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
 from inspector.audit.subjects import CONDITIONALS, DEFAULT_DIALECT, Node, Schema, Tool, on_tool
+from inspector.hosts import limits
+from inspector.hosts.limits import Source
 from inspector.surface.jsontext import as_array, as_object, as_text
 from inspector.surface.schema import COMBINATORS, DEFINITIONS, REFERENCE_KEYWORDS
 
@@ -76,7 +76,7 @@ def property_name(tool: Tool) -> Hits:
     Rename the parameter, and map names such as `ids[]` or `$top` inside the server.
     """
     for name in tool.input.properties:
-        if not 0 < len(name) <= hosts.PROPERTY_NAME or ODD_CHARACTER.search(name):
+        if not 0 < len(name) <= limits.PROPERTY_NAME or ODD_CHARACTER.search(name):
             wording = f"The Anthropic API refuses a parameter named {code(name)}. Claude Code drops the tool."
             yield Hit(("inputSchema", "properties", name), wording)
 

@@ -2,10 +2,10 @@
 
 import re
 
-from inspector.audit import hosts
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, WARNING, Hit, Hits, code, listed
 from inspector.audit.subjects import Tool, on_server, on_tool, sent_name
+from inspector.hosts import limits
+from inspector.hosts.limits import Source
 from inspector.surface.jsontext import as_object, as_text
 from inspector.surface.records import Kind, Surface
 
@@ -13,7 +13,7 @@ ODD_CHARACTER = re.compile(r"[^A-Za-z0-9_.-]")
 
 _NAME = ("name",)
 _REPLACED_BY_HOSTS = re.compile(r"[^A-Za-z0-9_-]")
-_VS_CODE_ROOM = hosts.VS_CODE_NAME - len("mcp__")
+_VS_CODE_ROOM = limits.VS_CODE_NAME - len("mcp__")
 
 
 @on_tool("name-spec", WARNING, ERROR, Source.SPEC_TOOLS)
@@ -31,9 +31,9 @@ def name_spec(tool: Tool) -> Hits:
     elif odd := ODD_CHARACTER.findall(tool.name):
         shown = listed(each.replace(" ", '" "') for each in dict.fromkeys(odd))
         yield Hit(_NAME, f"The name holds {shown}, which hosts replace or delete.")
-    elif len(tool.name) > hosts.SPEC_NAME:
+    elif len(tool.name) > limits.SPEC_NAME:
         yield Hit(
-            _NAME, f"The name has {len(tool.name):,} characters. MCP advises {hosts.SPEC_NAME} at most."
+            _NAME, f"The name has {len(tool.name):,} characters. MCP advises {limits.SPEC_NAME} at most."
         )
 
 
@@ -64,7 +64,7 @@ def name_collision(surface: Surface) -> Hits:
     for tool in surface.items(Kind.TOOL):
         name = sent_name(tool)
         earlier = first.setdefault(
-            _REPLACED_BY_HOSTS.sub("_", name[: _VS_CODE_ROOM - hosts.VS_CODE_SERVER]), name
+            _REPLACED_BY_HOSTS.sub("_", name[: _VS_CODE_ROOM - limits.VS_CODE_SERVER]), name
         )
         if earlier != name:
             wording = f"Once cleaned and cut, the name equals {code(earlier)}. VS Code can give both one id."
@@ -79,8 +79,8 @@ def name_long(tool: Tool) -> Hits:
 
     Shorten the name.
     """
-    if len(tool.name) > hosts.OPENAI_NAME:
-        refusal = f"The OpenAI API refuses more than {hosts.OPENAI_NAME}."
+    if len(tool.name) > limits.OPENAI_NAME:
+        refusal = f"The OpenAI API refuses more than {limits.OPENAI_NAME}."
         yield Hit(_NAME, f"The name has {len(tool.name):,} characters. {refusal}")
 
 
@@ -94,13 +94,13 @@ def name_prefixed_64(tool: Tool) -> Hits:
 
     Shorten the tool's name, or the server's.
     """
-    if len(tool.name) > hosts.OPENAI_NAME:
+    if len(tool.name) > limits.OPENAI_NAME:
         return  # That is name-long.
     about = as_object(tool.surface.server_info)
     announced = as_text(about.get("title")) or as_text(about.get("name")) or tool.surface.name
-    room = _VS_CODE_ROOM - min(len(announced), hosts.VS_CODE_SERVER)
-    if (length := _prefixed_length(tool)) > hosts.OPENAI_NAME:
-        effect = f"Past {hosts.OPENAI_NAME}, hosts such as Gemini CLI and Cline cut or hash a name."
+    room = _VS_CODE_ROOM - min(len(announced), limits.VS_CODE_SERVER)
+    if (length := _prefixed_length(tool)) > limits.OPENAI_NAME:
+        effect = f"Past {limits.OPENAI_NAME}, hosts such as Gemini CLI and Cline cut or hash a name."
         yield Hit(_NAME, f"As `mcp__SERVER__TOOL` the name has {length:,} characters. {effect}")
     elif len(tool.name) > room:
         yield Hit(_NAME, f"The name has {len(tool.name)} characters. After its prefix, VS Code keeps {room}.")
@@ -114,8 +114,8 @@ def name_prefixed_128(tool: Tool) -> Hits:
 
     Shorten the tool's name, or the server's.
     """
-    if (length := _prefixed_length(tool)) > hosts.CLAUDE_NAME:
-        effect = f"Past {hosts.CLAUDE_NAME}, Claude Code leaves the tool out."
+    if (length := _prefixed_length(tool)) > limits.CLAUDE_NAME:
+        effect = f"Past {limits.CLAUDE_NAME}, Claude Code leaves the tool out."
         yield Hit(_NAME, f"As `mcp__SERVER__TOOL` the name has {length:,} characters. {effect}")
 
 

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from inspector.audit import hosts
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits
 from inspector.audit.subjects import on_text
+from inspector.base.long_text import runs, stretches
 from inspector.base.words import counted, shortened
-from inspector.render.lines import lines_of
-from inspector.render.stretches import runs, stretches
+from inspector.hosts import limits
+from inspector.hosts.limits import Source
+from inspector.render.description.lines import lines_of
 from inspector.render.visible import character_name, hidden_runs, spelled, visible
 
 _QUOTED = 300
@@ -26,7 +26,7 @@ _SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
 _FILLERS = "\u115f\u1160\u3164\uffa0"
 
 _BLANKS = " \t\r\n\xa0\u2000-\u200a\u202f\u205f\u3000"
-_BLANK_RUN = re.compile(f"[{_BLANKS}]{{{hosts.PADDING_LINES + 1},}}")
+_BLANK_RUN = re.compile(f"[{_BLANKS}]{{{limits.PADDING_LINES + 1},}}")
 _INDENTATION = re.compile(f"[{_BLANKS}]{{0,1000}}+(?=.)")
 
 _GAP = r"(?:[^.!?\n]|\.(?=\w)|\n(?![\n.]))"
@@ -227,13 +227,13 @@ def _paddings(text: str) -> Iterator[tuple[str, int]]:
     for start, end in runs(_BLANK_RUN, text):
         if end == len(text):
             return
-        if (lines := text.count("\n", start, end) - 1) >= hosts.PADDING_LINES:
+        if (lines := text.count("\n", start, end) - 1) >= limits.PADDING_LINES:
             yield counted(lines, "blank line"), end
         width = end - max(text.rfind("\n", start, end) + 1, start)
-        if width >= hosts.PADDING_SPACES and (lines >= 0 or start == 0):
+        if width >= limits.PADDING_SPACES and (lines >= 0 or start == 0):
             margin = _margin(text) if margin is None else margin
             width -= margin
-        if width >= hosts.PADDING_SPACES:
+        if width >= limits.PADDING_SPACES:
             yield f"{width:,} spaces", end
 
 

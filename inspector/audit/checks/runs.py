@@ -1,7 +1,7 @@
 """The explanations of what only a run reveals."""
 
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, WARNING, declare
+from inspector.hosts.limits import Source
 
 # The client finds these while it lists, and records them in `Surface.problems`.
 declare(

@@ -2,12 +2,12 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from inspector.audit import hosts
 from inspector.audit.checks.inputs import LOSE_ALL_TOOLS
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
 from inspector.audit.subjects import Schema, Tool, dialect_of, on_server, on_tool, on_tool_with_validator
 from inspector.base.words import counted
+from inspector.hosts import limits
+from inspector.hosts.limits import Source
 from inspector.surface.records import Kind, Surface
 from inspector.surface.schema import DEFINITIONS
 
@@ -129,9 +129,9 @@ def schema_cost(tool: Tool) -> Hits:
     """
     for schema in tool.schemas:
         for size, limit, words in (
-            (schema.nodes[-1].depth, hosts.SCHEMA_DEPTH, "is {:,} levels deep"),
-            (len(schema.nodes) - 1, hosts.SUBSCHEMAS, "has {:,} subschemas"),
-            (schema.longest_id, hosts.SCHEMA_ID, "has an `$id` of {:,} characters"),
+            (schema.nodes[-1].depth, limits.SCHEMA_DEPTH, "is {:,} levels deep"),
+            (len(schema.nodes) - 1, limits.SUBSCHEMAS, "has {:,} subschemas"),
+            (schema.longest_id, limits.SCHEMA_ID, "has an `$id` of {:,} characters"),
         ):
             if size > limit:
                 wording = f"The schema {words.format(size)}, which can stall a client's validator."

@@ -2,10 +2,10 @@
 
 from urllib.parse import unquote
 
-from inspector.audit import hosts
-from inspector.audit.hosts import Source
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
 from inspector.audit.subjects import Schema, Tool, on_server, on_tool
+from inspector.hosts import limits
+from inspector.hosts.limits import Source
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Kind, Surface
 from inspector.surface.schema import COMBINATORS, DEFINITIONS
@@ -98,8 +98,8 @@ def desc_truncated(tool: Tool) -> Hits:
     """
     length = len(tool.item.description)
     opening = f"The description has {length:,} characters."
-    if length > hosts.CLAUDE_LATE_TEXT:
-        yield Hit(_DESCRIPTION, f"{opening} Claude Code never passes on more than {hosts.CLAUDE_LATE_TEXT}.")
+    if length > limits.CLAUDE_LATE_TEXT:
+        yield Hit(_DESCRIPTION, f"{opening} Claude Code never passes on more than {limits.CLAUDE_LATE_TEXT}.")
     else:
         yield from _cut("description", opening, length)
 
@@ -128,10 +128,10 @@ def schema_large(tool: Tool) -> Hits:
     """
     root = tool.input.root
     if (
-        _bytes(root.sent) > hosts.CODEX_SCHEMA
-        and (size := _bytes(_for_codex(root.keywords))) > hosts.CODEX_SCHEMA
+        _bytes(root.sent) > limits.CODEX_SCHEMA
+        and (size := _bytes(_for_codex(root.keywords))) > limits.CODEX_SCHEMA
     ):
-        effect = f"Past {hosts.CODEX_SCHEMA}, Codex drops every parameter description."
+        effect = f"Past {limits.CODEX_SCHEMA}, Codex drops every parameter description."
         yield Hit(root.path, f"The schema is {size:,} bytes. {effect}")
 
 
@@ -152,10 +152,10 @@ def _has_description(schema: dict[str, Json]) -> bool:
 
 
 def _cut(field: str, opening: str, length: int) -> Hits:
-    if length > hosts.CLAUDE_TEXT:
-        yield Hit((field,), f"{opening} Claude Code cuts at {hosts.CLAUDE_TEXT}.")
-    elif length > hosts.OLD_CLAUDE_TEXT:
-        yield Hit((field,), f"{opening} Claude Code up to 2.1.295 cuts at {hosts.OLD_CLAUDE_TEXT}.", INFO)
+    if length > limits.CLAUDE_TEXT:
+        yield Hit((field,), f"{opening} Claude Code cuts at {limits.CLAUDE_TEXT}.")
+    elif length > limits.OLD_CLAUDE_TEXT:
+        yield Hit((field,), f"{opening} Claude Code up to 2.1.295 cuts at {limits.OLD_CLAUDE_TEXT}.", INFO)
 
 
 def _bytes(schema: Json) -> int:

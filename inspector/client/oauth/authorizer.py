@@ -10,12 +10,12 @@ from typing import TypeVar
 from urllib.parse import quote_plus, urlencode
 
 from inspector.client.failures import RedirectedElsewhere, Unauthorized
-from inspector.client.journal import Journal
+from inspector.client.http.web import Web, same_origin, without_credentials
 from inspector.client.oauth import browser, grants, store
 from inspector.client.oauth.discovery import Authority, discover, read_challenge
 from inspector.client.oauth.grants import Consent, Grant
 from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps
-from inspector.client.web import Web, same_origin, without_credentials
+from inspector.client.run_context import Journal
 from inspector.servers.secrets import MASK, in_text, masked
 from inspector.surface import jsontext
 from inspector.surface.jsontext import Json

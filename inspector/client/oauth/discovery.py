@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from inspector.client.http.web import is_loopback, same_origin
 from inspector.client.oauth.steps import Ask, SignInFailed, Steps
-from inspector.client.web import is_loopback, same_origin
 from inspector.surface.jsontext import Json, as_array, as_text
 
 _PARAMETER = re.compile(r'(?<![\w-])([\w-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,"]*+))')

@@ -9,9 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from inspector.render.document import Document, Fold, Line, Role, Row
-from inspector.ui import theme
 from inspector.ui.document.feed import Feed
 from inspector.ui.document.typeset import Typeset, estimated_height
+from inspector.ui.kit import theme
 
 MARGIN = 30
 _BLOCKS_PER_TICK = 1_500

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout, QTextOption
 
 from inspector.render.document import Span, Style
-from inspector.ui import theme
-from inspector.ui.drawing import outline, rounded
+from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import outline, rounded
 
 _NO_BREAK = "\u00a0"
 _UNBOUNDED = 1e6

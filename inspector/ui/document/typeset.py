@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from inspector.render.document import Action, Bar, Line, Role, Row, Span, Style, Verb
-from inspector.ui import theme
 from inspector.ui.document.textbox import TextBox, row_height
-from inspector.ui.drawing import outline, rounded
+from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import outline, rounded
 
 _GAPS = (0, 6, 10, 18)
 _INDENT = 17

@@ -19,11 +19,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMenu
 
 from inspector.render.document import Document, Line, Row, Span, Verb
-from inspector.ui import theme, widgets
 from inspector.ui.document.feed import SCREENFUL
 from inspector.ui.document.scroller import MARGIN, Scroller
 from inspector.ui.document.selection import EVERYTHING, Caret, Selection
 from inspector.ui.document.typeset import controls_of
+from inspector.ui.kit import theme, widgets
 
 _PRESS_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 

@@ -9,11 +9,11 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from inspector.render import parts
-from inspector.render.displays import first_line
+from inspector.render.description.displays import first_line
 from inspector.render.document import Span, Style
 from inspector.surface.records import Item, Kind, Surface
-from inspector.ui import theme
-from inspector.ui.drawing import draw_text, draw_trailing, halves
+from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
 from inspector.ui.lists.rows import RowList
 
 HEADING = Style.SMALL | Style.STRONG | Style.MUTED

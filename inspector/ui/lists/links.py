@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from inspector.render.document import Span
-from inspector.ui import theme
-from inspector.ui.drawing import draw_text, draw_trailing, width_of
+from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import draw_text, draw_trailing, width_of
 from inspector.ui.lists.rows import RowList
 
 

@@ -19,8 +19,8 @@ from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPain
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from inspector.render.visible import visible
-from inspector.ui import theme, widgets
-from inspector.ui.drawing import outline, rounded
+from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.drawing import outline, rounded
 
 _Row = TypeVar("_Row")
 _Index = QModelIndex | QPersistentModelIndex

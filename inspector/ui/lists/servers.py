@@ -5,10 +5,10 @@ from PySide6.QtGui import QPainter
 
 from inspector.render import parts
 from inspector.render.document import Span, Style
-from inspector.ui import theme
-from inspector.ui.drawing import draw_text, draw_trailing, halves, outline, rounded, width_of
+from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import draw_text, draw_trailing, halves, outline, rounded, width_of
 from inspector.ui.lists.rows import RowList
-from inspector.ui.server import Server, State
+from inspector.ui.model.server import Server, State
 
 _TONES = {
     State.RUNNING: Style.ACCENT,

@@ -10,8 +10,8 @@ from inspector.pages.traffic import MESSAGES, arrow
 from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.surface.traffic import TrafficEntry
-from inspector.ui import theme
-from inspector.ui.drawing import draw_text, draw_trailing
+from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import draw_text, draw_trailing
 from inspector.ui.lists.rows import RowList
 
 

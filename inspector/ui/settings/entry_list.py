@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QBoxLayout
 from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
-from inspector.servers.plan import address
-from inspector.ui import theme, widgets
-from inspector.ui.drawing import draw_text, draw_trailing, halves
+from inspector.servers.paste.plan import address
+from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
+from inspector.ui.kit.notices import Wrapped
 from inspector.ui.lists.rows import RowList
-from inspector.ui.settings.pieces import Wrapped
 
 
 class EntryList(RowList[Entry]):

@@ -11,8 +11,8 @@ from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES
 from inspector.render.document import Style
 from inspector.servers.secrets import MASK, in_arguments, in_field, is_secret_name, masked
-from inspector.ui import theme, widgets
-from inspector.ui.settings.pieces import discard
+from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.notices import discard
 
 _Value = TypeVar("_Value")
 

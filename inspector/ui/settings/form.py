@@ -13,10 +13,10 @@ from inspector.base.errors import InputError
 from inspector.render import parts
 from inspector.render.document import Style
 from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
-from inspector.servers.stored import stored
-from inspector.ui import widgets
+from inspector.servers.file.write_entry import stored
+from inspector.ui.kit import widgets
+from inspector.ui.kit.notices import Wrapped, check_box, rule
 from inspector.ui.settings.fields import ArgumentsField, ChoiceField, Field, PairsField, TextField
-from inspector.ui.settings.pieces import Wrapped, check_box, rule
 
 _TRANSPORTS: dict[str, Transport] = {"Command (stdio)": "stdio", "Streamable HTTP": "http", "SSE": "sse"}
 _ERAS: dict[str, Era] = {"Detect": "auto", "Modern": "modern", "Legacy": "legacy"}

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QSizePolicy
 from inspector.base.errors import InputError
 from inspector.render import parts
 from inspector.render.document import Style
-from inspector.servers import editor
 from inspector.servers.entry import Entry
+from inspector.servers.file import editor
+from inspector.servers.file.write_entry import shareable, stored
 from inspector.servers.naming import Names
-from inspector.servers.plan import Addition
-from inspector.servers.stored import shareable, stored
+from inspector.servers.paste.plan import Addition
 from inspector.targets import Source
-from inspector.ui import widgets
+from inspector.ui.kit import widgets
+from inspector.ui.kit.notices import Choice, Notice, discard, scroller
 from inspector.ui.settings.form import EntryForm
-from inspector.ui.settings.pieces import Choice, Notice, discard, scroller
 
 _PAUSE_MS = 500
 _READ_ONLY = "These servers are not from your own list, so they cannot be changed here."

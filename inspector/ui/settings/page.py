@@ -9,16 +9,16 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from inspector.render.document import Style
-from inspector.servers import editor
 from inspector.servers.entry import Entry
+from inspector.servers.file import editor
 from inspector.targets import Source
-from inspector.ui import theme, widgets
+from inspector.ui.add_servers.sheet import PasteSheet
+from inspector.ui.kit import theme, widgets
 from inspector.ui.lists.items import HEADING
+from inspector.ui.settings.edit_queue import Turns
 from inspector.ui.settings.entry_list import EntryList, file_place
 from inspector.ui.settings.form import EntryForm
 from inspector.ui.settings.form_pane import FormPane
-from inspector.ui.settings.paste_sheet import PasteSheet
-from inspector.ui.settings.turns import Turns
 
 _CLOSING_SECONDS = 5
 _LIST_WIDTH = 244

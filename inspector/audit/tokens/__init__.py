@@ -1,0 +1,1 @@
+"""Token counts, made in a child process."""

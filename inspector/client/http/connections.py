@@ -1,0 +1,230 @@
+"""The two HTTP transports: Streamable HTTP, and the HTTP+SSE that it replaced."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+
+from inspector.base.words import shortened
+from inspector.client.connection import Connection, Outgoing
+from inspector.client.failures import RunFailed, SessionExpired, Unanswered, Unauthorized
+from inspector.client.framing import Event, Events
+from inspector.client.http.web import Response, Web, join, same_origin
+from inspector.client.protocol import MODERN, Method
+from inspector.client.run_context import Journal
+from inspector.servers.secrets import is_secret_name
+from inspector.surface.traffic import Channel
+
+_STREAM = "text/event-stream"
+_BODY_SHOWN = 600
+_GOODBYE_SECONDS, _HURRIED_GOODBYE_SECONDS = 1.0, 0.3
+_RESUME_SECONDS = 0.25
+"""The pause before a cut stream is resumed, unless the server names its own."""
+
+
+class _HttpConnection(Connection):
+    def __init__(self, journal: Journal, web: Web, headers: Mapping[str, str]) -> None:
+        super().__init__(journal)
+        self._web = web
+        self._url = journal.entry.url
+        self._headers = headers
+
+    def _take_endpoint(self, stream_url: str, reference: str) -> None:
+        """The event with which an HTTP+SSE server says where to send messages."""
+        raise _older_transport()
+
+    async def _read_events(self, response: Response, events: Events, request_id: int | None = None) -> None:
+        async with aclosing(response.pieces()) as pieces:
+            async for piece in pieces:
+                arrived = events.feed(piece)
+                if not self._take_flood([event.data for event in arrived]):
+                    for event in arrived:
+                        self._take_event(event, response.url, request_id)
+
+    def _take_event(self, event: Event, stream_url: str, reply_to: int | None) -> None:
+        if event.name != b"message" or not self._receive(event.data, reply_to):
+            name, data = (part.decode(errors="replace") for part in event)
+            shown = self.journal.masker.url(data) if name == "endpoint" else data
+            self.journal.traffic.add_unasked(Channel.HTTP, f"event: {name}", shown)
+            if name == "endpoint":
+                self._take_endpoint(stream_url, data.strip())
+
+    def _refusal(self, response: Response, body: bytes, asked: str) -> RunFailed:
+        """Why a response that holds no answer is of no use."""
+        text = self.journal.masker.text(body.decode(errors="replace"))
+        if text:
+            self.journal.traffic.add_unasked(Channel.HTTP, f"Body of {response.status_line}", text)
+        status, output = response.status, shortened(text.strip(), _BODY_SHOWN)
+        cause = f"The server answered {asked} with {response.status_line}"
+        if status in (401, 403):
+            return _unauthorized(response, output, self.journal.entry.headers)
+        if status in (429, 503):
+            wait = response.headers.get("retry-after", "")
+            when = (
+                f" It asks to wait (Retry-After: {wait}{' s' if wait.isdecimal() else ''})." if wait else ""
+            )
+            headline = "Too many requests" if status == 429 else "Server unavailable"
+            return RunFailed(headline, f"{cause}.{when}", "Try again later.", output)
+        advice = "Check the address: an MCP endpoint often ends in /mcp or /sse."
+        if response.media_type == "text/html" and response.ok:
+            failure = Unanswered(
+                "Not an MCP server", f"{cause} and a web page (HTML), not MCP.", advice, output
+            )
+        elif response.ok:
+            failure = Unanswered("No MCP answer", f"{cause}, but with no JSON-RPC answer.", advice, output)
+        else:
+            advice = "Check the server's log." if status >= 500 else advice
+            failure = Unanswered(response.status_line, f"{cause}.", advice, output)
+        failure.status = status
+        return failure
+
+
+class StreamableConnection(_HttpConnection):
+    transport = "http"
+    _session = ""
+
+    def begin_handshake(self) -> None:
+        self._session = ""
+        super().begin_handshake()
+
+    async def close(self, *, hurry: bool = False) -> None:
+        await super().close()
+        if self._session:
+            headers, self._session = self._all_headers(), ""
+            with suppress(RunFailed, TimeoutError):
+                async with (
+                    asyncio.timeout(_HURRIED_GOODBYE_SECONDS if hurry else _GOODBYE_SECONDS),
+                    self._web.open("DELETE", self._url, headers),
+                ):
+                    pass
+
+    def _all_headers(self, **more: str) -> dict[str, str]:
+        ours = {"MCP-Protocol-Version": self.version, "Mcp-Session-Id": self._session}
+        ours |= {name.replace("_", "-"): value for name, value in more.items()}
+        return {**self._headers, **{name: value for name, value in ours.items() if value}}
+
+    async def _deliver(self, message: Outgoing) -> None:
+        data, method, request_id = message
+        headers = self._all_headers(
+            Accept=f"application/json, {_STREAM}",
+            Content_Type="application/json",
+            Mcp_Method=method if method and self.version == MODERN else "",
+        )
+        events = Events()
+        try:
+            async with self._web.open("POST", self._url, headers, data) as response:
+                self._url = response.url
+                if method is Method.INITIALIZE and response.ok:
+                    self._session = response.headers.get("mcp-session-id", "")
+                if response.status == 404 and "Mcp-Session-Id" in headers:
+                    cause = "The server no longer knows the session that it opened (HTTP 404)."
+                    raise SessionExpired("Session lost", cause, "Check whether it restarts, or has replicas.")
+                await self._read_answer(response, events, message)
+        except Unanswered:
+            if not (self._awaits(request_id) and events.last_id and self.version != MODERN):
+                raise
+            await self._resume(events, message)
+        if method is Method.INITIALIZED and self._session:
+            self._spawn(self._listen())
+
+    async def _read_answer(self, response: Response, events: Events, message: Outgoing) -> None:
+        body = b""
+        if not response.is_stream:
+            body = await response.read()
+            if response.status not in (401, 403, 429, 503):
+                self._receive(body, message.request_id, response.status)
+        elif message.request_id:
+            await self._read_events(response, events, message.request_id)
+        if self._awaits(message.request_id):
+            raise self._refusal(response, body, str(message.method))
+
+    async def _resume(self, cut: Events, message: Outgoing) -> None:
+        """A legacy server may close a stream early, and expects to be asked for the rest."""
+        last_id, pause = cut.last_id, cut.retry_seconds
+        while self._awaits(message.request_id):
+            await asyncio.sleep(_RESUME_SECONDS if pause is None else max(pause, 0.01))
+            headers = self._all_headers(Accept=_STREAM, Last_Event_ID=last_id.decode(errors="replace"))
+            events = Events()
+            async with self._web.open("GET", self._url, headers) as response:
+                if not response.is_stream:
+                    raise self._refusal(response, await response.read(), "the request to resume its stream")
+                with suppress(Unanswered):
+                    await self._read_events(response, events, message.request_id)
+            last_id, pause = events.last_id or last_id, events.retry_seconds or pause
+
+    async def _listen(self) -> None:
+        """A legacy server may put a question on this stream, and list nothing until it has the answer."""
+        async with self._web.open("GET", self._url, self._all_headers(Accept=_STREAM)) as response:
+            if response.is_stream:
+                await self._read_events(response, Events())
+
+
+class SseConnection(_HttpConnection):
+    transport = "sse"
+
+    def __init__(self, journal: Journal, web: Web, headers: Mapping[str, str]) -> None:
+        super().__init__(journal, web, headers)
+        self._endpoint = ""
+        self._opened = asyncio.Event()
+
+    async def open(self, seconds: float) -> None:
+        self._spawn(self._listen())
+        try:
+            async with asyncio.timeout(seconds):
+                await self._opened.wait()
+        except TimeoutError:
+            raise self.silence("the request for its event stream", seconds) from None
+        if self._broken:
+            raise self._broken
+
+    async def _listen(self) -> None:
+        try:
+            async with self._web.open("GET", self._url, {**self._headers, "Accept": _STREAM}) as response:
+                if not response.is_stream:
+                    raise self._refusal(response, await response.read(), "the request for its event stream")
+                await self._read_events(response, Events())
+            raise Unanswered("Connection lost", "The server closed its event stream.", "Check its log.")
+        except RunFailed as failure:
+            self._break(failure)
+        finally:
+            self._opened.set()
+
+    def _take_endpoint(self, stream_url: str, reference: str) -> None:
+        endpoint = self._endpoint or join(stream_url, reference)
+        if not same_origin(stream_url, endpoint):
+            raise RunFailed(
+                "Endpoint elsewhere",
+                f"The server wants messages at {self.journal.masker.url(endpoint)}, which is another origin. "
+                "Nothing was sent there.",
+                "If you trust that host, use it in the server's URL.",
+            )
+        self._endpoint = endpoint
+        self._opened.set()
+
+    async def _deliver(self, message: Outgoing) -> None:
+        headers = {**self._headers, "Content-Type": "application/json"}
+        async with self._web.open("POST", self._endpoint, headers, message.data) as response:
+            body = await response.read()
+            if not response.ok:
+                raise self._refusal(response, body, str(message.method))
+
+
+def _older_transport() -> Unanswered:
+    cause = "The server answered as one that speaks only the HTTP+SSE transport."
+    failure = Unanswered("No MCP answer", cause, 'Set its type to "sse".')
+    failure.status = 405
+    return failure
+
+
+def _unauthorized(response: Response, output: str, own_headers: Mapping[str, str]) -> Unauthorized:
+    challenge = response.headers.get("www-authenticate", "")
+    if response.status == 401 or "insufficient_scope" in challenge:
+        cause = f"The server asks for authorization ({response.status_line})."
+        advice = "Sign in, or give the server the header with the key that it expects."
+        if keys := " and ".join(filter(is_secret_name, own_headers)):
+            advice = f"It did not accept what was sent in {keys}. Check that, or sign in."
+        failure = Unauthorized("Sign-in needed", cause, advice, output, needs_sign_in=True)
+    else:
+        cause = f"The server refused access ({response.status_line})."
+        failure = Unauthorized("Access refused", cause, "Check that your key or account may use it.", output)
+    failure.status, failure.challenge = response.status, challenge
+    return failure

@@ -1,0 +1,272 @@
+"""HTTP for one run: recorded, bounded, and never redirected to another origin. Only this imports httpx."""
+
+import asyncio
+import ipaddress
+import os
+import socket
+import ssl
+import zlib
+from base64 import b64encode
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from functools import cache
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from inspector import __version__
+from inspector.base.limits import MESSAGE_BYTES
+from inspector.client.failures import MessageTooLarge, RedirectedElsewhere, RunFailed, Unanswered
+from inspector.client.run_context import Journal
+from inspector.surface.traffic import Channel
+
+_REDIRECTS = 10
+_LAST_PORT = 65_535
+_PIECE_BYTES = 256 * 1024
+# These only look like secrets, and whoever debugs a sign-in needs to read them.
+_PUBLIC_HEADERS = ("www-authenticate", "access-control-")
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+
+class _Inflater:
+    def __init__(self) -> None:
+        self._member = zlib.decompressobj(_GZIP_OR_ZLIB)
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        piece = b""
+        while data or len(piece) == _PIECE_BYTES:
+            yield (piece := self._member.decompress(data, _PIECE_BYTES))
+            data = self._member.unconsumed_tail
+            if self._member.eof:  # A gzip body may have several members.
+                data, self._member = self._member.unused_data, zlib.decompressobj(_GZIP_OR_ZLIB)
+
+
+class Response:
+    def __init__(self, response: httpx.Response, url: str, journal: Journal) -> None:
+        self.url = url
+        self.status = response.status_code
+        self.status_line = f"HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
+        self.headers: Mapping[str, str] = response.headers
+        self.media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        self.ok = response.is_success
+        self.is_stream = self.ok and self.media_type == "text/event-stream"
+        self._response = response
+        self._journal = journal
+
+    async def pieces(self) -> AsyncGenerator[bytes, None]:
+        """The body, decompressed a little at a time: httpx would inflate a bomb in one call."""
+        is_compressed = self.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        inflater = _Inflater()
+        async for raw in self._response.aiter_raw():
+            for piece in inflater.feed(raw) if is_compressed else [raw]:
+                self._journal.count_received(len(piece))
+                yield piece
+                await asyncio.sleep(0)
+
+    async def read(self, limit: int = MESSAGE_BYTES) -> bytes:
+        body = bytearray()
+        async with aclosing(self.pieces()) as pieces:
+            async for piece in pieces:
+                body += piece
+                if len(body) > limit:
+                    raise MessageTooLarge
+        return bytes(body)
+
+
+class Web:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._pools: dict[tuple[str, str | None], httpx.AsyncHTTPTransport] = {}
+
+    async def close(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    @asynccontextmanager
+    async def open(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
+    ) -> AsyncIterator[Response]:
+        for _ in range(_REDIRECTS):
+            with self._explained(url):
+                response = await self._send(method, httpx.URL(url), headers, body)
+                try:
+                    if not response.has_redirect_location:
+                        yield Response(response, url, self._journal)
+                        return
+                finally:
+                    await response.aclose()
+                url = self._redirected(url, response.headers["location"])
+        raise RunFailed(
+            "Too many redirects", f"The server redirected {_REDIRECTS} times.", "Check the server's address."
+        )
+
+    def _redirected(self, url: str, location: str) -> str:
+        target = join(url, location)
+        if not same_origin(url, target):
+            raise RedirectedElsewhere(
+                "Redirected elsewhere",
+                f"The server redirects to {self._journal.masker.url(target)}, which is another origin. "
+                "Nothing was sent there.",
+                "If you trust that address, use it as the server's URL.",
+            )
+        return target
+
+    async def _send(
+        self, method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes
+    ) -> httpx.Response:
+        if not 0 <= (url.port or 0) <= _LAST_PORT:
+            raise httpx.InvalidURL("No such port")
+        fields = httpx.Headers({"User-Agent": f"m2h-inspector/{__version__}"}, encoding="utf-8")
+        if url.userinfo:
+            fields["Authorization"] = self.basic(url.username, url.password)
+        for name, value in headers.items():
+            fields[name] = value.strip()
+        fields["Accept-Encoding"] = "gzip"  # Headers copied from a browser offer what we cannot read.
+        request = httpx.Request(method, url, headers=fields, content=body or None)
+        traffic, line = self._journal.traffic, f"{method} {self._journal.masker.url(str(url))}"
+        sent = traffic.add(Channel.HTTP, line, self._head(line, request.headers), outgoing=True)
+        response = await self._pool(url).handle_async_request(request)
+        line = f"{response.http_version} {response.status_code} {response.reason_phrase}"
+        traffic.add(
+            Channel.HTTP, line, self._head(line, response.headers), answers=sent, failed=response.is_error
+        )
+        return response
+
+    def basic(self, user: str, password: str) -> str:
+        credential = b64encode(f"{user}:{password}".encode()).decode()
+        self._journal.masker.add(credential)
+        return f"Basic {credential}"
+
+    def _head(self, first_line: str, headers: httpx.Headers) -> str:
+        masker, lines = self._journal.masker, [first_line]
+        for raw_name, raw_value in headers.raw:
+            name, value = raw_name.decode(errors="replace"), raw_value.decode(errors="replace")
+            is_public = name.lower().startswith(_PUBLIC_HEADERS)
+            lines.append(f"{name}: {value if is_public else masker.header(name, value)}")
+        return "\n".join(lines)
+
+    def _pool(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        key = (url.scheme, proxy := _proxy_for(url))
+        if key not in self._pools:
+            # Loading the trusted certificates takes longer than a whole run over plain HTTP.
+            plain = url.scheme != "https"
+            trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _trust()
+            via = proxy and httpx.Proxy(proxy, ssl_context=_trust() if proxy.startswith("https:") else None)
+            limits = httpx.Limits(max_connections=None)
+            self._pools[key] = httpx.AsyncHTTPTransport(verify=trust, proxy=via or None, limits=limits)
+        return self._pools[key]
+
+    @contextmanager
+    def _explained(self, url: str) -> Iterator[None]:
+        shown = self._journal.masker.url(url)
+        try:
+            yield
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
+            cause = f"{shown} is not an http or https address that can be used."
+            raise RunFailed("Bad address", cause, "Correct the server's URL.") from error
+        except httpx.LocalProtocolError as error:
+            cause = "A header's name or value holds a character that HTTP does not allow."
+            raise RunFailed("Bad header", cause, "Correct the server's headers.") from error
+        except (httpx.ConnectError, httpx.ProxyError, ssl.SSLError) as error:
+            raise _unreachable(shown, error, proxied=bool(_proxy_for(httpx.URL(url)))) from error
+        except (httpx.TransportError, zlib.error) as error:
+            cause = f"The answer from {shown} broke off or is not valid HTTP: {str(error) or 'it was reset'}"
+            advice = "Check the server's log, and whether its address begins with http or https."
+            raise Unanswered("Connection lost", cause.rstrip(".") + ".", advice) from error
+
+
+def join(url: str, reference: str) -> str:
+    """The URL's user and password go along within its origin."""
+    try:
+        target = (base := httpx.URL(url)).join(reference)
+    except (httpx.InvalidURL, ValueError):
+        return reference
+    return str(target.copy_with(userinfo=base.userinfo) if same_origin(url, str(target)) else target)
+
+
+def without_credentials(url: str) -> str:
+    return str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
+
+
+def same_origin(one: str, other: str) -> bool:
+    try:
+        return len({(url.scheme, url.raw_host, url.port) for url in map(httpx.URL, (one, other))}) == 1
+    except (httpx.InvalidURL, ValueError):
+        return False
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    if is_loopback(url.host) or url.host == "0.0.0.0":
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    cause = "The proxy's address is not a valid URL."  # It is not shown, as it may hold a password.
+    with suppress(httpx.InvalidURL):
+        if (address := httpx.URL(proxy)).scheme not in ("http", "https"):
+            cause = f"The proxy is of the kind {address.scheme}, and only http and https proxies work."
+        elif address.host and 0 <= (address.port or 0) <= _LAST_PORT:
+            return str(address)
+    raise RunFailed(
+        "Unusable proxy", cause, "Correct HTTPS_PROXY or HTTP_PROXY, or add the host to NO_PROXY."
+    )
+
+
+def _trust() -> ssl.SSLContext:
+    return _trust_with(os.environ.get("SSL_CERT_FILE", ""))
+
+
+@cache
+def _trust_with(certificates: str) -> ssl.SSLContext:
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if certificates:
+        try:
+            context.load_verify_locations(certificates)
+        except OSError as error:
+            cause = f"SSL_CERT_FILE names {certificates}, from which no certificate can be read."
+            raise RunFailed("TLS failed", cause, "Point it at a PEM file, or unset it.") from error
+    return context
+
+
+def _unreachable(url: str, error: BaseException, *, proxied: bool) -> RunFailed:
+    root = error
+    while (
+        deeper := root.exceptions[0]
+        if isinstance(root, ExceptionGroup)
+        else root.__cause__ or root.__context__
+    ):
+        if isinstance(root, ssl.SSLError):
+            break
+        root = deeper
+    if isinstance(root, ssl.SSLCertVerificationError):
+        reason = getattr(root, "verify_message", None) or root
+        advice = "If a private authority signed it, add that to the system's trust store or to SSL_CERT_FILE."
+        return RunFailed(
+            "Certificate not trusted", f"The TLS certificate of {url} was refused: {reason}.", advice
+        )
+    if isinstance(root, ssl.SSLError):
+        cause = f"The TLS handshake with {url} failed: {root.reason or root}."
+        return RunFailed("TLS failed", cause, "Check whether the address should begin with http instead.")
+    if proxied:
+        advice = "Check HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY."
+        return RunFailed("Proxy failed", f"Cannot reach {url} through the proxy: {root}.", advice)
+    if isinstance(root, ConnectionRefusedError):
+        advice = "Check that the server is running, and on that port."
+        return RunFailed("Connection refused", f"The connection to {url} was refused.", advice)
+    if isinstance(root, socket.gaierror):
+        return RunFailed(
+            "Host not found", f"The host of {url} was not found.", "Check its name and your network."
+        )
+    cause = f"Cannot connect to {url}: {str(root) or 'the connection was closed'}."
+    return RunFailed("Cannot connect", cause, "Check the address and your network.")

@@ -1,0 +1,106 @@
+"""The difference between two surfaces."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from inspector.diff.changes import Change, Difference, Edit
+from inspector.diff.equality import fingerprint, matched
+from inspector.diff.fields import field_changes, members, value_change
+from inspector.diff.items import essence, item_changes
+from inspector.surface.jsontext import Json, as_object, as_text
+from inspector.surface.records import Item, Kind, Status, Surface
+
+_LONG_TEXT = 5_000
+
+
+def compare(old: Surface, new: Surface) -> Difference:
+    changes = tuple(_changes(old, new))
+    for change in changes:
+        if len(change.old or "") + len(change.new or "") > _LONG_TEXT:
+            _ = change.pieces  # Worked out here, so that drawing the page does not stall the window.
+    known = old.whole_lists.keys() & new.whole_lists.keys()
+    before, after = (as_text(as_object(each.server_info).get("version")) for each in (old, new))
+    return Difference(changes, tuple(kind for kind in Kind if kind not in known), (before, after))
+
+
+def differs(old: Surface, new: Surface) -> bool:
+    """Stops at the first change."""
+    return any(_changes(old, new))
+
+
+def _changes(old: Surface, new: Surface) -> Iterator[Change]:
+    olds, news = old.whole_lists, new.whole_lists
+    for kind in Kind:
+        if kind in olds and kind in news:
+            yield from _list_changes(old.items(kind), new.items(kind))
+    if all(each.status is not Status.FAILED or each.protocol_version for each in (old, new)):
+        for key, before, after in members(_server_fields(old), _server_fields(new)):
+            yield from (replace(change, name=key) for change in _server_changes(key, before, after))
+
+
+def _list_changes(olds: list[Item], news: list[Item]) -> Iterator[Change]:
+    _, olds_left, news_left = matched(olds, news, lambda item: fingerprint(item.sent))
+    by_name: dict[str, tuple[list[Item], list[Item]]] = {}
+    for side, items in ((1, news_left), (0, olds_left)):
+        for item in items:
+            by_name.setdefault(_identifier(item), ([], []))[side].append(item)
+    remaining = set(map(_identifier, news)) if olds_left else set()
+    wholes: list[Item] = []
+    changed: list[tuple[Item, Item]] = []
+    for before, after in by_name.values():
+        keys = [essence] if len(before) + len(after) > 2 else []
+        pairs, removed, added = matched(before, after, *keys, _identifier)
+        changed += pairs
+        wholes += added
+        for item in removed:
+            # A caller could not reach an item without a name, and still reaches one that has a namesake.
+            yield _whole(
+                item, Edit.REMOVED, breaking=_identifier(item) not in remaining and bool(_identifier(item))
+            )
+    yield from (_whole(item, Edit.ADDED) for item in wholes)
+    for old, new in changed:
+        for change in item_changes(old, new):
+            yield replace(change, kind=new.kind, name=new.name, position=new.position)
+
+
+def _identifier(item: Item) -> str:
+    return as_text(item.get(item.kind.identifier))
+
+
+def _whole(item: Item, edit: Edit, breaking: bool = False) -> Change:
+    change = Change(edit, (), item.kind.noun.capitalize(), item.name, f"was {edit}", breaking)
+    old, new = (None, item.description) if edit is Edit.ADDED else (item.description, None)
+    return replace(change, old=old, new=new, kind=item.kind, name=item.name, position=item.position)
+
+
+def _server_fields(surface: Surface) -> dict[str, Json]:
+    info = surface.server_info
+    if isinstance(info, dict):
+        info = {key: value for key, value in info.items() if key != "version"}
+    fields = {
+        "instructions": surface.instructions,
+        "capabilities": surface.capabilities,
+        "protocolVersion": surface.protocol_version,
+        "serverInfo": info,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _server_changes(key: str, old: Json, new: Json) -> Iterator[Change]:
+    if key == "protocolVersion":
+        yield value_change((key,), "Protocol version", "", old, new)
+    elif key == "capabilities" and isinstance(old, dict) and isinstance(new, dict):
+        for name, before, after in members(old, new):
+            breaking = _offers(name, before) > _offers(name, after)
+            for change in field_changes((key, name), before, after):
+                subject = change.subject.removeprefix(f"{key}.")
+                yield replace(change, topic="Capability", subject=subject, breaking=breaking)
+    else:
+        yield from field_changes((key,), old, new)
+
+
+def _offers(capability: str, value: Json) -> bool:
+    """Whether it lets a caller send a request that no item stands for."""
+    if capability == "resources":
+        return as_object(value).get("subscribe") is True
+    return capability in ("logging", "completions", "tasks") and isinstance(value, dict)

@@ -1,0 +1,1 @@
+"""What differs between two schemas, and whether it can fail a caller."""

@@ -1,0 +1,59 @@
+"""A bound on the work of comparing two schemas, whose references can multiply it without end."""
+
+from collections.abc import Iterable
+
+from inspector.diff.changes import Change
+from inspector.surface.jsontext import Json
+from inspector.surface.schema import References
+from inspector.surface.schema_shape import Shape
+
+_SPARE_STEPS = 2_000
+_STEPS_PER_PART = 4
+_AMPLE_SHARE = 8
+_CHARACTERS_TOLD_PER_STEP = 8
+_CHARACTERS_READ_PER_STEP = 1_000
+
+
+class Exhausted(Exception):
+    pass
+
+
+class Budget:
+    """A step is one keyword or member read. There is about one for each byte of the schemas."""
+
+    def __init__(self, size: int) -> None:
+        self._allowed = _SPARE_STEPS + size
+        self._spent = 0
+
+    def spend(self, steps: int) -> None:
+        self._spent += steps
+        if self._spent > self._allowed:
+            raise Exhausted
+
+    def spend_on(self, change: Change) -> None:
+        told = len(change.message) + len(change.old or "") + len(change.new or "")
+        self.spend(len(change.path) + told // _CHARACTERS_TOLD_PER_STEP)
+
+    @property
+    def is_ample(self) -> bool:
+        return self._spent < self._allowed // _AMPLE_SHARE
+
+
+class MeteredShape(Shape):
+    """It and every shape inside it pay for being read."""
+
+    def __init__(self, schemas: Iterable[Json], references: References, budget: Budget) -> None:
+        super().__init__(schemas, references)
+        self._budget = budget
+        budget.spend(1 + _STEPS_PER_PART * len(self.parts))
+
+    def inner(self, *schemas: Json) -> Shape:
+        return MeteredShape(schemas, self.references, self._budget)
+
+
+def weight(shape: Shape) -> int:
+    """The steps that comparing its own keywords takes."""
+    values = [value for part in shape.parts for value in part.values()]
+    members = sum(len(value) for value in values if isinstance(value, dict | list))
+    characters = sum(len(value) for value in values if isinstance(value, str))
+    return len(values) + members + characters // _CHARACTERS_READ_PER_STEP

@@ -1,0 +1,92 @@
+"""A place in a schema: what it is called, and which way a change there harms a caller."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from inspector.diff.changes import Change, Edit, Path
+from inspector.diff.fields import value_change
+from inspector.diff.schema.strictness import Effect
+from inspector.surface.jsontext import Json
+from inspector.surface.schema_facts import CONDITIONS
+from inspector.surface.schema_shape import Shape
+
+_LABELS = {"items": "[]", "additionalProperties": ".*"}
+
+
+@dataclass(eq=False)
+class Place:
+    """Linked to its parent, so that a step down costs the same at any depth."""
+
+    parent: "Place | None"
+    step: Path
+    label: str
+    harm: Effect
+    """A caller suffers from an input that narrows, and from an output that widens."""
+    is_output: bool
+    depth: int = 0
+    identity: Hashable = None
+    """Of the schemas that were found here."""
+
+    @classmethod
+    def root(cls, field: str) -> "Place":
+        is_output = field == "outputSchema"
+        return cls(None, (field,), "", Effect.WIDENS if is_output else Effect.NARROWS, is_output)
+
+    def named(self, name: str) -> "Place":
+        return self._inner(("properties", name), f".{name}", self.harm)
+
+    def option(self, keyword: str, at: int) -> "Place":
+        return self._inner((keyword, at), f"(option {at + 1})", self.harm)
+
+    def member(self, step: Path) -> "Place":
+        keyword = str(step[0])
+        label = (
+            f"[{step[1]}]" if len(step) > 1 else _LABELS.get(keyword, f"({CONDITIONS.get(keyword, keyword)})")
+        )
+        return self._inner(
+            step, label, {"not": self.harm.opposite, "if": Effect.BOTH}.get(keyword, self.harm)
+        )
+
+    def _inner(self, step: Path, label: str, harm: Effect) -> "Place":
+        return Place(self, step, label, harm, self.is_output, self.depth + 1)
+
+    def outer(self) -> Iterator["Place"]:
+        """From its parent to the root."""
+        place = self.parent
+        while place:
+            yield place
+            place = place.parent
+
+    @cached_property
+    def path(self) -> Path:
+        return tuple(key for place in reversed([self, *self.outer()]) for key in place.step)
+
+    @cached_property
+    def subject(self) -> str:
+        """Such as `lines[].price`."""
+        return "".join(place.label for place in reversed([self, *self.outer()])).removeprefix(".")
+
+    @property
+    def topic(self) -> str:
+        if self.parent:
+            return "Output field" if self.is_output else "Parameter"
+        return "Output schema" if self.is_output else "Input schema"
+
+    def change(
+        self, predicate: str, effect: Effect = Effect.NONE, edit: Edit = Edit.CHANGED, step: Path = ()
+    ) -> Change:
+        return Change(edit, self.path + step, self.topic, self.subject, predicate, bool(effect & self.harm))
+
+    def keyword(self, step: Path, old: Json, new: Json, effect: Effect) -> Change:
+        aspect, breaking = " ".join(map(str, step)), bool(effect & self.harm)
+        return value_change(
+            self.path + step, self.topic, self.subject, old, new, aspect=aspect, breaking=breaking
+        )
+
+
+class Pair(NamedTuple):
+    place: Place
+    old: Shape
+    new: Shape

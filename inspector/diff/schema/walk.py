@@ -1,0 +1,302 @@
+"""Two schemas, parameter by parameter and through `$ref`."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+
+from inspector.diff.changes import Change, Edit, Path
+from inspector.diff.equality import fingerprint, in_order, same
+from inspector.diff.fields import ABSENT, value_change
+from inspector.diff.schema.budget import Budget, Exhausted, MeteredShape, weight
+from inspector.diff.schema.position import Pair, Place
+from inspector.diff.schema.strictness import (
+    NOTES,
+    Effect,
+    accepted_types,
+    accepted_values,
+    alternatives,
+    effect,
+    is_union,
+    keyword_effect,
+    meaning,
+)
+from inspector.diff.schema.unions import Twins, is_lopsided, levelled, union_changes
+from inspector.surface.jsontext import Json, as_object, compact
+from inspector.surface.schema import (
+    COMBINATORS,
+    DEFINITIONS,
+    HOLD_SCHEMAS,
+    REFERENCE_KEYWORDS,
+    References,
+    subschemas,
+)
+from inspector.surface.schema_shape import Shape
+
+_WRAPPING = NOTES.union(COMBINATORS, REFERENCE_KEYWORDS)
+_NOT_MEMBERS = frozenset({"properties", *COMBINATORS, *DEFINITIONS})
+_STRUCTURE: dict[str, type] = {
+    **dict.fromkeys(("type", *REFERENCE_KEYWORDS), str),
+    **dict.fromkeys(("enum", *COMBINATORS), list),
+    **dict.fromkeys(("properties", *DEFINITIONS), dict),
+    "const": object,
+    "nullable": bool,
+}
+_REFERS = re.compile("|".join(map(re.escape, REFERENCE_KEYWORDS)).encode())
+_USES_TOLD = 20
+_OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
+
+
+def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
+    """`field` is `inputSchema` or `outputSchema`. Nothing only if they differ in no more than order."""
+    root = Place.root(field)
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        breaking = isinstance(old if root.is_output else new, dict) and (
+            root.is_output or bool(new.get("required"))
+        )
+        yield value_change((field,), root.topic, "", old, new, breaking=breaking)
+        return
+    before, after = in_order(old), in_order(new)
+    if same(before, after):
+        return
+    changes: list[Change] = []
+    try:
+        for change in _Walk(before, after).changes(root):
+            changes.append(change)
+        last = None if changes else root.change("is written differently")
+    except Exhausted:
+        last = root.change("is too intricate to follow", Effect.BOTH)
+    yield from changes
+    if last:
+        yield replace(last, old=compact(old), new=compact(new))
+
+
+class _Walk:
+    """Breadth first. A shared definition is told at each use until its uses multiply."""
+
+    def __init__(self, old: Json, new: Json) -> None:
+        self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
+        self._old, self._new = (MeteredShape([each], References(each), self._budget) for each in (old, new))
+        self._queue: deque[Twins] = deque()
+        self._readings: Counter[Hashable] = Counter()
+        self._reached: set[int] = set()
+        self._definitions: dict[int, Pair] = {}
+
+    def changes(self, root: Place) -> Iterator[Change]:
+        yield from self._pair(Pair(root, self._old, self._new))
+        while self._queue or self._definitions:
+            if self._queue:
+                place, olds, news = self._queue.popleft()
+                found = self._pair(Pair(place, self._old.inner(*olds), self._new.inner(*news)))
+            else:
+                found = self._unused_definitions(self._definitions.popitem()[1])
+            for change in found:
+                self._budget.spend_on(change)
+                yield change
+
+    def _follow(self, place: Place, olds: list[Json], news: list[Json]) -> None:
+        if _may_differ(olds, news):
+            self._queue.append((place, olds, news))
+
+    def _pair(self, pair: Pair) -> Iterator[Change]:
+        place, old, new = pair
+        parts = old.parts + new.parts
+        self._reached.update(map(id, parts))
+        place.identity = (_identity(old), _identity(new), place.harm)
+        if self._readings[place.identity] and not self._may_repeat(place):
+            # What it refers to has been told. The notes beside the reference are its own.
+            own = (shape.parts[:1] if shape.parts and _wraps(shape.parts[0]) else [] for shape in (old, new))
+            yield from _keywords(pair, *own)
+            return
+        self._readings[place.identity] += 1
+        olds, news = alternatives(old), alternatives(new)
+        self._budget.spend(sum(map(weight, olds + news)))
+        if holder := next((part for part in parts if not part.keys().isdisjoint(DEFINITIONS)), None):
+            self._definitions.setdefault(id(holder), pair)
+        types = accepted_types(olds), accepted_types(news)
+        yield from _types(pair, *types)
+        listed = accepted_values(olds), accepted_values(news)
+        while is_lopsided(pair):
+            pair, others = levelled(pair, are_listed=None not in listed)
+            yield from others
+            if None in listed:
+                listed = accepted_values(alternatives(pair.old)), accepted_values(alternatives(pair.new))
+        if "null" in types[0] ^ types[1]:  # The types have told it.
+            for values in filter(None, listed):
+                values.pop(meaning(None), None)
+        yield from _values(place, *listed)
+        yield from _keywords(pair, pair.old.parts, pair.new.parts)
+        yield from self._properties(pair)
+        yield from self._members(pair)
+        for found in union_changes(pair) if pair.old.unions or pair.new.unions else ():
+            if isinstance(found, Change):
+                yield found
+            else:
+                self._follow(*found)
+
+    def _may_repeat(self, place: Place) -> bool:
+        if self._readings[place.identity] >= _USES_TOLD or not self._budget.is_ample:
+            return False
+        self._budget.spend(place.depth)
+        return all(outer.identity != place.identity for outer in place.outer())
+
+    def _properties(self, pair: Pair) -> Iterator[Change]:
+        parent, old, new = pair
+        for name in new.properties | old.properties | new.required | old.required:
+            before, after = old.properties.get(name), new.properties.get(name)
+            was_required, is_required = name in old.required, name in new.required
+            if was_required == is_required and not _may_differ(before, after):
+                continue
+            place = parent.named(name)
+            if after and not before:
+                predicate = "was added, and is required" if is_required else "was added"
+                added = place.change(predicate, effect(is_required > was_required, False), Edit.ADDED)
+                yield replace(added, new=compact(_one(after)))
+            elif before and not after:
+                yield place.change("was removed", Effect.BOTH, Edit.REMOVED)
+            elif was_required != is_required:
+                predicate = "is now required" if is_required else "is no longer required"
+                yield place.change(predicate, effect(is_required, was_required))
+            if before and after:
+                self._follow(place, before, after)
+
+    def _members(self, pair: Pair) -> Iterator[Change]:
+        """The other schemas inside: items, unnamed keys and conditions."""
+        parent, olds, news = pair.place, _members(pair.old), _members(pair.new)
+        for step in news | olds:
+            before, after = olds.get(step, []), news.get(step, [])
+            was_closed, is_closed = (any(each is False for each in side) for side in (before, after))
+            if step in _OTHER_KEYS and was_closed != is_closed:
+                # Like a new field, another key in a result harms no caller.
+                predicate = "no longer allows other keys" if is_closed else "now allows other keys"
+                yield parent.change(predicate, effect(is_closed, False), step=step)
+                told = [each for each in before + after if each and each is not True]
+                yield from [parent.keyword(step, _one(before), _one(after), Effect.NONE)] if told else []
+            elif before and after:
+                self._follow(parent.member(step), before, after)
+            else:
+                result = effect(after, before) if _restricts(step, _one(before or after)) else Effect.NONE
+                yield parent.keyword(step, _one(before), _one(after), result)
+
+    def _unused_definitions(self, pair: Pair) -> Iterator[Change]:
+        """No parameter led to them, but a model reads them all the same."""
+        for keyword in DEFINITIONS:
+            olds, news = (
+                {name: each for held in shape.each(keyword) for name, each in as_object(held).items()}
+                for shape in (pair.old, pair.new)
+            )
+            for name in news | olds:
+                before, after = olds.get(name, ABSENT), news.get(name, ABSENT)
+                unread = any(each is not ABSENT and id(each) not in self._reached for each in (before, after))
+                if unread and not same(before, after):
+                    path = (*pair.place.path, keyword, name)
+                    yield value_change(path, "Definition", name, before, after)
+
+
+def _may_differ(olds: Json, news: Json) -> bool:
+    mark = fingerprint(olds)
+    return mark != fingerprint(news) or bool(_REFERS.search(mark))
+
+
+def _restricts(step: Path, schema: Json) -> bool:
+    if step[0] in ("not", "contains"):
+        return True
+    if not isinstance(schema, dict):
+        return schema is not True
+    said = {keyword: schema[keyword] for keyword in schema.keys() - NOTES}
+    return bool(said) and not (step == ("propertyNames",) and said == {"type": "string"})
+
+
+def _wraps(part: dict[str, Json]) -> bool:
+    return part.keys() <= _WRAPPING
+
+
+def _identity(shape: Shape) -> Hashable:
+    """Equal for the uses of one definition."""
+    parts = shape.parts[1:] if shape.parts and _wraps(shape.parts[0]) else shape.parts
+    bodies = tuple(id(part) for part in parts if not part.keys() <= set(REFERENCE_KEYWORDS))
+    unions = tuple(id(branches) for _, branches in shape.unions)
+    return bodies, unions, shape.nullable, shape.impossible, tuple(shape.faults)
+
+
+def _one(values: list[Json]) -> Json:
+    """A keyword can appear in several parts of a shape. Mostly it is in one."""
+    return values if len(values) > 1 else values[0] if values else ABSENT
+
+
+def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
+    place, old, new = pair
+    if before != after:
+        was, now = (" | ".join(shape.type_names(levels=int(is_union(shape)))) for shape in (old, new))
+        yield place.change(
+            f"is now {now} (was {was})", effect(before - after, after - before), step=("type",)
+        )
+    if old.faults != new.faults:
+        result = effect(new.faults, old.faults)
+        yield replace(place.keyword(("fault",), _one(old.faults), _one(new.faults), result), path=place.path)
+
+
+def _values(
+    place: Place, old: dict[Hashable, Json] | None, new: dict[Hashable, Json] | None
+) -> Iterator[Change]:
+    def told(words: str, values: Iterable[Json], result: Effect) -> Iterator[Change]:
+        if listed := ", ".join(map(compact, values)):
+            yield place.change(f"{words} {listed}", result, step=("enum",))
+
+    if old is not None and new is not None:
+        yield from told("can no longer be", (old[key] for key in old if key not in new), Effect.NARROWS)
+        yield from told("can now also be", (new[key] for key in new if key not in old), Effect.WIDENS)
+    elif old:
+        yield from told("is no longer limited to", old.values(), Effect.WIDENS)
+    elif new:
+        yield from told("is now limited to", new.values(), Effect.NARROWS)
+    elif old != new:
+        predicate = "now allows values" if new is None else "now allows no value"
+        yield place.change(predicate, effect(old is None, new is None), step=("enum",))
+
+
+def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
+    """Notes, bounds and whatever else holds no schema, unknown and malformed keywords included."""
+    olds, news = _plain_keywords(old_parts), _plain_keywords(new_parts)
+    for keyword in news | olds:
+        before, after = olds.get(keyword, []), news.get(keyword, [])
+        if not same(before, after):
+            if len(before) == len(after) > 1:
+                differing = [both for both in zip(before, after, strict=True) if not same(*both)]
+                before, after = map(list, zip(*differing, strict=True))
+            result = keyword_effect(keyword, pair.old, pair.new)
+            yield pair.place.keyword((keyword,), _one(before), _one(after), result)
+
+
+def _plain_keywords(parts: list[dict[str, Json]]) -> dict[str, list[Json]]:
+    found: dict[str, list[Json]] = {}
+    for part in parts:
+        for keyword, value in part.items():
+            if not _is_structure(keyword, value):
+                found.setdefault(keyword, []).append(value)
+    return found
+
+
+def _is_structure(keyword: str, value: Json) -> bool:
+    """Whether another step of the comparison tells all of it."""
+    if keyword in ("type", "required") and isinstance(value, list):
+        return all(isinstance(each, str) for each in value)
+    if keyword in _STRUCTURE:
+        return isinstance(value, _STRUCTURE[keyword])
+    if keyword not in HOLD_SCHEMAS:
+        return False
+    steps = [step for step, _ in subschemas({keyword: value})]
+    return bool(steps) and (len(steps[0]) == 1 or len(steps) == len(value))
+
+
+def _members(shape: Shape) -> dict[Path, list[Json]]:
+    found: dict[Path, list[Json]] = {}
+    for part in shape.parts:
+        for step, schema in subschemas({key: part[key] for key in part if key not in _NOT_MEMBERS}):
+            # Both dialects' tuples are the same thing.
+            if step[0] == "items" and len(step) > 1:
+                step = ("prefixItems", step[1])
+            elif step == ("additionalItems",) and isinstance(part.get("items"), list):
+                step = ("items",)
+            found.setdefault(step, []).append(schema)
+    return found

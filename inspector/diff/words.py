@@ -1,0 +1,115 @@
+"""The difference between two texts, word by word, in time that grows no faster than they do.
+
+Where the texts part, the search for the place where they meet again looks through a window that grows until
+it finds one. So each edit costs in proportion to its own size. The result is exact, if not always shortest.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from inspector.diff.changes import Edit, Piece
+
+# Chinese and Japanese have no spaces, so each of their characters is a word. The longer the stretch that
+# differs, the coarser its tokens: words with their punctuation, and at last whole sentences.
+_TOKENS_UP_TO = (
+    (200_000, re.compile(r"[^\W\u3040-\u9fff]+|\s+|.")),
+    (4_000_000, re.compile(r"[^\s,。，]{1,200}+[\s,。，]{0,200}+|[\s,。，]{1,200}")),
+    (math.inf, re.compile(r"[^\n.。]{1,2000}+[\n.。]{0,2000}+|[\n.。]{1,2000}")),
+)
+_BLOCK = 1_000
+_PHRASE = 8
+"""So many tokens in a row, spaces included, show that the texts have met again."""
+_REWORDING = 120
+"""Within an edit of up to so many tokens, single words are matched too."""
+_FIRST_WINDOW = 16
+_SAMPLES = 512
+_STRAY_CHARACTERS = 5
+"""Less than this between two edits is a coincidence, and reads better as part of them."""
+
+_Tokens = list[str]
+_Step = tuple[_Tokens, _Tokens, _Tokens]
+"""What is kept, then what is removed and added."""
+
+
+def word_difference(old: str, new: str) -> list[Piece]:
+    """The kept and removed pieces spell `old`; the kept and added ones spell `new`."""
+    head, tail = _shared_ends(old, new)
+    middles = [text[head : len(text) - tail] for text in (old, new)]
+    token = next(token for size, token in _TOKENS_UP_TO if sum(map(len, middles)) <= size)
+    # Unlike `findall`, this lets other threads run.
+    olds, news = ([found[0] for found in token.finditer(text)] for text in middles)
+    steps: list[_Step] = [([old[:head]], [], [])] if head else []
+    for kept, removed, added in chain(_reworded(olds, news), [([old[-tail:]], [], [])] if tail else []):
+        if steps and not (steps[-1][1] or steps[-1][2]):
+            steps[-1][0].extend(kept)
+            steps[-1] = steps[-1][0], removed, added
+        elif steps and _is_stray(kept, steps[-1], removed + added):
+            steps[-1][1].extend(kept + removed)
+            steps[-1][2].extend(kept + added)
+        else:
+            steps.append((kept, removed, added))
+    edits = (None, Edit.REMOVED, Edit.ADDED)
+    return [Piece(edit, "".join(run)) for step in steps for edit, run in zip(edits, step, strict=True) if run]
+
+
+def _shared_ends(old: str, new: str) -> tuple[int, int]:
+    """How much is alike at the start and at the end, less a block, so that no edited word is cut."""
+    head, tail, room = 0, 0, min(len(old), len(new)) - _BLOCK
+    while head < room and old.startswith(new[head : head + _BLOCK], head):
+        head += _BLOCK
+    while head + tail < room and old.endswith(new[-tail - _BLOCK : len(new) - tail], 0, len(old) - tail):
+        tail += _BLOCK
+    return max(head - _BLOCK, 0), max(tail - _BLOCK, 0)
+
+
+def _is_stray(kept: _Tokens, before: _Step, after: _Tokens) -> bool:
+    """A change of spacing stays apart, where it can be shown for what it is."""
+    if sum(map(len, kept)) > _STRAY_CHARACTERS:
+        return False
+    return any(map(str.strip, after)) and (any(map(str.strip, before[1])) or any(map(str.strip, before[2])))
+
+
+def _reworded(old: _Tokens, new: _Tokens) -> Iterator[_Step]:
+    for kept, removed, added in _steps(old, new, _PHRASE):
+        if removed and added and min(len(removed), len(added)) <= _REWORDING:
+            yield kept, [], []
+            yield from _steps(removed, added, 1)
+        else:
+            yield kept, removed, added
+
+
+def _steps(old: _Tokens, new: _Tokens, length: int) -> Iterator[_Step]:
+    here = there = 0
+    while here < len(old) or there < len(new):
+        start = here
+        while here < len(old) and there < len(new) and old[here] == new[there]:
+            here, there = here + 1, there + 1
+        old_end, new_end = _meeting(old, new, here, there, length)
+        while old_end > here and new_end > there and old[old_end - 1] == new[new_end - 1]:
+            old_end, new_end = old_end - 1, new_end - 1
+        yield old[start:here], old[here:old_end], new[there:new_end]
+        here, there = old_end, new_end
+
+
+def _meeting(old: _Tokens, new: _Tokens, here: int, there: int, length: int) -> tuple[int, int]:
+    """The nearest places from which both go on alike for `length` tokens, or else their ends."""
+    window = _FIRST_WINDOW
+    while here < len(old) and there < len(new):
+        # A wide window is only sampled, at an odd stride because words and spaces alternate.
+        last = min(here + window, max(here, len(old) - length + 1))
+        places = range(here, last, (last - here) // _SAMPLES | 1)
+        phrases = {tuple(old[at : at + length]): at for at in reversed(places) if not old[at].isspace()}
+        openers = {phrase[0] for phrase in phrases}
+        meetings = [
+            (found, at)
+            for at, token in enumerate(new[there : there + window], there)
+            if token in openers and (found := phrases.get(tuple(new[at : at + length]))) is not None
+        ]
+        if meetings:
+            return min(meetings, key=sum)
+        if window >= max(len(old) - here, len(new) - there):
+            break
+        window *= 4
+    return len(old), len(new)

@@ -1,0 +1,1 @@
+"""What real hosts hand a model of a server's tools."""

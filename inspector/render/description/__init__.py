@@ -1,0 +1,1 @@
+"""The four displays of a description."""

@@ -1,0 +1,66 @@
+"""The four ways to show a description. Each is lazy, and none is what a copy or a check reads."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+
+from inspector.base.long_text import STRETCH
+from inspector.base.words import counted, shortened
+from inspector.render.description.lines import BLANKS, abridged, dedented
+from inspector.render.description.reflowed import hanging, reflowed
+from inspector.render.document import Block, Line, Span, Style
+from inspector.render.visible import visible
+
+_FIRST_LINE = re.compile(r"[ \t\r\n]*+([^\n]{0,400})")
+_ROW_CHARACTERS = 300
+_PLAIN_SENTENCE = re.compile(r"[A-Za-z][^\n\\`*_~\[<&]{0,2000}")
+
+
+class Display(StrEnum):
+    REFLOWED = "reflowed"
+    MARKDOWN = "markdown"
+    WRAPPED = "wrapped"
+    ORIGINAL = "original"
+
+    @property
+    def label(self) -> str:
+        return _WORDS[self][0]
+
+    @property
+    def explanation(self) -> str:
+        return _WORDS[self][1]
+
+
+_WORDS = {
+    Display.REFLOWED: ("Reflowed", "Hard-wrapped lines are joined. Every other character is as sent."),
+    Display.MARKDOWN: ("Markdown", "Rendered as Markdown. Tags, comments and addresses stay in view."),
+    Display.WRAPPED: ("Wrapped lines", "Each of the server's lines, wrapped to fit."),
+    Display.ORIGINAL: ("Original lines", "The server's own line breaks, in a fixed-width font."),
+}
+
+
+def displayed(text: str, display: Display, indent: int = 0) -> Iterator[Block]:
+    if display in (Display.ORIGINAL, Display.WRAPPED):
+        return (_own_line(line, display, indent) for line in abridged(text))
+    if _PLAIN_SENTENCE.fullmatch(text):  # Most parameters' descriptions, which need neither parser.
+        return iter([Line([Span(text.rstrip(BLANKS))], indent)])
+    if display == Display.MARKDOWN:
+        from inspector.render.description.markdown import rendered
+
+        return rendered(dedented(text), indent)
+    return reflowed(dedented(text), indent)
+
+
+def _own_line(line: str | int, display: Display, indent: int) -> Line:
+    if isinstance(line, int):
+        return Line([Span(f"‹{counted(line, 'more blank line')}›", Style.MARK)], indent)
+    if display == Display.ORIGINAL:
+        return Line([Span(line, Style.CODE)], indent, wrap=False)
+    return Line([Span(line)], indent, hang=hanging(line))
+
+
+def first_line(text: str) -> str:
+    """The first line that is not blank, ready for a row of a list."""
+    found = _FIRST_LINE.match(text, 0, STRETCH)
+    line = found[1].rstrip(" \t\r") if found else ""
+    return "…" if not line and len(text) > STRETCH else visible(shortened(line, _ROW_CHARACTERS))

@@ -1,0 +1,76 @@
+"""A text's own lines, read one at a time. Only LF and CRLF end a line; other breaks get a mark."""
+
+import re
+from collections.abc import Iterator
+
+from inspector.base.long_text import STRETCH
+
+BLANKS = " \t"
+"""The only whitespace that a display may drop. `str.strip` would also take form feeds and the like."""
+
+_MARGIN_SAMPLE = 20_000
+_BLANK_LINES_SHOWN = 100
+_BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)++")
+_LONGEST_FENCE_LINE = 1_000
+_FENCE = re.compile(r"(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?(`{3,99}+(?!.*`)|~{3,99})")
+# Chinese and Japanese set no spaces between words. Korean does.
+_PUNCTUATION = (("\u3000", "\u303f"), ("\uff00", "\uff65"))
+_UNSPACED = (("\u2e80", "\u312f"), ("\u3190", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U0003ffff"))
+
+
+def lines_of(text: str) -> Iterator[str]:
+    start = 0
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end].removesuffix("\r")
+        start = end + 1
+    if start < len(text):
+        yield text[start:]
+
+
+def abridged(text: str) -> Iterator[str | int]:
+    """The lines, with a count in place of the rest of a very long run of blank ones."""
+    start = blanks = 0
+    while (end := text.find("\n", start)) >= 0:
+        line, start = text[start:end].removesuffix("\r"), end + 1
+        yield line
+        blanks = 0 if line[:STRETCH].strip(BLANKS) else blanks + 1
+        skipped = 0
+        while blanks >= _BLANK_LINES_SHOWN and (run := _BLANK_LINES.match(text, start, start + STRETCH)):
+            skipped, start = skipped + run[0].count("\n"), run.end()
+        if skipped:
+            yield skipped
+    if start < len(text):
+        yield text[start:]
+
+
+def indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(BLANKS))]
+
+
+def dedented(text: str) -> Iterator[str]:
+    """The lines without a docstring's margin, which its first line does not share."""
+    sample = list(lines_of(text[:_MARGIN_SAMPLE]))[1:] if "\n" in text else []
+    margin = min((len(indentation(line)) for line in sample if line.strip(BLANKS)), default=0)
+    for number, line in enumerate(line for line in abridged(text) if isinstance(line, str)):
+        yield line[:margin].lstrip(BLANKS) + line[margin:] if number else line.lstrip(BLANKS)
+
+
+def fence_after(line: str, fence: str) -> str:
+    """The code fence that is open after this line, given the one that was open before it."""
+    content = line.strip(BLANKS)
+    if fence:
+        return "" if content.startswith(fence) and not content.strip(fence[0]) else fence
+    opening = _FENCE.match(content, 0, _LONGEST_FENCE_LINE)
+    return opening[1] if opening else ""
+
+
+def joint(before: str, after: str) -> str:
+    """What stands for the line break when two lines are joined."""
+    ends = before[-1:], after[:1]
+    if any(_among(end, _PUNCTUATION) for end in ends) or all(_among(end, _UNSPACED) for end in ends):
+        return ""
+    return " "
+
+
+def _among(character: str, ranges: tuple[tuple[str, str], ...]) -> bool:
+    return not character.isascii() and any(first <= character <= last for first, last in ranges)

@@ -1,0 +1,161 @@
+"""The Reflowed display: hard-wrapped lines are joined, and every character but whitespace stays."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from inspector.render.description.lines import BLANKS, fence_after, indentation, joint
+from inspector.render.document import Gap, Line, Role, Span, Style
+from inspector.render.flatten import LINE_CHARACTERS
+
+
+class _Form(Enum):
+    PROSE = auto()
+    ITEM = auto()
+    ENTRY = auto()
+    """`name: meaning`, as under `Args:`."""
+    HEADING = auto()
+    TABLE = auto()
+    ALONE = auto()
+    """A tag, a rule or a line of code, which nothing joins."""
+
+
+class _Source(NamedTuple):
+    """One line of the text, without its indentation."""
+
+    text: str
+    column: int
+    form: _Form
+    marker: str = ""
+
+
+_MARKER = re.compile(
+    r"(?:[-*+>•◦‣▪·–—]|\(?(?:\d{1,3}|[a-z])\)|\d{1,3}(?:\.\d{1,3})*\.|[^\w\x00-\u218f]{1,4})[ \t]{1,4}"
+    r"|\d{1,3}[、．）]|[・•]"
+)
+_FORMS = (
+    (_Form.HEADING, re.compile(r"#{1,6}[ \t]")),
+    (_Form.TABLE, re.compile(r"[|│┃┌├└╔║╚]|\+[-=]{2}|.* \| .* \| |:?-++:? ?\|")),
+    (
+        _Form.ALONE,
+        re.compile(
+            r"""[-=*_~]{3,}+$                     # a rule, or a heading's underline
+            | </?[A-Za-z!][^<>]*+>(?:$|.*>$)      # a tag, or an element on one line
+            | (?:[{}\]]|\[[\[{"]|\)[,;]?$|"[^"]*+":|>>>|\$\ |//)  # JSON, prompts, comments
+            | [\w.]++(?:\(.*\);?$|\ =\ )          # a call or an assignment
+            | [\w*]++\ :\ .{1,40}$                # NumPy's `name : type`
+            | .*[{\[]$""",
+            re.VERBOSE,
+        ),
+    ),
+    (
+        _Form.ENTRY,
+        re.compile(
+            r"""(?:\*\*[^*]{1,60}(?::\*\*|\*\*:)  # **Best for:**
+            | :\w+[^:]{0,60}:\ | @(?:param|returns?|throws|example)\b
+            | </?[A-Za-z][\w-]*+>
+            | (?:[A-Z][\w/'-]*+(?:\ [\w/'-]++){1,3}|[\w.*`$\[\]-]{1,60}+)(?:\ ?\([^()]{0,80}\))?
+              (?:\ ?:(?:[ \t]|$)|：))""",
+            re.VERBOSE,
+        ),
+    ),
+    (_Form.TABLE, re.compile(r".*[^ \t.!?](?: {3}|\t)")),  # Columns that blanks line up.
+)
+_STYLES = {_Form.HEADING: Style.STRONG, _Form.TABLE: Style.CODE}
+_SENTENCE_ENDS = tuple(".!?:。！？：")
+# Nobody wraps text by hand at a width outside these, so a break there is meant.
+_NARROWEST_WRAP = 50
+_WIDEST_WRAP = 200
+_DEEPEST_INDENT = 10
+
+
+def reflowed(lines: Iterable[str], indent: int) -> Iterator[Line]:
+    paragraph: _Paragraph | None = None
+    gap, fence, started = Gap.NONE, "", False
+    for line in lines:
+        in_code, fence = fence, fence_after(line, fence)
+        source = None if in_code or fence else _read(line)
+        if paragraph and source and paragraph.is_table and "|" in source.text:
+            source = source._replace(form=_Form.TABLE)
+        if paragraph and source and paragraph.takes(source):
+            yield from paragraph.add(source)
+            continue
+        if paragraph:
+            yield paragraph.line()
+            paragraph = None
+        if source:
+            paragraph = _Paragraph(source, indent, gap)
+        elif in_code or fence:
+            yield code_line(line, indent, gap if in_code or gap or not started else Gap.ITEM)
+        else:
+            gap = Gap.PARAGRAPH if started else Gap.NONE
+            continue
+        gap, started = Gap.ITEM if in_code and not fence else Gap.NONE, True
+    if paragraph:
+        yield paragraph.line()
+
+
+def code_line(text: str, indent: int, gap: Gap = Gap.NONE) -> Line:
+    return Line([Span(text, Style.CODE)], indent, gap, Role.CODE, hang=hanging(text))
+
+
+def hanging(line: str) -> str:
+    """A hang that sets the wrapped rows of a line in from its first word."""
+    return indentation(line[: 2 * _DEEPEST_INDENT]) + "    "
+
+
+def _read(line: str) -> _Source | None:
+    text = line.strip(BLANKS)
+    if not text:
+        return None
+    column = len(indentation(line).expandtabs(4))
+    start = text[: _WIDEST_WRAP + 1]
+    if marker := _MARKER.match(start):
+        return _Source(text, column, _Form.ITEM, marker[0])
+    return _Source(text, column, next((form for form, test in _FORMS if test.match(start)), _Form.PROSE))
+
+
+class _Paragraph:
+    """Lines that are being joined."""
+
+    def __init__(self, first: _Source, indent: int, gap: Gap) -> None:
+        self._first = self._last = first
+        self._text = first.text
+        self.is_table = first.form is _Form.TABLE
+        steps = min((first.column + 1) // 2, _DEEPEST_INDENT) + (first.form is _Form.ITEM)
+        hang = "    " if first.form is _Form.ENTRY and first.column else first.marker
+        self._blank = Line((), indent + steps, gap, hang=hang)
+
+    def takes(self, source: _Source) -> bool:
+        first, last = self._first, self._last.text
+        if first.form not in (_Form.PROSE, _Form.ITEM, _Form.ENTRY) or len(last) > _WIDEST_WRAP:
+            return False
+        if last.endswith((":", "：", ":**")):
+            return False
+        mid_sentence = not last.endswith(_SENTENCE_ENDS)
+        if source.form is _Form.ENTRY:
+            # Wrapping can leave any word that has a colon after it at the start of a line.
+            word = source.text.partition(":")[0]
+            in_prose = first.form is _Form.PROSE and source.column == first.column == 0
+            return in_prose and mid_sentence and word.isalpha() and word.islower()
+        if source.form is not _Form.PROSE or source.column < first.column:
+            return False
+        if first.form is _Form.PROSE and source.column == 0:
+            return True
+        if first.form is not _Form.PROSE and source.column > first.column:
+            return True
+        wrapped = len(last) >= _NARROWEST_WRAP and (mid_sentence or first.form is _Form.PROSE)
+        return wrapped or (mid_sentence and (source.text[0].islower() or not joint(last, source.text)))
+
+    def add(self, source: _Source) -> Iterator[Line]:
+        """Gives up what it holds before that grows long, so that a paragraph without end stays lazy."""
+        self._text += joint(self._last.text, source.text)
+        if len(self._text) + len(source.text) >= LINE_CHARACTERS:
+            yield self.line()
+            self._text, self._blank = "", self._blank._replace(gap=Gap.NONE, continued=True)
+        self._text += source.text
+        self._last = source
+
+    def line(self) -> Line:
+        return self._blank._replace(spans=[Span(self._text, _STYLES.get(self._first.form, Style.PLAIN))])

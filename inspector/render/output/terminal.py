@@ -1,0 +1,150 @@
+"""A document as lines for a terminal or a pipe. Nothing depends on colour to be understood."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby, zip_longest
+
+from inspector.render.document import Bar, Cell, Document, Gap, Line, Role, Row, Span, Style
+from inspector.render.flatten import grouped, printed, punctuated
+from inspector.render.output.terminal_cells import cells, span_cells, wrapped
+
+_CODES = {
+    Style.STRONG: "1",
+    Style.MUTED: "2",
+    Style.EMPHASIS: "3",
+    Style.MARK: "7",
+    Style.STRIKE: "9",
+    Style.ERROR: "31",
+    Style.GOOD: "32",
+    Style.WARNING: "33",
+    Style.SHADED: "35",
+    Style.ACCENT: "36",
+}
+_MARGINS = {Role.BANNER: "▌ ", Role.QUOTE: "│ "}
+_PIPED_RULE = 72
+_LONGEST_BAR = 24
+_NARROWEST_COLUMN = 8
+_COLUMN_GAP = 2
+
+_Spans = list[Span]
+
+
+def terminal_lines(document: Document, width: int | None, colour: bool) -> Iterator[str]:
+    """With no width, nothing is wrapped, so that a pipe gets each paragraph as one line."""
+    wants_gap = False
+    for block in grouped(printed(punctuated(document))):
+        first = block if isinstance(block, Line) else block[0]
+        if wants_gap and first.gap >= Gap.PARAGRAPH:
+            yield ""
+        rows = _line(block, width) if isinstance(block, Line) else _table(block, width)
+        yield from (_painted(row, colour) for row in rows)
+        wants_gap = isinstance(first, Row) or first.role is not Role.SECTION
+
+
+def _line(line: Line, width: int | None) -> Iterator[_Spans]:
+    margin = _indentation(line.indent, width)
+    if line.role in _MARGINS:
+        margin.append(Span(_MARGINS[line.role], line.spans[0].style if line.spans else Style.PLAIN))
+    room = (width or _PIPED_RULE) - span_cells(margin)
+    if line.role is not Role.RULE:
+        spans, aside = _bracketed(line.spans), _bracketed(line.aside)
+        if aside:
+            spare = room - span_cells(spans) - span_cells(aside) if width else 0
+            spans += [Span(" " * max(spare, _COLUMN_GAP)), *aside]
+        hang = min(cells(line.hang.expandtabs(4)), room // 2)
+        rows = wrapped(_without_tabs(spans), room, hang) if width and line.wrap else [spans]
+        yield from ([*margin, Span(" " * hang if at else ""), *row] for at, row in enumerate(rows))
+    if line.role in (Role.RULE, Role.SECTION):
+        yield [*margin, Span("─" * room, Style.MUTED)]
+
+
+def _table(rows: list[Row], width: int | None) -> Iterator[_Spans]:
+    margin = _indentation(rows[0].indent, width)
+    table = [
+        [each if isinstance(each, Bar) else _cell(each, row.header) for each in row.cells] for row in rows
+    ]
+    widths = _column_widths(table, len(rows[0].weights), width and width - span_cells(margin))
+    for at, row in enumerate(table):
+        if at and rows[at].gap >= Gap.PARAGRAPH:
+            yield []
+        rooms = widths[: len(row)]
+        if 0 < len(row) < len(widths):  # The last cell takes the rest.
+            taken = span_cells(margin) + sum(room + _COLUMN_GAP for room in rooms[:-1])
+            rooms[-1] = max(width - taken, _NARROWEST_COLUMN) if width else _cell_width(row[-1])
+        columns = [
+            [_bar(cell, room)] if isinstance(cell, Bar) else wrapped(cell, room)
+            for cell, room in zip(row, rooms, strict=False)
+        ]
+        for pieces in zip_longest(*columns, fillvalue=list[Span]()):
+            spans = list(margin)
+            for piece, room in zip(pieces, rooms, strict=False):
+                spans += [*piece, Span(" " * (room and room - span_cells(piece) + _COLUMN_GAP))]
+            yield spans
+        if rows[at].header:
+            yield [*margin, Span("  ".join("─" * room for room in widths if room), Style.MUTED)]
+
+
+def _column_widths(table: Sequence[Sequence[Cell]], count: int, room: int | None) -> list[int]:
+    """What each column needs, with the widest cut back until all fit."""
+    needs = [0] * count
+    for row in table:
+        for column, cell in enumerate(row[:count] if len(row) >= count else row[:-1]):
+            needs[column] = max(needs[column], _cell_width(cell))
+    if room is None:
+        return needs
+    room -= _COLUMN_GAP * (count - needs.count(0) - 1)
+    caps = range(room, _NARROWEST_COLUMN, -1)
+    cap = next((cap for cap in caps if sum(min(need, cap) for need in needs) <= room), _NARROWEST_COLUMN)
+    return [min(need, cap) for need in needs]
+
+
+def _cell_width(cell: Cell) -> int:
+    return _LONGEST_BAR if isinstance(cell, Bar) else span_cells(cell)
+
+
+def _cell(spans: Sequence[Span], header: bool) -> _Spans:
+    shown = _without_tabs(_bracketed(spans))
+    return [span._replace(style=span.style | Style.STRONG) for span in shown] if header else shown
+
+
+def _bar(bar: Bar, room: int) -> _Spans:
+    start = min(round(bar.start * room), room - 1)
+    return [Span(" " * start + "█" * max(round(bar.end * room) - start, 1), Style.ACCENT)]
+
+
+def _indentation(steps: int, width: int | None) -> _Spans:
+    return [Span(" " * min(2 * steps, width // 2 if width else 2 * steps))]
+
+
+def _without_tabs(spans: _Spans) -> _Spans:
+    return [span._replace(text=span.text.expandtabs(4)) if "\t" in span.text else span for span in spans]
+
+
+def _bracketed(spans: Sequence[Span]) -> _Spans:
+    return [
+        Span(f"{brackets[0]}{span.text}{brackets[1]}", span.style)
+        if (brackets := _brackets(span.style))
+        else span
+        for span in spans
+    ]
+
+
+@cache
+def _brackets(style: Style) -> str:
+    """What stands for a pill's shape. A value in code has its own quotes."""
+    return "()" if Style.OUTLINE in style else "[]" if Style.PILL in style and Style.CODE not in style else ""
+
+
+@cache
+def _codes(style: Style) -> str:
+    return ";".join(code for flag, code in _CODES.items() if flag in style)
+
+
+def _painted(spans: _Spans, colour: bool) -> str:
+    while spans and spans[-1].style is Style.PLAIN and not spans[-1].text.strip(" "):
+        spans = spans[:-1]
+    if not colour:
+        return "".join(span.text for span in spans)
+    runs = groupby(spans, lambda span: _codes(span.style))
+    texts = ((codes, "".join(span.text for span in run)) for codes, run in runs)
+    return "".join(f"\x1b[{codes}m{text}\x1b[0m" if codes and text else text for codes, text in texts)

@@ -1,0 +1,1 @@
+"""Files of servers: reading any host's, and editing our own in place."""

@@ -1,0 +1,226 @@
+"""Changing our servers file. Each change locks it, reads it afresh and rewrites only what differs."""
+
+import codecs
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from inspector.base.errors import InputError
+from inspector.base.files import locked, read_bounded, write_private
+from inspector.base.limits import CONFIG_BYTES, MB
+from inspector.servers.entry import Entry
+from inspector.servers.file.find_servers import OUR_KEY, own_entries
+from inspector.servers.file.json_edit import Draft, Keys, Verbatim
+from inspector.servers.file.read_entry import KNOWN_KEYS, SPELLINGS, entry_from
+from inspector.servers.file.text import decoded
+from inspector.servers.file.write_entry import stored
+from inspector.servers.naming import Names, unknown_name
+from inspector.servers.paste.plan import Addition, final_names
+
+_SERVERS = (OUR_KEY,)
+_MERGED_BY_MEMBER = ("env", "headers", "oauth")
+
+
+class Conflict(InputError):
+    """A value was changed both here and outside. Nothing was written."""
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What `restore` needs to undo `remove`."""
+
+    name: str
+    index: int
+    value: Verbatim = field(repr=False)
+    text_before: str = field(repr=False)
+    text_after: str = field(repr=False)
+
+
+def add(path: Path, additions: Sequence[Addition]) -> list[str]:
+    """Returns the names given, which are settled only now that the file is locked."""
+    with _editing(path) as draft:
+        names = final_names(additions, draft.names(_SERVERS))
+        draft.set(_SERVERS, {name: stored(each.entry) for name, each in zip(names, additions, strict=True)})
+    return names
+
+
+def update(path: Path, old: Entry, new: Entry, *, overwrite: bool = False) -> Entry:
+    """Applies what differs between the two, keeps what was changed outside, and returns the result."""
+    with _editing(path, old.name) as draft:
+        current = stored(_entry(draft, old.name))
+        _write(draft, old.name, _merged(stored(old), stored(new), current, overwrite))
+        return _entry(draft, old.name)
+
+
+def set_ignored(path: Path, name: str, check: str, ignored: bool) -> None:
+    with _editing(path, name) as draft:
+        entry = _entry(draft, name)
+        checks = [each for each in entry.ignored_checks if each != check] + ([check] if ignored else [])
+        _write(draft, name, stored(replace(entry, ignored_checks=tuple(checks))))
+
+
+def rename(path: Path, name: str, new_name: str) -> None:
+    with _editing(path, name) as draft:
+        if not new_name.strip():
+            raise InputError("A server needs a name.")
+        if new_name != name and new_name in draft.names(_SERVERS):
+            raise InputError(f'Another server is already named "{new_name}".')
+        draft.rename(_SERVERS, name, new_name)
+
+
+def duplicate(path: Path, name: str) -> str:
+    with _editing(path, name) as draft:
+        names = draft.names(_SERVERS)
+        copy = Names(names).claim(name)
+        draft.insert(_SERVERS, names.index(name) + 1, [(copy, draft.verbatim(_SERVERS, name))])
+    return copy
+
+
+def move(path: Path, name: str, to_place_of: str) -> None:
+    with _editing(path, name, to_place_of) as draft:
+        draft.move(_SERVERS, name, draft.names(_SERVERS).index(to_place_of))
+
+
+def remove(path: Path, name: str) -> Removal:
+    with _editing(path, name) as draft:
+        before, value = draft.text, draft.verbatim(_SERVERS, name)
+        return Removal(name, draft.remove(_SERVERS, name), value, before, draft.text)
+
+
+def restore(path: Path, removal: Removal) -> str:
+    """Returns its name, which has a suffix if another server has taken it since."""
+    with _editing(path) as draft:
+        if draft.text == removal.text_after:
+            draft.reset(removal.text_before)
+            return removal.name
+        name = Names(draft.names(_SERVERS)).claim(removal.name)
+        draft.insert(_SERVERS, removal.index, [(name, removal.value)])
+        return name
+
+
+@contextmanager
+def _editing(path: Path, *names: str) -> Iterator[Draft]:
+    """A draft that has our list, with the given servers in it."""
+    with locked(path):
+        data = _contents(path)
+        text = decoded(data, path)
+        draft = _with_list(text, path, names)
+        yield draft
+        if draft.text == text:
+            return
+        own_entries(draft.text, path)  # Whatever is written must open again.
+        if len(new_data := _encoded(draft.text, like=data)) > CONFIG_BYTES:
+            raise InputError(f"{path} would grow past the limit of {CONFIG_BYTES // MB} MB.")
+        # Replacing a file needs no right to write it, and a text editor knows nothing of our lock.
+        if data and not os.access(path, os.W_OK):
+            raise InputError(f"Cannot write {path}: the file is read-only.")
+        if _contents(path) != data:
+            raise InputError(f"Another program changed {path} just now, so nothing was written. Try again.")
+        write_private(path, new_data)
+
+
+def _contents(path: Path) -> bytes:
+    return read_bounded(path, CONFIG_BYTES) if path.exists() else b""
+
+
+def _encoded(text: str, like: bytes) -> bytes:
+    encoding = json.detect_encoding(like)
+    if like.startswith(codecs.BOM_UTF16_BE):  # Python's "utf-16" writes the machine's byte order.
+        text, encoding = "\ufeff" + text, "utf-16-be"
+    return text.encode(encoding, errors="backslashreplace")  # A lone surrogate becomes its JSON escape.
+
+
+def _with_list(text: str, path: Path, names: Sequence[str]) -> Draft:
+    known = [entry.name for entry in own_entries(text, path)]
+    draft = Draft(text)
+    lists = draft.names(()).count(OUR_KEY)
+    if lists > 1:
+        raise InputError(f'{path} has "{OUR_KEY}" more than once. Join them into one.')
+    if not lists or draft.value((), OUR_KEY) in (None, []):
+        draft.set((), {OUR_KEY: {}})
+    if not set(known) <= set(draft.names(_SERVERS)):
+        raise InputError(f'{path} has servers that are not named members of "{OUR_KEY}". Move them there.')
+    for name in names:
+        if name not in known:
+            raise unknown_name(name, known)
+    return draft
+
+
+def _entry(draft: Draft, name: str) -> Entry:
+    return entry_from(name, draft.value(_SERVERS, name))
+
+
+def _merged(
+    old: dict[str, Any], new: dict[str, Any], current: dict[str, Any], overwrite: bool, top: bool = True
+) -> dict[str, Any]:
+    merged = {}
+    for key in new | current:
+        was, wanted, value = old.get(key), new.get(key), current.get(key)
+        if top and key in _MERGED_BY_MEMBER:
+            value = _merged(was or {}, wanted or {}, value or {}, overwrite, top=False) or None
+        elif wanted != was:
+            if value not in (was, wanted) and not overwrite:
+                raise Conflict(f'Another program has also changed "{key}".')
+            value = wanted
+        if value is not None:
+            merged[key] = value
+    return merged
+
+
+def _write(draft: Draft, name: str, wanted: dict[str, Any]) -> None:
+    """In the entry's own spelling as far as that can say it, and else in ours."""
+    path, raw = (*_SERVERS, name), draft.value(_SERVERS, name)
+    if not isinstance(raw, dict):
+        draft.set(_SERVERS, {name: wanted})
+        return
+    for key, old, new in _differences(draft, name, wanted):
+        if key == "disabled" and "enabled" in raw:
+            draft.set(path, {"enabled": not new})
+        else:
+            spelled = next(
+                (each for each in SPELLINGS.get(key, ()) if isinstance(raw.get(each), type(old))), key
+            )
+            _change(draft, path, spelled, old, new, by_member=key in _MERGED_BY_MEMBER)
+    if stored(_entry(draft, name))["type"] != wanted["type"]:  # It was implied by a field that has changed.
+        draft.set(path, {"type": wanted["type"]})
+    if _differences(draft, name, wanted):
+        for key in draft.names(path):
+            if key in KNOWN_KEYS and key not in wanted:
+                draft.remove(path, key)
+        if not isinstance(raw.get("command"), str | None) and "command" in wanted:
+            draft.set(path, {"command": wanted["command"]})
+        draft.set(path, {key: new for key, _, new in _differences(draft, name, wanted) if new is not None})
+
+
+def _differences(draft: Draft, name: str, wanted: dict[str, Any]) -> list[tuple[str, Any, Any]]:
+    has = stored(_entry(draft, name))
+    return [(key, has.get(key), wanted.get(key)) for key in wanted | has if has.get(key) != wanted.get(key)]
+
+
+def _change(draft: Draft, path: Keys, key: str, old: Any, new: Any, by_member: bool = False) -> None:
+    raw = draft.value(path, key) if key in draft.names(path) else None
+    inside = (*path, key)
+    if by_member and isinstance(raw, dict):
+        _change_members(draft, inside, old or {}, new or {})
+    elif isinstance(raw, list) and isinstance(new or old, list) and len(raw) == len(old or ()):
+        draft.set_items(inside, old or (), new or ())
+    elif new is not None:
+        draft.set(path, {key: new})
+    else:
+        while key in draft.names(path):
+            draft.remove(path, key)
+
+
+def _change_members(draft: Draft, path: Keys, old: dict[str, Any], new: dict[str, Any]) -> None:
+    present, old = set(draft.names(path)), dict(old)
+    for key, new_key in zip(list(old), new, strict=False):
+        if key not in new and key in present and new_key not in present and new_key not in old:
+            draft.rename(path, key, new_key)
+            old[new_key] = old.pop(key)
+    for key in new | old:
+        if old.get(key) != new.get(key):
+            _change(draft, path, key, old.get(key), new.get(key))

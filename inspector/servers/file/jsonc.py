@@ -1,0 +1,135 @@
+"""JSON as people write and copy it. Every repair keeps the length of the text, so positions stay true."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from inspector.base.errors import InputError
+from inspector.servers.file.text import CURLY_QUOTES, LONE_BACKSLASH, ODD_SPACES, error_at
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+# Sound text is skipped in bounded runs, between which other threads get their turn.
+_REPAIRABLE = re.compile(
+    rf'(?P<sound>(?:[^"/#{CURLY_QUOTES}{ODD_SPACES}]++|{_STRING}){{1,2000}}+)'
+    rf"|(?P<blank>(?://|#)[^\r\n]*+|/\*(?s:.*?)\*/|[{ODD_SPACES}]++)"
+    rf'|["{CURLY_QUOTES}](?P<curled>(?:[^"{CURLY_QUOTES}\\\n]++|\\.)*+)["{CURLY_QUOTES}]'
+    r"|(?s:/\*.*)|.+"
+)
+_TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?!\s*+(?:[\]}}]|\Z))){{1,2000}}+|".*)|,')
+_BETWEEN_DOCUMENTS = re.compile(r"[\s,;]*+")
+_CLOSERS = re.compile(r"[\s,}]*+\Z")
+_SENTENCES = re.compile(r'[^\W\d](?:[^{}\[\]"]++|"(?!\s*+:))*+\Z')
+_INCOMPLETE = "the text is incomplete. It ends before its brackets are closed."
+_LEFT_OVER = "more text follows the last closing bracket."
+_CAUSES = {
+    "Expecting ',' delimiter": "a comma or a closing bracket is missing before this.",
+    "Expecting ':' delimiter": "a colon is missing after the name.",
+    "Expecting property name": "a name in double quotes is expected.",
+    "Expecting value": "a value is expected. Text needs double quotes.",
+    "Invalid \\": f"a backslash stands alone. {LONE_BACKSLASH}",
+    "Invalid control": f"a closing quote is missing, or a tab stands inside quotes. {LONE_BACKSLASH}",
+    "Unterminated string": "the text is incomplete. The quote that opens here is never closed.",
+}
+
+
+class Number(str):
+    """As it was spelled, so that the argument 1.10 does not become 1.1."""
+
+
+class Repeated(dict[str, Any]):
+    """An object that has a key more than once. A plain parser would silently keep the last."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+        self.clashes = {key: None for key, value in pairs if value != self[key]}
+
+
+def pairs(value: dict[str, Any]) -> Iterable[tuple[str, Any]]:
+    return value.pairs if isinstance(value, Repeated) else value.items()
+
+
+def clashes(value: object) -> dict[str, None]:
+    """The keys that were given different values."""
+    return value.clashes if isinstance(value, Repeated) else {}
+
+
+def without_comments(text: str) -> str:
+    """Also with plain spaces and straight quotes, outside of strings."""
+    return _REPAIRABLE.sub(_repaired, text)
+
+
+def without_trailing_commas(text: str) -> str:
+    return _TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
+
+
+def parse(text: str) -> Any:
+    """A file's one value, or None if it holds only comments."""
+    clean = without_trailing_commas(without_comments(text))
+    if not clean.strip():
+        return None
+    value, end = value_at(clean, len(clean) - len(clean.lstrip()))
+    if rest := clean[end:].lstrip():
+        raise error_at(clean, len(clean) - len(rest), _LEFT_OVER)
+    return value
+
+
+def parse_pasted(text: str) -> list[Any]:
+    """One document or several, or `"name": {…}` members cut out of one."""
+    clean = without_trailing_commas(without_comments(text))
+    documents: list[Any] = []
+    at = _skip(clean, 0)
+    if clean.startswith('"', at):
+        members, at = value_at("{" + clean + "}", 0, added=1)
+        if not _CLOSERS.match(clean, min(at - 1, len(clean))):
+            raise error_at(clean, at - 2, "this bracket closes nothing.")
+        return [members]
+    while at < len(clean) and not (documents and _SENTENCES.match(clean, at)):
+        if clean[at] not in "{[":
+            raise error_at(clean, at, _LEFT_OVER if documents else "this is not the start of JSON.")
+        document, at = value_at(clean, at)
+        documents.append(document)
+        at = _skip(clean, at)
+    return documents
+
+
+def value_at(clean: str, at: int, added: int = 0) -> tuple[Any, int]:
+    """The value and its end. `added` counts the characters that the user did not type, at either end."""
+    try:
+        return _DECODER.raw_decode(clean, at)
+    except json.JSONDecodeError as error:
+        typed, at = clean[added : len(clean) - added], error.pos - added
+        raise error_at(typed, min(at, len(typed.rstrip())), _cause(error.msg, typed[at:])) from None
+    except RecursionError:
+        raise InputError("The JSON is nested too deeply.") from None
+
+
+def _cause(message: str, rest: str) -> str:
+    if not rest.strip():
+        return _INCOMPLETE
+    if rest.startswith(("...", "…")):
+        return "the dots stand for something left out. Remove them or fill it in."
+    if rest.startswith("/*"):
+        return "this comment is never closed."
+    return next((cause for start, cause in _CAUSES.items() if message.startswith(start)), message)
+
+
+def _skip(clean: str, at: int) -> int:
+    return match.end() if (match := _BETWEEN_DOCUMENTS.match(clean, at)) else at
+
+
+def _repaired(match: re.Match[str]) -> str:
+    if match.lastgroup == "blank":
+        return "\n".join(" " * len(line) for line in match[0].split("\n"))
+    return f'"{match["curled"]}"' if match.lastgroup == "curled" else match[0]
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    return members if len(members) == len(pairs) else Repeated(pairs)
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=Number, parse_float=Number, parse_constant=Number
+)

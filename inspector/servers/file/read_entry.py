@@ -1,0 +1,265 @@
+"""Reading one entry, however its host spells it."""
+
+import json
+import math
+import re
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from inspector.base.errors import InputError
+from inspector.base.limits import JSON_DEPTH
+from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
+from inspector.servers.faults import WEBSOCKET, fault_of
+from inspector.servers.file.jsonc import Number, clashes
+from inspector.servers.file.text import LONE_BACKSLASH
+
+LONGEST_IN_SECONDS = 3600
+"""Hosts disagree on the unit of `timeout`. A larger number is taken for milliseconds."""
+
+SPELLINGS = {
+    "type": ("type", "transport", "transportType"),
+    "url": ("httpUrl", "url", "serverUrl"),
+    "env": ("env", "environment"),
+    "headers": ("headers", "http_headers"),
+}
+"""Our key, and the keys that mean the same, the strongest first."""
+
+_SECONDS_PER_UNIT = {
+    "startup_timeout_sec": 1,
+    "startup_timeout_ms": 0.001,
+    "requestTimeout": 0.001,
+    "connectionTimeout": 0.001,
+}
+KNOWN_KEYS = frozenset(
+    {key for keys in SPELLINGS.values() for key in keys}
+    | {"command", "args", "cwd", "envFile", "workspaceFolder", "oauth", "disabled", "enabled"}
+    | {"timeout", "protocolEra", "clientCapabilities", "ignoreChecks", *_SECONDS_PER_UNIT}
+    | {"env_vars", "env_http_headers", "bearer_token_env_var"}
+)
+
+_TRANSPORTS: dict[str, Transport] = {
+    "stdio": "stdio",
+    "local": "stdio",
+    "http": "http",
+    "https": "http",
+    "streamablehttp": "http",
+    "httpstream": "http",
+    "streamable": "http",
+    "sse": "sse",
+}
+_ERAS: dict[str, Era] = {"": "auto", "auto": "auto", "modern": "modern", "legacy": "legacy"}
+# "c:\temp\notes" is valid JSON, for a tab and a line break that nobody meant.
+_WINDOWS_PATH = re.compile(r"(?:[\w-]++=)?(?:(?:[A-Za-z]:|\.\.?|%\w++%)[\\\t\n\r]|\\\w)")
+
+
+def is_entry(value: object) -> bool:
+    """Whether it says what to start or where to connect. A server may itself be named "command" or "url"."""
+    if not isinstance(value, dict):
+        return False
+    command = value.get("command")
+    if isinstance(command, dict):
+        command = command.get("path")
+    return isinstance(command, str | list) or any(isinstance(value.get(key), str) for key in SPELLINGS["url"])
+
+
+def flattened(raw: dict[str, Any]) -> dict[str, Any]:
+    """Cline nests the launch details under `transport`, and Zed once did under `command`."""
+    for key in ("transport", "command"):
+        if isinstance(inner := raw.get(key), dict):
+            raw = {name: value for name, value in raw.items() if name != key}
+            raw |= {"command" if name == "path" else name: value for name, value in inner.items()}
+    return {key: value for key, value in raw.items() if value is not None}
+
+
+def entry_from(name: str, raw: object, workspace: str = "") -> Entry:
+    """Never raises. A faulty entry keeps every field that could be read, so that a form can mend it."""
+    if not isinstance(raw, dict):
+        return Entry(name, fault="The entry is not an object with a command or a URL.")
+    fields = _Fields(flattened(raw))
+    fields.refuse_clashes(raw)
+    is_line = isinstance(fields.raw.get("command"), list)  # opencode
+    command, *words = (fields.words("command") if is_line else ()) or [fields.text("command")]
+    url = fields.text(*SPELLINGS["url"]).strip()
+    entry = Entry(
+        name,
+        _transport(fields, command, url),
+        command=command.strip(),
+        args=(*words, *fields.words("args")),
+        env=_forwarded(fields) | fields.mapping(*SPELLINGS["env"]),
+        env_file=fields.text("envFile"),
+        cwd=fields.text("cwd").strip(),
+        url=url,
+        headers=_headers(fields),
+        oauth=_oauth(fields),
+        timeout=_timeout(fields),
+        era=_era(fields),
+        client_capabilities=_capabilities(fields),
+        disabled=fields.flag("disabled") is True or fields.flag("enabled") is False,
+        ignored_checks=fields.words("ignoreChecks"),
+        workspace=fields.text("workspaceFolder") or workspace,
+    )
+    fault = next(iter(fields.faults), "") or fault_of(entry)
+    return replace(entry, fault=fault) if fault else entry
+
+
+def guessed_transport(url: str) -> Transport:
+    try:
+        return "sse" if urlsplit(url).path.rstrip("/").endswith("/sse") else "http"
+    except ValueError:
+        return "http"
+
+
+def seconds_of(timeout: float) -> float:
+    return timeout if timeout <= LONGEST_IN_SECONDS else timeout / 1000
+
+
+class _Fields:
+    """Typed access to an entry's members. What has the wrong type is noted and read as absent."""
+
+    def __init__(self, raw: dict[str, Any], faults: list[str] | None = None) -> None:
+        self.raw = raw
+        self.faults = [] if faults is None else faults
+
+    def refuse_clashes(self, value: object) -> None:
+        self.faults += [f'"{key}" is given twice, with different values.' for key in clashes(value)]
+
+    def text(self, *keys: str) -> str:
+        return next((self._scalar(key, self.raw[key]) for key in keys if self.raw.get(key)), "")
+
+    def words(self, key: str) -> tuple[str, ...]:
+        words = self.raw.get(key) or []
+        if isinstance(words, list):
+            return tuple(self._scalar(f"An item of {key}", word) for word in words)
+        self.faults.append(f'"{key}" must be a list, such as ["one", "two"].')
+        return ()
+
+    def members(self, *keys: str) -> dict[str, Any]:
+        key = next((key for key in keys if self.raw.get(key)), None)
+        if key is None:
+            return {}
+        if not isinstance(self.raw[key], dict):
+            self.faults.append(f'"{key}" must be an object, such as {{"NAME": "value"}}.')
+            return {}
+        self.refuse_clashes(self.raw[key])
+        return {name: value for name, value in self.raw[key].items() if value is not None}
+
+    def mapping(self, *keys: str) -> dict[str, str]:
+        return {name: self._scalar(name, value) for name, value in self.members(*keys).items()}
+
+    def flag(self, key: str) -> bool | None:
+        spelled = self._scalar(key, self.raw.get(key, "")).lower()
+        if spelled not in ("", "true", "false", "1", "0"):
+            self.faults.append(f'"{key}" must be true or false.')
+        return spelled in ("true", "1") if spelled else None
+
+    def number(self, key: str) -> float:
+        try:
+            if 0 <= (number := float(self.text(key) or 0)) < math.inf:
+                return number
+        except ValueError:
+            pass
+        self.faults.append(f'"{key}" must be a number above 0.')
+        return 0
+
+    def _scalar(self, name: str, value: object) -> str:
+        if isinstance(value, int):
+            return json.dumps(value)
+        if not isinstance(value, str):
+            self.faults.append(f"{name} must be text.")
+            return ""
+        if not value.isprintable() and _lost_a_backslash(name, value):
+            self.faults.append(f"{name} holds a path whose backslash was read as an escape. {LONE_BACKSLASH}")
+        return str(value)
+
+
+def _lost_a_backslash(name: str, value: str) -> bool:
+    is_path = name in ("command", "cwd", "envFile") or _WINDOWS_PATH.match(value)
+    return any(escape in value for escape in ("\b\f\t\n\r" if is_path else "\b\f"))
+
+
+def _transport(fields: _Fields, command: str, url: str) -> Transport:
+    spelled = re.sub(r"[\W_]", "", fields.text(*SPELLINGS["type"]).lower())
+    if spelled in _TRANSPORTS:
+        return _TRANSPORTS[spelled]
+    if spelled in ("ws", "wss", "websocket"):
+        fields.faults.append(WEBSOCKET)
+    elif spelled not in ("", "remote", "url"):
+        fields.faults.append('"type" must be stdio, http or sse.')
+    elif command and url and not spelled:
+        fields.faults.append('It has both a command and a URL. Remove one, or say which with "type".')
+    elif not (command or url or spelled):
+        by_extension = "settings" in fields.raw or fields.raw.get("source") == "extension"
+        why = ": a Zed extension holds its launch details" if by_extension else ""
+        fields.faults.append(f"It has neither a command nor a URL{why}.")
+    if not url and not spelled:
+        return "stdio"
+    return "http" if fields.raw.get("httpUrl") else guessed_transport(url) if url else "http"
+
+
+def _forwarded(fields: _Fields) -> dict[str, str]:
+    """Codex lists the variables to pass on, each as a name or as `{name, source}`."""
+    listed = fields.raw.get("env_vars")
+    if isinstance(listed, list):
+        listed = [item.get("name") if isinstance(item, dict) else item for item in listed]
+    return {name: f"${{{name}}}" for name in _Fields({"env_vars": listed}, fields.faults).words("env_vars")}
+
+
+def _headers(fields: _Fields) -> dict[str, str]:
+    token = fields.text("bearer_token_env_var")
+    named = {header: f"${{{name}}}" for header, name in fields.mapping("env_http_headers").items()}
+    bearer = {"Authorization": f"Bearer ${{{token}}}"} if token else {}
+    return bearer | fields.mapping(*SPELLINGS["headers"]) | named
+
+
+def _oauth(fields: _Fields) -> OAuthSettings:
+    if not isinstance(fields.raw.get("oauth"), dict):
+        return OAuthSettings()
+    oauth = _Fields(fields.members("oauth"), fields.faults)
+    listed = isinstance(oauth.raw.get("scopes"), list)
+    if (port := oauth.number("callbackPort")) > 65535 or port % 1:
+        fields.faults.append('"callbackPort" must be a whole number up to 65535.')
+        port = 0
+    return OAuthSettings(
+        oauth.text("clientId", "client_id"),
+        oauth.text("clientSecret", "client_secret"),
+        oauth.text("clientMetadataUrl"),
+        oauth.words("scopes") if listed else tuple(oauth.text("scopes", "scope").split()),
+        int(port),
+    )
+
+
+def _timeout(fields: _Fields) -> float | None:
+    others = (fields.number(key) * unit for key, unit in _SECONDS_PER_UNIT.items() if key in fields.raw)
+    return seconds_of(fields.number("timeout")) or round(max(others, default=0), 6) or None
+
+
+def _era(fields: _Fields) -> Era:
+    if (spelled := fields.text("protocolEra").lower()) not in _ERAS:
+        fields.faults.append('"protocolEra" must be auto, modern or legacy.')
+    return _ERAS.get(spelled, "auto")
+
+
+def _capabilities(fields: _Fields) -> dict[str, Any] | None:
+    if "clientCapabilities" not in fields.raw:
+        return None
+    try:
+        return {key: _plain(value, 1) for key, value in fields.members("clientCapabilities").items()}
+    except InputError as error:
+        fields.faults.append(f'"clientCapabilities" {error}')
+        return None
+
+
+def _plain(value: Any, depth: int) -> Any:
+    """With real numbers, as it will be sent."""
+    if depth > JSON_DEPTH:
+        raise InputError(f"is nested past the limit of {JSON_DEPTH} levels.")
+    if isinstance(value, dict):
+        return {key: _plain(member, depth + 1) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, Number) and math.isfinite(float(value)):
+        return int(value) if value.lstrip("-").isdecimal() else float(value)
+    if isinstance(value, Number) or not isinstance(value, str | int | None):
+        raise InputError("holds a value that JSON cannot carry.")
+    return value

@@ -1,0 +1,70 @@
+"""An entry in our own spelling: the `mcpServers` shape that most hosts read."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from inspector.servers.entry import Entry, OAuthSettings
+from inspector.servers.file.read_entry import LONGEST_IN_SECONDS
+from inspector.servers.naming import Names
+from inspector.servers.secrets import in_entry, is_secret_name
+
+
+def narrowed(entry: Entry) -> Entry:
+    """Without the fields of the other transport, which the file keeps in case the user switches back."""
+    if entry.transport == "stdio":
+        return replace(entry, url="", headers={}, oauth=OAuthSettings())
+    return replace(entry, command="", args=(), env={}, cwd="")
+
+
+def stored(entry: Entry) -> dict[str, Any]:
+    oauth = {
+        "clientId": entry.oauth.client_id,
+        "clientSecret": entry.oauth.client_secret,
+        "clientMetadataUrl": entry.oauth.client_metadata_url,
+        "scopes": list(entry.oauth.scopes),
+        "callbackPort": entry.oauth.callback_port,
+    }
+    members = {
+        "type": entry.transport,
+        "command": entry.command,
+        "args": list(entry.args),
+        "env": dict(entry.env),
+        "envFile": entry.env_file,
+        "cwd": entry.cwd,
+        "workspaceFolder": entry.workspace,
+        "url": entry.url,
+        "headers": dict(entry.headers),
+        "oauth": {key: value for key, value in oauth.items() if value},
+        "timeout": _timeout(entry.timeout or 0),
+        "protocolEra": "" if entry.era == "auto" else entry.era,
+        "disabled": entry.disabled,
+        "ignoreChecks": list(entry.ignored_checks),
+    }
+    members = {key: value for key, value in members.items() if value}
+    if entry.client_capabilities is not None:
+        members["clientCapabilities"] = dict(entry.client_capabilities)
+    return members
+
+
+def shareable(entry: Entry) -> str:
+    """`mcpServers` JSON with a variable in place of each secret."""
+    names = Names()
+    variables: dict[str, str] = {}
+
+    def variable(name: str, secret: str) -> str:
+        if secret not in variables:
+            is_variable = re.fullmatch(r"[A-Z][A-Z\d]*_\w+", name, re.ASCII) and is_secret_name(name)
+            words = name if is_variable else f"{entry.name}_{re.sub('(?i)^authorization$', 'token', name)}"
+            wanted = re.sub(r"[^A-Z\d]+", "_", words.upper()).lstrip("_0123456789").rstrip("_")
+            variables[secret] = names.claim(wanted or "SECRET").replace("-", "_")
+        return f"${{{variables[secret]}}}"
+
+    safe = stored(in_entry(narrowed(entry), variable))
+    return json.dumps({"mcpServers": {entry.name: safe}}, indent=2, ensure_ascii=False)
+
+
+def _timeout(seconds: float) -> float:
+    number = seconds if seconds <= LONGEST_IN_SECONDS else seconds * 1000
+    return int(number) if number % 1 == 0 else number

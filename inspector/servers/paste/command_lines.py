@@ -1,0 +1,219 @@
+"""Servers given as `claude`, `codex` or `gemini mcp add` lines, as URLs, or as their own command line."""
+
+import re
+import shutil
+from collections import deque
+from typing import Any
+
+from inspector.base.errors import InputError
+from inspector.servers.file import jsonc
+from inspector.servers.file.find_servers import Found, named, servers_in, unnamed
+from inspector.servers.file.text import PlacedError, error_at
+from inspector.servers.naming import LAUNCHER, program_of
+from inspector.servers.paste.install_links import servers_in_link
+from inspector.servers.paste.shell_words import Line, lines_of
+
+ADD_LINE = re.compile(r"^[^\w\n]*+[\w.-]++[^\S\n]++(?:mcp[^\S\n]++add|--add-mcp)\b", re.MULTILINE)
+
+_URL = re.compile(
+    r"[<\"']?((?:[a-z][\w+.-]*+://|vscode[\w-]*+:|(?:localhost|127\.0\.0\.1):\d)[^\s<>\"']*+)[>\"']?", re.I
+)
+_LINK_OR_LABEL = re.compile(r"\[[^()]*+(?:\([^()]*+\)\])?\((\S+)\)|\w[\w ]*+: ++(\S++)")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
+_PROMPTS = ("$", "%", "❯")
+_PROGRAM = re.compile(r"(?:[\w.@+-]++|[^/\\]*+[/\\].*+)(?<![:.])")
+_CHORES = re.compile(
+    r"(?:cd|export|set|git|brew|curl|sudo|docker (?:pull|build)|uv (?:add|sync|venv)|npm run build"
+    r"|(?:npm|pnpm|yarn|bun|pip3?|pipx|uv \w+|py\S* -m pip|cargo|go) (?:install|i|add))(?: |$)"
+    # These would change another host's settings, or open a browser, each time that they were run.
+    r"|(?:\S++ )*?(?:@smithery/cli\S*+ install|(?:fast)?mcp (?:install|dev|add)"
+    r"|@modelcontextprotocol/inspector(?:@\S++)?)(?: |$)"
+)
+_LOOKALIKES = (
+    (
+        r".*\.(?:jsonc?|toml)",
+        "That is a file's path. Paste the file's text, drop it here, or run `m2h add FILE`.",
+    ),
+    (r"(?:[\w-]++\.)+(?:com|net|org|io|ai|dev|app)[/:].*", "If that is an address, put https:// before it."),
+    (r"@[\w.-]++/.*", "That is a package's name. Put the command that runs it before it, such as npx -y."),
+)
+_OPTIONS = {
+    "-t": "type",
+    "--transport": "type",
+    "--type": "type",
+    "--url": "url",
+    "-e": "env",
+    "--env": "env",
+    "-H": "headers",
+    "--header": "headers",
+    "--timeout": "timeout",
+    "--bearer-token-env-var": "bearer_token_env_var",
+    "--client-id": "clientId",
+    "--callback-port": "callbackPort",
+    "-s": "scope",
+    "--scope": "scope",
+    "--description": "description",
+    "--include-tools": "includeTools",
+    "--exclude-tools": "excludeTools",
+}
+_LONGEST_COMMAND = 250_000
+_SWITCHES = ("--trust", "--client-secret")
+_PAIRS = {"env": ("=", "NAME=value"), "headers": (":", "Name: value")}
+
+
+def servers_in_add_lines(text: str) -> list[Found]:
+    """The lines around them, such as the one that installs the package, are passed over."""
+    found: list[Found] = []
+    follows_one = False
+    for line in lines_of(_without_prose(text)):
+        words = line.words[1:] if line.words[0] in _PROMPTS else line.words
+        if follows_one and re.match(r"--?\w|--$", words[0]):
+            raise error_at(text, line.start, "if this belongs to the line above, end that with a backslash.")
+        if follows_one := bool(ADD_LINE.match(" ".join(words[:3]))):
+            if line.fault:
+                raise line.error(text)
+            try:
+                found += _added(words)
+            except InputError as error:
+                cause = f"in its JSON, {error.cause}" if isinstance(error, PlacedError) else str(error)
+                raise error_at(text, line.start, cause) from None
+    return found
+
+
+def servers_in_bare(text: str) -> list[Found]:
+    """URLs, one a line, or one command. Anything else has no servers."""
+    lines = [line.strip() for line in text.strip().splitlines() if line.strip()]
+    found = []
+    for line in lines:
+        wrapped = _LINK_OR_LABEL.fullmatch(line)
+        if not (match := _URL.fullmatch((wrapped[1] or wrapped[2]) if wrapped else line)):
+            return _bare_command(text)
+        url = match[1] if "://" in match[1] else f"http://{match[1]}"
+        found += servers_in_link(url) or [unnamed({"url": url})]
+    return found
+
+
+def _without_prose(text: str) -> str:
+    """An apostrophe in a sentence before the first command would open a quote."""
+    start = match.start() if (match := ADD_LINE.search(text)) else 0
+    return re.sub(r"[^\n]", " ", text[:start]) + text[start:]
+
+
+def _bare_command(text: str) -> list[Found]:
+    if len(text) > _LONGEST_COMMAND:
+        return []
+    lines = lines_of(text)
+    exported: list[str] = []
+    while (line := next(lines, None)) and _is_export(line):
+        exported += line.words[1:]
+    if line is None or not (launch := _launch(line)):
+        return []
+    if line.fault:
+        raise line.error(text)
+    if second := next(lines, None):
+        raise error_at(text, second.start, "no server command has two lines, unless a backslash joins them.")
+    if _CHORES.match(" ".join([launch["command"], *launch["args"]])):
+        raise error_at(text, line.start, "this starts no server. Paste the command that a host would run.")
+    for pattern, advice in _LOOKALIKES:
+        if not launch["args"] and re.fullmatch(pattern, launch["command"]):
+            raise InputError(advice)
+    launch["env"] = dict(word.split("=", 1) for word in exported) | launch["env"]
+    return [unnamed(launch)]
+
+
+def _is_export(line: Line) -> bool:
+    return line.words[0] == "export" and not line.fault and all(map(_ASSIGNMENT.match, line.words[1:]))
+
+
+def _launch(line: Line) -> dict[str, Any] | None:
+    """None if nothing sets the words apart from a sentence."""
+    words, env = deque(line.words), {}
+    if prompted := words[0] in _PROMPTS:
+        words.popleft()
+    while words and _ASSIGNMENT.match(words[0]):
+        name, _, env_value = words.popleft().partition("=")
+        env[name] = env_value
+    if not words or not _PROGRAM.fullmatch(command := words.popleft()):
+        return None
+    is_program = LAUNCHER.fullmatch(command) or command == "cd" or re.search(r"[/\\]|\w[-_.]\w", command)
+    has_flag = any(re.match(r"--?[A-Za-z]", word) for word in words)
+    is_installed = len(words) <= 2 and command.islower() and shutil.which(command)
+    is_sentence = command.istitle() and command.isalpha()
+    if prompted or env or ((is_program or has_flag or is_installed) and not is_sentence):
+        return {"command": command, "args": list(words), "env": env}
+    return None
+
+
+def _added(words: list[str]) -> list[Found]:
+    if words[1] == "--add-mcp":  # VS Code
+        return [found for value in jsonc.parse_pasted(" ".join(words[2:3])) for found in servers_in(value)]
+    if words[2] not in ("add", "add-json"):
+        return []
+    raw, plain = _options(deque(words[3:]), many_pairs=program_of(words[0]) != "gemini")
+    if not plain or (len(plain) == 1 and "url" not in raw):
+        raise InputError("the server's name, and then its command or URL, are expected.")
+    name, *target = plain
+    if words[2] == "add-json":
+        return [named(name, jsonc.parse(target[0]))]
+    if target and (raw.get("type", "stdio") != "stdio" or _URL.fullmatch(target[0])):
+        if len(target) > 1:
+            raise InputError("more words follow the URL. A value that has spaces needs quotes.")
+        raw["url"] = target[0]
+    elif target:
+        raw |= {"command": target[0], "args": target[1:]}
+    oauth = {key: raw.pop(key) for key in ("clientId", "callbackPort") if key in raw}
+    if "timeout" in raw:
+        raw["requestTimeout"] = raw.pop("timeout")
+    raw.pop("scope", None)
+    return [named(name, raw | {"oauth": oauth})]
+
+
+def _options(words: deque[str], many_pairs: bool) -> tuple[dict[str, Any], list[str]]:
+    """The host's options as an entry's fields, and the other words: the name, then the command or URL."""
+    raw: dict[str, Any] = {}
+    plain: list[str] = []
+    separator_follows = "--" in words
+    while words:
+        word = words.popleft()
+        flag, equals, attached = word.partition("=")
+        # Once the command has begun, `docker run -e NAME` is its own, unless a `--` is still to come.
+        in_command = len(plain) > 1 and not separator_follows and not _URL.fullmatch(plain[1])
+        if word == "--":
+            return raw, [*plain, *words]
+        if not word.startswith("-") or (in_command and not _is_for_host(flag, plain, words)):
+            plain.append(word)
+        elif flag in _OPTIONS:
+            if not (equals or words):
+                raise InputError(f"{flag} needs a value.")
+            _set_option(raw, flag, attached if equals else words.popleft())
+            while many_pairs and words and _is_pair(_OPTIONS[flag], words[0]):
+                _set_option(raw, flag, words.popleft())
+        elif len(plain) > 1 and not _URL.fullmatch(plain[1]):
+            plain.append(word)
+        elif flag not in _SWITCHES:
+            raise InputError(f"the option {flag} is not known here, so the line cannot be read.")
+    return raw, plain
+
+
+def _is_for_host(flag: str, plain: list[str], rest: deque[str]) -> bool:
+    """Hosts take their options even after the command, and people write `-s user` and `-e K=V` there."""
+    value = rest[0] if rest else ""
+    if _OPTIONS.get(flag) == "scope":
+        return value in ("user", "project", "local")
+    is_container = program_of(plain[1]) in ("docker", "podman")
+    return _OPTIONS.get(flag) == "env" and _is_pair("env", value) and not is_container
+
+
+def _is_pair(key: str, word: str) -> bool:
+    return bool(_ASSIGNMENT.match(word) if key == "env" else key == "headers" and re.match(r"[\w-]+: ", word))
+
+
+def _set_option(raw: dict[str, Any], flag: str, value: str) -> None:
+    if (key := _OPTIONS[flag]) not in _PAIRS:
+        raw[key] = value
+        return
+    separator, form = _PAIRS[key]
+    name, found, value = value.partition(separator)
+    if not found:
+        raise InputError(f'{flag} needs a value of the form "{form}".')
+    raw.setdefault(key, {})[name.strip()] = value.strip() if key == "headers" else value

@@ -1,0 +1,92 @@
+"""The files in which the hosts installed for this user keep their servers. They are only ever read."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from inspector.base.errors import InputError
+from inspector.servers.file import find_servers
+from inspector.servers.file.text import read_text, reading
+from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of
+
+# A path starts at the home folder, at APP (where desktop programs keep settings), or at a variable.
+_FILES = {
+    "Claude Desktop": (
+        "APP/Claude/claude_desktop_config.json",
+        "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+    ),
+    "Claude Code": ("~/.claude.json", "$CLAUDE_CONFIG_DIR/.claude.json"),
+    "VS Code": (
+        "APP/Code*/User/mcp.json",
+        "APP/Code*/User/profiles/*/mcp.json",
+        "APP/Code*/User/settings.json",
+    ),
+    "Copilot": ("~/.copilot/mcp-find_servers.json", "$COPILOT_HOME/mcp-find_servers.json"),
+    "Cursor": ("~/.cursor/mcp.json",),
+    "Windsurf": (
+        "~/.codeium/windsurf/mcp_config.json",
+        "~/.config/devin/mcp_config.json",
+        "$APPDATA/devin/mcp_config.json",
+    ),
+    "Zed": (
+        "~/.config/zed/settings.json",
+        "$XDG_CONFIG_HOME/zed/settings.json",
+        "$APPDATA/Zed/settings.json",
+    ),
+    "Codex": ("~/.codex/find_servers.toml", "$CODEX_HOME/find_servers.toml"),
+    "Gemini CLI": ("~/.gemini/settings.json",),
+    "Cline": (
+        "~/.cline/data/settings/cline_mcp_settings.json",
+        "~/.cline/mcp.json",
+        "APP/Code*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+    ),
+    "Roo": ("APP/Code*/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",),
+    "opencode": (
+        "~/.config/opencode/opencode.json",
+        "~/.config/opencode/opencode.jsonc",
+        "$OPENCODE_CONFIG/",
+    ),
+    "MCP Inspector": ("~/.mcp-inspector/mcp.json", "$MCP_CATALOG_PATH/"),
+}
+
+
+def host_files() -> dict[Path, str]:
+    """Each file that exists, and its host."""
+    files: dict[Path, str] = {}
+    for host, places in _FILES.items():
+        for place in places:
+            base, _, pattern = place.partition("/")
+            if folder := _folder(base):
+                paths = sorted(Path(folder).glob(pattern)) if "*" in pattern else [Path(folder, pattern)]
+                files |= {path: host for path in paths if os.path.isfile(path)}  # noqa: PTH113 (never raises)
+    return files
+
+
+def read_hosts() -> Plan:
+    """Raises InputError unless there is at least one server to add."""
+    found, skipped = [], []
+    files = host_files()
+    for path, host in files.items():
+        try:
+            text = read_text(path)
+            with reading(path):
+                lists = filter(find_servers.has_list, find_servers.parse_config(text, path))
+                listed = [each for document in lists for each in find_servers.servers_in(document)]
+            found += [replace(each, origin=each.origin or host) for each in listed]
+        except InputError as error:
+            skipped.append(Skipped(host, str(error)))
+    plan = plan_of(found, skipped)
+    if plan.additions:
+        return plan
+    if plan.skipped:
+        raise nothing_to_add(plan.skipped)
+    raise InputError(f"No server was found in the files of these hosts: {', '.join(_FILES)}.")
+
+
+def _folder(base: str) -> str:
+    home = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises where there is none)
+    if base != "APP":
+        return home if base == "~" else os.environ.get(base[1:], "")
+    by_system = {"darwin": f"{home}/Library/Application Support", "win32": os.environ.get("APPDATA", "")}
+    return by_system.get(sys.platform, os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config")

@@ -1,0 +1,126 @@
+"""What adding pasted servers will do, as the sheet and `m2h add` both show it beforehand."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from inspector.base.errors import InputError
+from inspector.servers.entry import Entry
+from inspector.servers.file.find_servers import Found, distinct
+from inspector.servers.file.read_entry import KNOWN_KEYS, flattened
+from inspector.servers.file.write_entry import narrowed
+from inspector.servers.naming import LAUNCHER, Names
+from inspector.servers.paste.shell_words import lines_of
+from inspector.servers.secrets import Masker
+from inspector.servers.variables import inputs_needed, names_a_file, variables_read
+
+_BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
+_REASONS_IN_AN_ERROR = 10
+
+
+class Skipped(NamedTuple):
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Addition:
+    entry: Entry
+    """Under the name that is wanted for it."""
+    replaces: bool = False
+    """Whether it takes the place of an entry of that name, instead of getting a suffix."""
+    left_out: tuple[str, ...] = ()
+    """The keys that mean something only to its host."""
+    origin: str = ""
+
+
+@dataclass
+class Plan:
+    additions: list[Addition] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def plan_of(all_found: Iterable[Found], skipped: Iterable[Skipped] = ()) -> Plan:
+    plan = Plan(skipped=list(skipped))
+    for found in distinct(all_found):
+        entry = _with_split_command(narrowed(found.entry))
+        if entry.fault or not entry.name.strip():
+            plan.skipped.append(Skipped(entry.name, entry.fault or "Its name is empty."))
+            continue
+        if entry.transport != "stdio" and not entry.env_file:
+            entry = replace(entry, workspace="")
+        unknown = [key for key, value in flattened(found.raw).items() if value and key not in KNOWN_KEYS]
+        left_out = tuple(key for key in unknown if key != "name")
+        plan.additions.append(Addition(entry, left_out=left_out, origin=found.origin))
+    return plan
+
+
+def _with_split_command(entry: Entry) -> Entry:
+    """Cursor takes a whole line as the command. No program's name begins with "npx " or the like."""
+    program, space, _ = entry.command.partition(" ")
+    if space and LAUNCHER.fullmatch(program):
+        line, *more = lines_of(entry.command)
+        if not (more or line.fault):
+            return replace(entry, command=program, args=(*line.words[1:], *entry.args))
+    return entry
+
+
+def nothing_to_add(skipped: Sequence[Skipped]) -> InputError:
+    reasons = [f"{name}: {reason}" for name, reason in skipped[:_REASONS_IN_AN_ERROR]]
+    if len(skipped) > len(reasons):
+        reasons.append(f"And {len(skipped) - len(reasons):,} more.")
+    return InputError("\n".join(["No server can be added.", *reasons]))
+
+
+def final_names(additions: Sequence[Addition], taken: Iterable[str]) -> list[str]:
+    """A suffix never takes a name that a later addition wants."""
+    present, given = set(taken), set[str]()
+    names, final = Names([*present, *(addition.entry.name for addition in additions)]), []
+    for addition in additions:
+        name = addition.entry.name
+        if name in given or (name in present and not addition.replaces):
+            name = names.claim(name)
+        given.add(name)
+        final.append(name)
+    return final
+
+
+def fate(addition: Addition, name: str, taken: Container[str]) -> str:
+    """What a clash of names comes to, given the final name. Empty if there is none."""
+    if name != addition.entry.name:
+        return f'The name is taken, so it becomes "{name}".'
+    return "It replaces the old entry." if name in taken else ""
+
+
+def address(entry: Entry) -> str:
+    """The whole command or URL, with its secrets masked."""
+    masker = Masker()
+    return (
+        masker.command_line(entry.command, entry.args)
+        if entry.transport == "stdio"
+        else masker.url(entry.url)
+    )
+
+
+def details(addition: Addition) -> list[tuple[str, str]]:
+    """What else there is to know before agreeing to it, as labels and values."""
+    entry = addition.entry
+    bare = (_BARE_VARIABLE.fullmatch(value) for value in (*entry.env.values(), *entry.headers.values()))
+    literal = [f"${match[1]} (write ${{{match[1]}}} to read the variable)" for match in bare if match]
+    if names_a_file(entry):
+        literal.append("{file:…} (such files are never read)")
+    rows = {
+        "Environment": list(entry.env),
+        "Headers": list(entry.headers),
+        "Folder": [entry.cwd or entry.workspace],
+        "Reads": [*(f"${{{name}}}" for name in variables_read(entry)), entry.env_file],
+        "Asks for": inputs_needed(entry),
+        "Timeout": [f"{entry.timeout:g} s" if entry.timeout else ""],
+        "State": ["disabled" if entry.disabled else ""],
+        "Stays as typed": literal,
+        "Left out": [
+            f"{', '.join(addition.left_out)} (only its host uses that)" if addition.left_out else ""
+        ],
+    }
+    return [(label, ", ".join(filter(None, values))) for label, values in rows.items() if any(values)]

@@ -1,0 +1,70 @@
+"""Splitting pasted command lines. Unlike `shlex`, this keeps a Windows path whole and notices operators."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, error_at
+
+_WINDOWS = r"(?:[\w-]++=)?(?:[A-Za-z]:|\.\.?|%\w++%|\\(?=\\\w))\\"
+_PIECE = re.compile(
+    rf"(?P<space>(?:[ \t\r{ODD_SPACES}]|(?:\\|(?<=\s)[`^])[ \t\r]*+\n)++|(?<!\S)#.*)"
+    r"|(?P<end>\n)"
+    r"|'(?P<single>[^']*+)'"
+    r"|(?<![^\s=])‘(?P<curled_single>[^‘’\n]*+)’"
+    rf'|"(?P<quoted_path>{_WINDOWS}[^"\n]*+)"'
+    r'|"(?P<double>(?:[^"\\]++|\\[\s\S])*+)"'
+    rf'|[{CURLY_QUOTES}](?P<curled>[^"{CURLY_QUOTES}\n]*+)["{CURLY_QUOTES}]'
+    rf"|(?<![^\s=])(?P<path>{_WINDOWS}[^\s\"'|&;<>]*+)"
+    r"|\\(?P<escaped>[ \"'\\$&|;<>()`#*?!])"
+    r"|(?P<placeholder><\w[\w ./:-]*+>|\$\{[^{}\n]*+\}|(?<=[^\s&])&(?=[\w-]++=))"
+    r"|(?P<operator>[|&;<>`]|\$\()"
+    r"|(?<!\S)(?P<dash>[–—−])"
+    r"|(?P<unclosed>[\"'].*)"
+    r"|(?P<plain>[\w@%+:,./~-]++|.)"
+)
+_ESCAPE_IN_DOUBLE = re.compile(r'\\(["\\$`])|\\\r?\n')
+_NEEDS_A_SHELL = (
+    "this needs a shell, and none is used. Give the server's command alone, or wrap the line in sh -c '…'."
+)
+
+
+class Line(NamedTuple):
+    words: list[str]
+    start: int
+    fault_at: int = 0
+    fault: str = ""
+
+    def error(self, text: str) -> PlacedError:
+        return error_at(text, self.fault_at, self.fault)
+
+
+def lines_of(text: str) -> Iterator[Line]:
+    """One for each command, however many lines it is continued over."""
+    words: list[list[str]] = []
+    start, fault, in_word = 0, (0, ""), False
+    last = len(text.rstrip())
+    for match in _PIECE.finditer(text + "\n\n"):
+        kind = match.lastgroup or ""
+        if kind == "end":
+            if words:
+                yield Line(["".join(pieces) for pieces in words], start, *fault)
+            words, fault = [], (0, "")
+        elif kind != "space":
+            start = start if words else match.start()
+            if not in_word:
+                words.append([])
+            words[-1].append(_ESCAPE_IN_DOUBLE.sub(r"\1", match[kind]) if kind == "double" else match[kind])
+            if (cause := _cause(kind, match[0])) and not fault[1]:
+                fault = (match.start(), cause)
+        elif "\n" in match[0] and match.end() >= last:
+            fault = (match.start(), "the text is incomplete. The command goes on in a line that is missing.")
+        in_word = kind not in ("end", "space")
+
+
+def _cause(kind: str, piece: str) -> str:
+    if kind == "unclosed":
+        return "the text is incomplete. The quote that opens here is never closed."
+    if kind == "dash":
+        return "a web page has put a long dash here. Type the - or -- that it stands for."
+    return _NEEDS_A_SHELL if kind == "operator" or (kind == "double" and "$(" in piece) else ""

@@ -1,0 +1,239 @@
+"""Add Servers: the pasted text above, and below it what adding would do. Adding starts nothing."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QMimeData, Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QTextCursor
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTextEdit, QWidget
+
+from inspector.base.errors import InputError
+from inspector.base.words import counted
+from inspector.render import parts
+from inspector.render.document import Style
+from inspector.servers.entry import Entry
+from inspector.servers.file import editor
+from inspector.servers.file.find_servers import read_own
+from inspector.servers.file.text import PlacedError, read_text
+from inspector.servers.paste.installed_hosts import read_hosts
+from inspector.servers.paste.plan import Plan
+from inspector.servers.paste.read import read_paste
+from inspector.ui.add_servers.preview import Offers, Wish
+from inspector.ui.kit import file_dialogs, theme, widgets
+from inspector.ui.kit.notices import Notice, Wrapped, scroller
+from inspector.ui.runtime.workers import Worker
+
+_PAUSE_MS = 150
+_LONGEST_EDITED = 100_000
+_LONG_LINE = re.compile(r"^.{10000}", re.MULTILINE)
+_HINT = "Paste a configuration or part of one, in JSON or TOML, or an mcp add line, a URL or a command."
+_IMPORT_HINT = "These are the servers that your other MCP hosts have. Their files are only read."
+_EXAMPLE = '{"mcpServers": {"name": {"command": "npx", "args": ["-y", "package"]}}}'
+
+
+class _Reading(NamedTuple):
+    plan: Plan
+    existing: list[Entry]
+    error: InputError | None = None
+
+
+class _Editor(QPlainTextEdit):
+    """Text that Qt would take long to lay out is held beside the editor instead of in it."""
+
+    file_dropped = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held = ""
+        self.setAccessibleName("Text to add servers from")
+        self.setTabChangesFocus(True)
+        self.setFont(theme.font(Style.CODE))
+
+    def text(self) -> str:
+        """`toPlainText` would turn a no-break space in a value into a plain one."""
+        return self.document().toRawText().replace("\u2029", "\n") or self.held
+
+    def set_text(self, text: str) -> None:
+        self.held = text if _is_large(text) else ""
+        too_long = f"{len(text):,} characters are too many to edit here. Type or paste to replace them."
+        self.setPlaceholderText(too_long if self.held else _EXAMPLE)
+        self.setPlainText("" if self.held else text)
+        if "\n" not in text.strip():  # What gets typed after pasting one line is its arguments.
+            self.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
+
+    def mark_line(self, number: int) -> None:
+        """Counted from 1, as errors do. 0 marks none."""
+        marks = []
+        if (block := self.document().findBlockByNumber(number - 1)).isValid():
+            mark: Any = QTextEdit.ExtraSelection()
+            mark.cursor = QTextCursor(block)
+            mark.cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+            mark.format.setBackground(theme.tint(Style.ERROR))
+            marks.append(mark)
+        self.setExtraSelections(marks)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasUrls() or source.hasText()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if paths := [url.toLocalFile() for url in source.urls() if url.isLocalFile()]:
+            self.file_dropped.emit(Path(paths[0]))
+        elif _is_large(text := source.text()):
+            self.textCursor().insertText("\0")  # Marks the place, in whatever is there already.
+            self.set_text(self.text().replace("\0", text, 1))
+        else:
+            self.insertPlainText(text)
+
+
+def _is_large(text: str) -> bool:
+    return len(text) > _LONGEST_EDITED or bool(_LONG_LINE.search(text))
+
+
+class PasteSheet(QDialog):
+    added = Signal(object)
+    """The names that the servers got."""
+
+    def __init__(self, parent: QWidget | None, servers_file: Path, text: str = "") -> None:
+        super().__init__(parent)
+        self.offers: Offers | None = None
+        self._servers_file = servers_file
+        self._origin: Path | None = None
+        self._wishes: dict[str, Wish] = {}
+        self._round = 0
+        """Counts the readings, so that one that was overtaken is dropped."""
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._failed)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._read_text)
+        self._build()
+        self.editor.textChanged.connect(self._text_changed)
+        self.editor.file_dropped.connect(self.load_file)
+        self._set_text(text)
+
+    def load_file(self, path: Path) -> None:
+        try:
+            self._set_text(read_text(path), path)
+        except InputError as error:
+            self._set_text("")
+            self.error.say(str(error))
+
+    def find_hosts(self) -> None:
+        self._show_editor(False)
+        self._read(read_hosts)
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        self._worker.close()
+        super().done(result)
+
+    def _build(self) -> None:
+        self.setWindowTitle("Add Servers")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._hint = Wrapped(_HINT, Style.MUTED)
+        self.editor = _Editor()
+        self.error = Notice(Style.ERROR)
+        self._scroller = scroller()
+        self._summary = widgets.Label("", parts.DETAIL)
+        self._importer = widgets.button("Import from Other Hosts", self.find_hosts)
+        opener = widgets.button(
+            "Open File…", lambda: file_dialogs.choose_file(self, "Add Servers", self.load_file)
+        )
+        cancel = widgets.button("Cancel", self.reject)
+        self.adder = widgets.button("Add", self._add, primary=True)
+        self.adder.setDefault(True)
+        self.adder.setToolTip(widgets.tooltip(widgets.with_keys("Adding starts nothing", "Ctrl+Return")))
+        self.addAction("Add", QKeySequence("Ctrl+Return")).triggered.connect(self.adder.click)
+        title = widgets.column(
+            widgets.Label("Add Servers", Style.LARGE | Style.STRONG), self._hint, spacing=4
+        )
+        buttons = widgets.row(opener, self._importer, None, self._summary, cancel, self.adder)
+        blocks = (title, self.editor, self.error, self._scroller, buttons)
+        layout = widgets.column(*blocks, spacing=12, margins=(24, 20, 24, 18))
+        layout.setStretchFactor(self.editor, 2)
+        layout.setStretchFactor(self._scroller, 3)
+        self.setLayout(layout)
+        parent = self.parentWidget()
+        room = (parent.window() if parent else self.screen()).size()
+        self.resize(min(theme.px(760), room.width() - 60), min(theme.px(680), room.height() - 40))
+        self.editor.setFocus()
+
+    def _show_editor(self, shown: bool) -> None:
+        self.editor.setVisible(shown)
+        self._importer.setVisible(shown)
+        self._hint.setText(_HINT if shown else _IMPORT_HINT)
+
+    def _set_text(self, text: str, origin: Path | None = None) -> None:
+        self._show_editor(True)
+        self.editor.set_text(text)
+        self._origin = origin
+        self._read_text()
+
+    def _text_changed(self) -> None:
+        if not self.editor.document().isEmpty() and self.editor.held:
+            self.editor.held = ""
+            self.editor.setPlaceholderText(_EXAMPLE)
+        self._round += 1
+        self.adder.setEnabled(False)
+        self._pause.start()
+
+    def _read_text(self) -> None:
+        text, origin = self.editor.text(), self._origin
+        self._read((lambda: read_paste(text, origin)) if text.strip() else None)
+
+    def _read(self, make_plan: Callable[[], Plan] | None) -> None:
+        self._pause.stop()
+        self._round += 1
+        this_round = self._round
+        if make_plan is None:
+            self._show(_Reading(Plan(), []))
+            return
+
+        def job() -> _Reading:
+            try:
+                if this_round == self._round:
+                    return _Reading(make_plan(), read_own(self._servers_file))
+            except InputError as error:
+                return _Reading(Plan(), [], error)
+            return _Reading(Plan(), [])
+
+        def show(reading: _Reading) -> None:
+            if this_round == self._round:
+                self._show(reading)
+
+        self.adder.setEnabled(False)
+        self._summary.setText("Reading…")
+        self._worker.submit(job, show)
+
+    def _show(self, reading: _Reading) -> None:
+        plan, existing, error = reading
+        self.error.say(str(error or ""))
+        self.editor.mark_line(error.line if isinstance(error, PlacedError) else 0)
+        self.offers = Offers(plan, {entry.name: entry for entry in existing}, self._wishes)
+        self.offers.changed.connect(self._count)
+        self._scroller.setWidget(self.offers)
+        self._summary.setText(f"{len(plan.skipped):,} left out" if plan.skipped else "")
+        self._count()
+        if self.editor.isHidden():
+            self.adder.setFocus()
+
+    def _count(self) -> None:
+        count = len(self.offers.additions()) if self.offers else 0
+        self.adder.setText(f"Add {counted(count, 'Server')}" if count else "Add")
+        self.adder.setEnabled(count > 0 and not self._pause.isActive())
+
+    def _add(self) -> None:
+        if self.offers:
+            self.setEnabled(False)
+            self._worker.submit(partial(editor.add, self._servers_file, self.offers.additions()), self._added)
+
+    def _added(self, names: list[str]) -> None:
+        self.added.emit(names)
+        self.accept()
+
+    def _failed(self, message: str) -> None:
+        self.setEnabled(True)
+        self.error.say(message)
+        self.adder.setFocus()

@@ -1,0 +1,93 @@
+"""Shapes and single lines of text, for the lists and pages that paint themselves."""
+
+import re
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from inspector.render.document import Span, Style
+from inspector.render.visible import visible
+from inspector.ui.kit import theme
+
+_LONGEST_TEXT = 300
+_LEFT = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextForceLeftToRight)
+_CENTRED = _LEFT | int(Qt.AlignmentFlag.AlignHCenter)
+
+
+def rounded(painter: QPainter, area: QRectF, color: QColor, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(color)
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def outline(painter: QPainter, area: QRectF, pen: QPen | QColor, radius: float) -> None:
+    painter.setPen(pen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[str] | None = None) -> None:
+    """One line at the left of the area, cut short where it does not fit."""
+    text, height = (
+        _fitted(span.text[:_LONGEST_TEXT], span.style, area.width()),
+        theme.metrics(span.style).height(),
+    )
+    for match in sought.finditer(text) if sought else ():
+        left, width = (_advance(part, span.style) for part in (text[: match.start()], match[0]))
+        painter.fillRect(
+            QRectF(area.left() + left, area.center().y() - height / 2, width, height), theme.color("match")
+        )
+    _write(painter, area, text, span.style, _LEFT)
+
+
+def draw_trailing(painter: QPainter, area: QRectF, span: Span) -> QRectF:
+    """Text or a pill at the right of the area. Returns what is left of the area."""
+    if not span.text:
+        return area
+    width = _width(span)
+    place = QRectF(area.right() - width, area.center().y() - theme.px(19) / 2, width, theme.px(19))
+    if Style.PILL in span.style:
+        rounded(painter, place, theme.tint(span.style), place.height() / 2)
+    _write(painter, place, _one_line(span.text), span.style, _CENTRED)
+    return area.adjusted(0, 0, -width - theme.px(6), 0)
+
+
+def width_of(*spans: Span) -> float:
+    """The room that they take side by side."""
+    return sum(_width(span) for span in spans) + theme.px(6) * (len(spans) - 1)
+
+
+def halves(area: QRectF) -> tuple[QRectF, QRectF]:
+    """Where a row's two lines go."""
+    lower = QRectF(area.left(), area.center().y(), area.width(), theme.px(18))
+    return lower.translated(0, -lower.height()), lower
+
+
+def _width(span: Span) -> float:
+    padding = theme.px(16) if Style.PILL in span.style else 1
+    return _advance(_one_line(span.text), span.style) + padding
+
+
+# Shaping text is most of a row's cost, and most rows stay from one paint to the next.
+
+
+@theme.until_changed
+def _fitted(text: str, style: Style, width: float) -> str:
+    # Names and addresses often share a start and differ at the end.
+    cut = Qt.TextElideMode.ElideMiddle if style == Style.CODE else Qt.TextElideMode.ElideRight
+    return theme.metrics(style).elidedText(_one_line(text), cut, width)
+
+
+@theme.until_changed
+def _advance(text: str, style: Style) -> float:
+    return theme.metrics(style).horizontalAdvance(text)
+
+
+def _one_line(text: str) -> str:
+    return visible(text[:_LONGEST_TEXT])
+
+
+def _write(painter: QPainter, area: QRectF, text: str, style: Style, flags: int) -> None:
+    painter.setFont(theme.font(style))
+    painter.setPen(theme.ink(style))
+    painter.drawText(area, flags, text)

@@ -1,0 +1,40 @@
+"""Asking where to save a file, or which to open, without holding up the window."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from inspector.base.files import write_private
+from inspector.ui.runtime.workers import Worker
+
+
+def save(parent: QWidget, worker: Worker, name: str, contents: Callable[[], bytes]) -> None:
+    """The name is a suggestion, and may hold a server's name."""
+    dialog = _dialog(parent, "Save", lambda path: worker.submit(lambda: write_private(path, contents())))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(name.rpartition(".")[2])
+    dialog.selectFile(re.sub(r"[^\w.-]+", "-", name))
+    dialog.open()
+
+
+def choose_file(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = _dialog(parent, title, then)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.open()
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object], start: Path | None) -> None:
+    dialog = _dialog(parent, title, then)
+    dialog.setDirectory(str(start or Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.open()
+
+
+def _dialog(parent: QWidget, title: str, then: Callable[[Path], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    return dialog

@@ -1,0 +1,1 @@
+"""What the window knows: its servers, and the result of each one's run."""

@@ -1,0 +1,106 @@
+"""A server's last run as it went over the wire, live."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QSplitter
+
+from inspector.base.words import counted
+from inspector.pages.traffic import KINDS, exchange_page, matching, traffic_text
+from inspector.render import parts
+from inspector.render.document import Action, Line, Verb
+from inspector.surface.search import highlighter
+from inspector.surface.traffic import TrafficEntry
+from inspector.ui.kit import file_dialogs, widgets
+from inspector.ui.lists.traffic import TrafficList
+from inspector.ui.model.server import Server
+from inspector.ui.pages.with_toolbar import HeadedPage
+
+
+class TrafficPage(HeadedPage):
+    def __init__(self, perform: Callable[[Action], None]) -> None:
+        super().__init__("Traffic", perform)
+        self._server: Server | None = None
+        self._asked: tuple[object, ...] = ()
+        self._entries: list[TrafficEntry] = []
+        self._serial: int | None = None
+
+        self.kind = QComboBox()
+        self.kind.setAccessibleName("Kind of entry")
+        self.kind.addItems(list(KINDS))
+        self.kind.currentIndexChanged.connect(self._follow)
+        self.filter = widgets.search_field("Filter traffic", lambda _: self._follow())
+        self.list = TrafficList()
+        self.list.chosen.connect(self._choose)
+
+        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        upper = widgets.Panel("page")
+        upper.setLayout(widgets.column(self.list, margins=(20, 0, 20, 6)))
+        halves.addWidget(upper)
+        halves.addWidget(self.view)
+        halves.setSizes([3000, 3000])
+        buttons = widgets.button("Copy", self.copy), widgets.button("Save…", self.save)
+        self.lay_out([*buttons], widgets.row(self.filter, self.kind), halves)
+        # A run reports its result before its server has exited, so the record grows on after it.
+        poll = QTimer(self, interval=100)
+        poll.timeout.connect(self._follow)
+        poll.start()
+
+    def show_server(self, server: Server) -> None:
+        if server is not self._server:
+            self._server, self._serial, self._asked = server, None, ()
+            self._show([], [])
+        self._follow()
+
+    def copy(self) -> None:
+        self.view.activated.emit(Action(Verb.COPY, partial(traffic_text, self.list.rows)))
+
+    def save(self) -> None:
+        if self._server:
+            shown = self.list.rows
+            file_dialogs.save(
+                self, self.worker, f"{self._server.name}-traffic.txt", lambda: traffic_text(shown).encode()
+            )
+
+    def _follow(self) -> None:
+        server, kind, query = self._server, self.kind.currentText(), self.filter.text()
+        if server is None or server.inspection is None or self.isHidden():
+            return
+        traffic = server.inspection.traffic
+        asked = (traffic, traffic.revision, kind, query)
+        if asked == self._asked or self.worker.pending:
+            return
+        self._asked, entries = asked, traffic.entries()
+
+        def show(found: list[TrafficEntry]) -> None:
+            if server is self._server:
+                self._show(entries, found)
+            self._follow()
+
+        self.worker.submit(lambda: matching(entries, kind, query), show)
+
+    def _show(self, entries: list[TrafficEntry], found: list[TrafficEntry]) -> None:
+        bar = self.list.verticalScrollBar()
+        # The record grows on after the run's result, so a list that was at its end stays there.
+        is_live = self._server is not None and self._server.running
+        following = bar.value() == bar.maximum() and (is_live or bar.maximum() > 0)
+        number = next((at for at, entry in enumerate(found) if entry.serial == self._serial), -1)
+        before = self.list.rows[self.list.current] if self.list.current >= 0 else None
+        self._entries = entries
+        self.list.sought = highlighter(self.filter.text())
+        self.view.highlight(self.list.sought)
+        self.list.set_rows(found, number)
+        if following and number < 0:
+            self.list.scrollToBottom()
+        total = counted(len(entries), "entry", "entries")
+        self.subtitle.setText(total if len(found) == len(entries) else f"{len(found):,} of {total}")
+        if number < 0:
+            hint = "Select an entry to see all of it." if entries else "Only a live run has traffic."
+            self.view.show_page(lambda: [Line([parts.absent(hint)])], key=hint)
+        elif found[number] is not before:
+            self._choose(found[number])
+
+    def _choose(self, entry: TrafficEntry) -> None:
+        self._serial, entries = entry.serial, self._entries
+        self.view.show_page(lambda: exchange_page(entry, entries), key=(self._server, entry.serial))

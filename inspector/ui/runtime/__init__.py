@@ -1,0 +1,1 @@
+"""What the window needs of its process: Qt, threads, signals and garbage collection."""

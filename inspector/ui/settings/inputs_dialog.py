@@ -1,0 +1,33 @@
+"""Asking for the `${input:…}` values of an entry. The answers live in memory only."""
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from inspector.render import parts
+from inspector.render.document import Style
+from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.notices import Wrapped
+from inspector.ui.settings.fields import TextField
+
+
+class InputsDialog(QDialog):
+    def __init__(self, parent: QWidget | None, server: str, ids: list[str]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("M2H Inspector")
+        self._fields = {name: TextField(name, "", writable=True, key="password") for name in ids}
+        start = widgets.button("Start", self.accept, primary=True)
+        start.setDefault(True)
+        title = Wrapped(
+            f"{server} needs {'a value' if len(ids) == 1 else 'some values'}", Style.LARGE | Style.STRONG
+        )
+        hint = Wrapped("What you enter is kept in memory and never saved.", Style.MUTED)
+        rows = [
+            widgets.column(Wrapped(name, parts.DETAIL), field, spacing=4)
+            for name, field in self._fields.items()
+        ]
+        buttons = widgets.row(None, widgets.button("Cancel", self.reject), start, margins=(0, 6, 0, 0))
+        head = widgets.column(title, hint, spacing=4)
+        self.setLayout(widgets.column(head, *rows, None, buttons, spacing=12, margins=(24, 20, 24, 18)))
+        self.setMinimumWidth(theme.px(480))
+
+    def answers(self) -> dict[str, str]:
+        return {name: field.value for name, field in self._fields.items()}

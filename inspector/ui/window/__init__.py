@@ -1,0 +1,1 @@
+"""The main window, its three columns and its menus."""

@@ -1,0 +1,194 @@
+"""The second column: one server's pages, the filter, and its items."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+
+from inspector.audit.findings import Cost, heaviest_first
+from inspector.base.words import ago, counted, duration
+from inspector.render import parts
+from inspector.render.document import Span, Style
+from inspector.surface.records import Item
+from inspector.surface.search import Search, highlighter
+from inspector.ui.kit import widgets
+from inspector.ui.lists.items import HEADING, ItemList
+from inspector.ui.lists.links import PageLink, PageList
+from inspector.ui.lists.rows import chain
+from inspector.ui.model.preferences import Preferences
+from inspector.ui.model.server import Server
+
+# What each switch shows when it is on, and when it is off.
+_SCOPE = (("page", "Searching names and descriptions"), ("page-off", "Searching names only"))
+_SENSE = (("not-equals", "Showing what does not match"), ("equals", "Showing what matches"))
+_ROWS = (("eye", "Showing names and descriptions"), ("eye-off", "Showing names only"))
+_ORDER = (("heaviest-first", "Sorted by tokens"), ("as-sent", "In the server's order"))
+
+
+class Navigator(widgets.Panel):
+    filtered = Signal(object)
+    """What to highlight on the page, once the typing pauses."""
+
+    def __init__(self, preferences: Preferences, command: Callable[[str], None]) -> None:
+        super().__init__("list")
+        self._preferences = preferences
+        self._server: Server | None = None
+        self._search: Search | None = None
+        self._sorted_by: Cost | None = None
+        self._item: Item | None = None
+        self.showing_others = False
+
+        self._name = widgets.Shrinking(Style.STRONG)
+        self.status = widgets.Label(style=parts.DETAIL)
+        self.refresh_button = widgets.IconButton(
+            "refresh", "", lambda: command("cancel" if self._server and self._server.running else "refresh")
+        )
+        self.pages = PageList("Pages", "list")
+        self.items = ItemList()
+        self.filter = widgets.search_field(widgets.with_keys("Filter", "Ctrl+F"), lambda _: self.refilter())
+        self.filter.installEventFilter(self)
+        self._typing = QTimer(self, singleShot=True, interval=60)
+        self._typing.timeout.connect(lambda: self.filtered.emit(self.items.sought))
+        self.scope_button = widgets.IconButton("page", "", lambda: command("search_descriptions"))
+        self.sense_button = widgets.IconButton("equals", "", lambda: command("show_others"))
+        self.heading = widgets.Label(style=HEADING)
+        self.rows_button = widgets.IconButton("eye", "", lambda: command("row_descriptions"))
+        self.order_button = widgets.IconButton("as-sent", "", lambda: command("heaviest_first"))
+        self.items.verticalScrollBar().valueChanged.connect(self._show_heading)
+        chain(self.pages, self.items)
+
+        top = widgets.row(self._name, self.status, self.refresh_button, spacing=4, margins=(18, 0, 14, 3))
+        top.setStretch(0, 1)
+        finding = widgets.row(
+            self.filter, self.scope_button, self.sense_button, spacing=2, margins=(18, 9, 14, 7)
+        )
+        heading = widgets.row(
+            self.heading, None, self.order_button, self.rows_button, spacing=2, margins=(18, 0, 14, 0)
+        )
+        self.setLayout(
+            widgets.column(top, self.pages, finding, heading, self.items, spacing=0, margins=(0, 12, 0, 0))
+        )
+        self.setMinimumWidth(220)
+        self._show_switches()
+        clock = QTimer(self, interval=20_000)
+        clock.timeout.connect(self.show_progress)
+        clock.start()
+
+    def take_focus(self) -> None:
+        (self.items if self._item else self.pages).setFocus()
+
+    def show_place(self, server: Server, page: str, item: Item | None) -> None:
+        is_other_server, self._server = server is not self._server, server
+        is_other_item, self._item = item is not self._item, item
+        self.items.tokens, self.items.badge = server.tokens_of, server.change_badge
+        if is_other_server or server.search is not self._search or self._order() is not self._sorted_by:
+            if is_other_server:
+                self.items.show_items(None, [], filtered=False)
+            self._show_items()
+            if is_other_server:
+                self.items.scrollToTop()
+                self._mark_item(reveal=True)
+        else:
+            self._mark_item(reveal=is_other_item)
+            if not is_other_item:  # Then it is the server that changed, and its rows' badges with it.
+                self.items.viewport().update()
+        self._name.setText(server.name)
+        self.pages.show_links(self._links(server), page)
+        self.show_progress()
+
+    def show_progress(self) -> None:
+        server = self._server
+        if server is None:
+            return
+        if server.running:
+            self.status.setText(server.summary)
+            self.refresh_button.show_icon("close", widgets.with_keys("Cancel", "Ctrl+."))
+        else:
+            self.status.setText(_age(server))
+            self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh", "Ctrl+R"))
+        self.pages.show_notes(self._links(server))
+
+    def refilter(self) -> None:
+        self._show_switches()
+        self.items.sought = None if self.showing_others else highlighter(self.filter.text())
+        self._show_items()
+        self.items.scrollToTop()
+        self._mark_item(reveal=True)
+        self._typing.start()
+
+    def _links(self, server: Server) -> list[PageLink]:
+        surface = server.run.surface if server.run else None
+        protocol = (
+            f"{surface.protocol_version} · {surface.era}" if surface and surface.protocol_version else ""
+        )
+        entries = server.inspection.traffic.count if server.inspection else 0
+        return [
+            PageLink("overview", parts.detail(protocol)),
+            PageLink("findings", server.findings_badge or parts.detail("none" if server.audited else "")),
+            PageLink("changes", _changes_note(server)),
+            PageLink("traffic", parts.detail(counted(entries, "entry", "entries") if entries else "")),
+        ]
+
+    def _show_switches(self) -> None:
+        for button, (on, off), is_on in (
+            (self.scope_button, _SCOPE, self._preferences.search_descriptions),
+            (self.sense_button, _SENSE, self.showing_others),
+            (self.rows_button, _ROWS, self._preferences.row_descriptions),
+            (self.order_button, _ORDER, self._preferences.heaviest_first),
+        ):
+            button.show_icon(*(on if is_on else off))
+
+    def _show_items(self) -> None:
+        self._search = self._server.search if self._server else None
+        query, deep = self.filter.text(), self._preferences.search_descriptions
+        if query.strip() and self._search and not self._search.is_quick:
+            self._search = None  # The rows stay as they are until its index is ready.
+            return
+        found = (
+            self._search.find(query, descriptions=deep, others=self.showing_others) if self._search else []
+        )
+        run = self._server.run if self._server else None
+        self._sorted_by = self._order()
+        if self._sorted_by:
+            found = heaviest_first(found, self._sorted_by)
+        self.items.with_descriptions = self._preferences.row_descriptions
+        self.items.show_items(run.surface if run else None, found, filtered=bool(query.strip()))
+        self._mark_item(reveal=False)
+        self._show_heading()
+
+    def _order(self) -> Cost | None:
+        return self._server.cost if self._server and self._preferences.heaviest_first else None
+
+    def _mark_item(self, reveal: bool) -> None:
+        self.items.mark(self.items.number_of(self._item) if self._item else -1, reveal=reveal)
+
+    def _show_heading(self) -> None:
+        self.heading.setText(self.items.heading_at_top())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Down and Return lead from the filter to what it found."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                return self.items.enter(1)
+            if event.key() == Qt.Key.Key_Up:
+                return self.pages.enter(-1)
+        return False
+
+
+def _age(server: Server) -> str:
+    if (run := server.latest) is None:
+        return ""
+    stored = "stored " if server.ran_with is None else ""
+    took = f" · {duration(run.seconds)}" if run.seconds else ""
+    return f"{stored}{ago(run.started)}{took}"
+
+
+def _changes_note(server: Server) -> Span:
+    difference = server.past.difference if server.past else None
+    if difference:
+        count = len(difference.groups)
+        tone = Style.ERROR if difference.breaking else Style.ACCENT
+        return parts.pill(f"{count:,}", tone, f"{counted(count, 'change')}, {difference.breaking:,} breaking")
+    if server.past and server.past.error:
+        return parts.pill("not kept", Style.WARNING, server.past.error)
+    return parts.detail("watching" if server.watch else "" if difference is None else "none")
