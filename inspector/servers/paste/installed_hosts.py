@@ -22,7 +22,7 @@ _FILES = {
         "APP/Code*/User/profiles/*/mcp.json",
         "APP/Code*/User/settings.json",
     ),
-    "Copilot": ("~/.copilot/mcp-config.json", "$COPILOT_HOME/mcp-find_servers.json"),
+    "Copilot": ("~/.copilot/mcp-config.json", "$COPILOT_HOME/mcp-config.json"),
     "Cursor": ("~/.cursor/mcp.json",),
     "Windsurf": (
         "~/.codeium/windsurf/mcp_config.json",
@@ -34,7 +34,7 @@ _FILES = {
         "$XDG_CONFIG_HOME/zed/settings.json",
         "$APPDATA/Zed/settings.json",
     ),
-    "Codex": ("~/.codex/config.toml", "$CODEX_HOME/find_servers.toml"),
+    "Codex": ("~/.codex/config.toml", "$CODEX_HOME/config.toml"),
     "Gemini CLI": ("~/.gemini/settings.json",),
     "Cline": (
         "~/.cline/data/settings/cline_mcp_settings.json",
