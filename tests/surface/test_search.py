@@ -12,8 +12,7 @@ def search_of(*tools):
 
 
 @given(st.lists(st.tuples(WORDS.map("_{}".format), WORDS)), st.lists(st.tuples(WORDS, st.booleans())))
-def test_any_run_of_typing_and_deleting_finds_what_a_plain_scan_would(tools, queries):
-    tools += [("_", "")] * 70  # So that some words are rare.
+def test_any_run_of_typing_and_deleting_finds_the_items_that_hold_every_word(tools, queries):
     search = search_of(*({"name": name, "description": text} for name, text in tools))
     for query, deep in queries:
         for typed in (query[:length] for length in (*range(len(query) + 1), 2, 1)):
@@ -22,6 +21,9 @@ def test_any_run_of_typing_and_deleting_finds_what_a_plain_scan_would(tools, que
                 at for at, text in enumerate(texts) if all(w in text for w in typed.casefold().split())
             ]
             assert [item.position for item in search.find(typed, descriptions=deep)] == expected
+            if typed.strip():
+                others = search.find(typed, descriptions=deep, others=True)
+                assert [item.position for item in others] == sorted({*range(len(tools))} - {*expected})
 
 
 def test_parameters_count_at_any_depth_but_data_does_not():
@@ -41,5 +43,5 @@ def test_an_excerpt_shows_where_the_match_is():
 
 
 def test_a_text_too_long_to_split_is_searched_all_the_same():
-    search = search_of({"name": "t", "description": "word " * 30_000 + "Zebra"}, {"name": "u"})
+    search = search_of({"name": "t", "description": "word " * 50_000 + "Zebra"}, {"name": "u"})
     assert [len(search.find(query)) for query in ("z", "zeb word", "q", "u")] == [1, 1, 0, 1]
