@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from inspector.audit.findings import Severity
 from inspector.base.words import shortened
-from inspector.hosts.limits import LIMITS, Source
+from inspector.hosts.limits import LIMITS, Citation
 from inspector.render.visible import visible
 from inspector.surface.jsontext import Json, compact
 from inspector.surface.records import Item
@@ -39,7 +39,7 @@ Hits = Iterable[Hit]
 class Check(NamedTuple):
     id: str
     severities: tuple[Severity, ...]
-    sources: tuple[Source, ...]
+    sources: tuple[Citation, ...]
     condition: str
     consequence: str
     fix: str
@@ -48,23 +48,23 @@ class Check(NamedTuple):
 CHECKS: dict[str, Check] = {}
 
 
-def declare(check_id: str, explanation: str, *facts: Severity | Source) -> Check:
+def declare(check_id: str, explanation: str, *facts: Severity | Citation) -> Check:
     paragraphs = [" ".join(each.split()).format_map(LIMITS) for each in explanation.split("\n\n")]
     condition, consequence, fix = paragraphs if explanation else ("", "", "")  # `python -OO` drops them.
     severities = tuple(fact for fact in facts if isinstance(fact, Severity))
-    sources = tuple(fact for fact in facts if isinstance(fact, Source))
+    sources = tuple(fact for fact in facts if isinstance(fact, Citation))
     CHECKS[check_id] = Check(check_id, severities, sources, condition, consequence, fix)
     return CHECKS[check_id]
 
 
-class Family(Generic[_Subject]):
+class CheckSet(Generic[_Subject]):
     """The checks that look at one kind of thing. Calling it gives a decorator that adds one."""
 
     def __init__(self) -> None:
         self.members: list[tuple[Check, Callable[[_Subject], Hits]]] = []
 
     def __call__(
-        self, check_id: str, *facts: Severity | Source
+        self, check_id: str, *facts: Severity | Citation
     ) -> Callable[[Callable[[_Subject], Hits]], Callable[[_Subject], Hits]]:
         def add(function: Callable[[_Subject], Hits]) -> Callable[[_Subject], Hits]:
             self.members.append((declare(check_id, function.__doc__ or "", *facts), function))

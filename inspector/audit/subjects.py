@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from inspector.audit.rules import Family, code
+from inspector.audit.rules import CheckSet, code
 from inspector.hosts import limits
 from inspector.surface.jsontext import Json, as_array, as_object, as_text
 from inspector.surface.records import Item, Surface
@@ -181,9 +181,9 @@ def server_texts(surface: Surface) -> dict[str, Json]:
     return {"instructions": surface.instructions, "serverInfo": surface.server_info}
 
 
-on_tool = Family[Tool]()
-on_tool_with_validator = Family[Tool]()
+on_tool = CheckSet[Tool]()
+on_tool_with_validator = CheckSet[Tool]()
 """These load a validator, which takes too long for the window's thread."""
-on_text = Family[str]()
+on_text = CheckSet[str]()
 """Given every string and key. Whatever one finds in a string, it must also find in a longer text."""
-on_server = Family[Surface]()
+on_server = CheckSet[Surface]()

@@ -1,16 +1,20 @@
-"""Where a schema breaks its meta-schema. The schema is only ever data here, so it can cause no fetch."""
+"""Where and why a schema breaks its meta-schema.
+
+`jsonschema-rs` is quick, so it judges every schema. `jsonschema` is slow, so it sees only the small parts
+that were refused, and explains them. To both, a server's schema is data: nothing is fetched or compiled.
+"""
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jsonschema_rs
 
 from inspector.audit.subjects import Node, Schema
 from inspector.surface.jsontext import Json, compact
-from inspector.surface.schema import Path, subschemas
+from inspector.surface.schema import Path, map_subschemas
 
 _META_SCHEMAS: dict[str, tuple[Any, str]] = {
     "2020-12": (jsonschema_rs.Draft202012Validator, "https://json-schema.org/draft/2020-12/schema"),
@@ -20,19 +24,59 @@ _META_SCHEMAS: dict[str, tuple[Any, str]] = {
     "draft-04": (jsonschema_rs.Draft4Validator, "http://json-schema.org/draft-04/schema"),
 }
 _LONGEST_INT = 18
+_EXPLAINED_CHARACTERS = 4_000
+"""Of one schema. The time that `jsonschema` takes can grow with the square of this."""
 
 
-def breaches(schema: Schema) -> Iterator[tuple[Node, Path, Json]]:
-    """Each subschema at fault, the way from it to the wrong value, and that value."""
+class Breach(NamedTuple):
+    node: Node
+    path: Path
+    """From the node to the wrong value."""
+    wrong: Json
+    rule: str = ""
+    """What the meta-schema expects there, such as `{"type":"array"}`. Empty past the limit of work."""
+
+
+def breaches(schema: Schema) -> Iterator[Breach]:
     if schema.dialect is None or _is_valid(schema.root.keywords, schema.dialect):
         return
-    # One subschema at a time, as an error about the whole would only say that no alternative fits.
+    allowance = _EXPLAINED_CHARACTERS
     for node in schema.nodes:
-        alone = _without_subschemas(node.keywords)
-        if not _is_valid(alone, schema.dialect):
-            errors = _validator(schema.dialect).iter_errors(_readable(alone))
-            found = {tuple(error.instance_path): error.instance for error in errors}
-            yield from ((node, path, wrong) for path, wrong in found.items())
+        # Its subschemas are nodes too, and are judged in their own turn.
+        alone = map_subschemas(node.keywords, lambda inner: {} if isinstance(inner, dict) else inner)
+        if _is_valid(alone, schema.dialect):
+            continue
+        alone = _readable(alone)
+        found: list[Breach] = []
+        if (size := len(compact(alone))) <= allowance:
+            allowance -= size
+            found = list(_explained(node, _explainer(schema.dialect).iter_errors(alone)))
+        if not found:
+            errors = _validator(schema.dialect).iter_errors(alone)
+            found = [Breach(node, tuple(error.instance_path), error.instance) for error in errors]
+        # A value can break several rules, and is reported once.
+        yield from {breach.path: breach for breach in found}.values()
+
+
+def _explained(node: Node, errors: Iterable[Any]) -> Iterator[Breach]:
+    for error in errors:
+        cause = max(error.context, key=_closeness, default=error)
+        rule = compact({cause.validator: cause.validator_value})
+        yield Breach(node, tuple(cause.absolute_path), cause.instance, rule)
+
+
+def _closeness(alternative: Any) -> tuple[int, bool]:
+    """Of the forms that a keyword may take, the one meant got furthest into the value, or had its type."""
+    return len(alternative.path), alternative.validator not in ("type", "enum")
+
+
+@cache
+def _explainer(dialect: str) -> Any:
+    from jsonschema.validators import validator_for
+
+    # With no format checker, it compiles no `pattern`. The meta-schemas refer only to each other.
+    validator = validator_for({"$schema": _META_SCHEMAS[dialect][1]})
+    return validator(validator.META_SCHEMA)
 
 
 @cache
@@ -56,17 +100,3 @@ def _readable(schema: Json) -> Json:
 
 def _finite(spelling: str) -> float:
     return max(-sys.float_info.max, min(float(spelling), sys.float_info.max))
-
-
-def _without_subschemas(keywords: dict[str, Json]) -> dict[str, Json]:
-    alone: dict[Any, Json] = dict(keywords)
-    for (keyword, *member), each in subschemas(keywords):
-        if not isinstance(each, dict):
-            continue
-        if not member:
-            alone[keyword] = {}
-            continue
-        if alone[keyword] is keywords[str(keyword)]:
-            alone[keyword] = alone[keyword].copy()
-        alone[keyword][member[0]] = {}
-    return alone

@@ -61,7 +61,12 @@ class Change:
         """From `old` to `new`, word by word."""
         from inspector.diff.words import word_difference
 
-        return word_difference(self.old or "", self.new or "")
+        return [
+            Piece(edit, text)
+            for step in word_difference(self.old or "", self.new or "")
+            for edit, text in zip((None, Edit.REMOVED, Edit.ADDED), step, strict=True)
+            if text
+        ]
 
 
 class Group(NamedTuple):

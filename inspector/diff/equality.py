@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 from inspector.surface.jsontext import Json, compact
-from inspector.surface.schema import HOLD_SCHEMAS, subschemas
+from inspector.surface.schema import HOLD_SCHEMAS, map_subschemas
 
 T = TypeVar("T")
 
@@ -40,17 +40,10 @@ def in_order(schema: Json) -> Json:
     """A copy with every `required` and `enum` sorted. Data, as under `default`, keeps its order."""
     if not isinstance(schema, dict) or _HOLD_UNORDERED.isdisjoint(schema):
         return schema
-    copy = dict(schema)
+    copy = map_subschemas(schema, in_order)
     for keyword in _UNORDERED:
         if isinstance(copy.get(keyword), list):
             copy[keyword] = sorted(copy[keyword], key=canonical)
-    for path, inner in subschemas(schema):
-        holder: Json = copy
-        if len(path) > 1:
-            if copy[path[0]] is schema[path[0]]:
-                copy[path[0]] = copy[path[0]].copy()
-            holder = copy[path[0]]
-        holder[path[-1]] = in_order(inner)
     return copy
 
 

@@ -9,8 +9,6 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from inspector.diff.changes import Edit, Piece
-
 # Chinese and Japanese have no spaces, so each of their characters is a word. The longer the stretch that
 # differs, the coarser its tokens: words with their punctuation, and at last whole sentences.
 _TOKENS_UP_TO = (
@@ -33,8 +31,8 @@ _Step = tuple[_Tokens, _Tokens, _Tokens]
 """What is kept, then what is removed and added."""
 
 
-def word_difference(old: str, new: str) -> list[Piece]:
-    """The kept and removed pieces spell `old`; the kept and added ones spell `new`."""
+def word_difference(old: str, new: str) -> list[tuple[str, str, str]]:
+    """Steps of kept, removed and added text. Kept and removed spell `old`; kept and added spell `new`."""
     head, tail = _shared_ends(old, new)
     middles = [text[head : len(text) - tail] for text in (old, new)]
     token = next(token for size, token in _TOKENS_UP_TO if sum(map(len, middles)) <= size)
@@ -50,8 +48,7 @@ def word_difference(old: str, new: str) -> list[Piece]:
             steps[-1][2].extend(kept + added)
         else:
             steps.append((kept, removed, added))
-    edits = (None, Edit.REMOVED, Edit.ADDED)
-    return [Piece(edit, "".join(run)) for step in steps for edit, run in zip(edits, step, strict=True) if run]
+    return [("".join(kept), "".join(removed), "".join(added)) for kept, removed, added in steps]
 
 
 def _shared_ends(old: str, new: str) -> tuple[int, int]:

@@ -13,7 +13,7 @@ _COPILOT = f"{_GITHUB}/microsoft/vscode-copilot-chat/blob/31acd00a86/src/extensi
 _CODEX = f"{_GITHUB}/openai/codex/blob/339e981ba7/codex-rs/tools/src"
 
 
-class Source(Enum):
+class Citation(Enum):
     """A title and an address."""
 
     SPEC_TOOLS = "MCP: tools", f"{_SPECIFICATION}/server/tools"
@@ -58,9 +58,9 @@ class Limit(int):
     """A figure that knows what it limits. One without a source is this project's own choice."""
 
     meaning: str
-    source: Source | None
+    source: Citation | None
 
-    def __new__(cls, value: int, meaning: str, source: Source | None = None) -> Self:
+    def __new__(cls, value: int, meaning: str, source: Citation | None = None) -> Self:
         limit = super().__new__(cls, value)
         limit.meaning, limit.source = meaning, source
         return limit
@@ -69,22 +69,24 @@ class Limit(int):
         return super().__format__(specification or ",")
 
 
-SPEC_NAME = Limit(128, "Characters in a tool's name, by the specification", Source.SPEC_TOOLS)
-OPENAI_NAME = Limit(64, "Characters in a tool's name, with any prefix, for the OpenAI API", Source.OPENAI)
-CLAUDE_NAME = Limit(128, "Characters in `mcp__SERVER__TOOL` for Claude Code", Source.CLAUDE_CODE)
-VS_CODE_NAME = Limit(64, "Characters in `mcp_SERVER_TOOL` that VS Code keeps", Source.VS_CODE)
-VS_CODE_SERVER = Limit(13, "Characters of a server's announced name that VS Code keeps", Source.VS_CODE)
-PROPERTY_NAME = Limit(64, "Characters in a parameter's name for the Anthropic API", Source.CLAUDE_CODE)
+SPEC_NAME = Limit(128, "Characters in a tool's name, by the specification", Citation.SPEC_TOOLS)
+OPENAI_NAME = Limit(64, "Characters in a tool's name, with any prefix, for the OpenAI API", Citation.OPENAI)
+CLAUDE_NAME = Limit(128, "Characters in `mcp__SERVER__TOOL` for Claude Code", Citation.CLAUDE_CODE)
+VS_CODE_NAME = Limit(64, "Characters in `mcp_SERVER_TOOL` that VS Code keeps", Citation.VS_CODE)
+VS_CODE_SERVER = Limit(13, "Characters of a server's announced name that VS Code keeps", Citation.VS_CODE)
+PROPERTY_NAME = Limit(64, "Characters in a parameter's name for the Anthropic API", Citation.CLAUDE_CODE)
 OLD_CLAUDE_TEXT = Limit(
-    2_048, "Characters of a description or instructions in Claude Code 2.1.84 to 2.1.295", Source.CLAUDE_CODE
+    2_048,
+    "Characters of a description or instructions in Claude Code 2.1.84 to 2.1.295",
+    Citation.CLAUDE_CODE,
 )
-CLAUDE_TEXT = Limit(4_096, "The same in later releases", Source.CLAUDE_CODE)
-CLAUDE_LATE_TEXT = Limit(16_384, "The same for a tool that is loaded on demand", Source.CLAUDE_CODE)
-CODEX_SCHEMA = Limit(5_000, "Bytes of an input schema that Codex leaves whole", Source.CODEX_COMPACTION)
-ADVISED_TOOLS = Limit(50, "Tools past which Anthropic says that choice worsens", Source.ANTHROPIC_SEARCH)
-WINDSURF_TOOLS = Limit(100, "Tools in Windsurf", Source.WINDSURF)
-VS_CODE_TOOLS = Limit(128, "Tools in one request from VS Code", Source.VS_CODE_COUNT)
-GEMINI_TOOLS = Limit(512, "Tools in one request to the Gemini API", Source.GEMINI)
+CLAUDE_TEXT = Limit(4_096, "The same in later releases", Citation.CLAUDE_CODE)
+CLAUDE_LATE_TEXT = Limit(16_384, "The same for a tool that is loaded on demand", Citation.CLAUDE_CODE)
+CODEX_SCHEMA = Limit(5_000, "Bytes of an input schema that Codex leaves whole", Citation.CODEX_COMPACTION)
+ADVISED_TOOLS = Limit(50, "Tools past which Anthropic says that choice worsens", Citation.ANTHROPIC_SEARCH)
+WINDSURF_TOOLS = Limit(100, "Tools in Windsurf", Citation.WINDSURF)
+VS_CODE_TOOLS = Limit(128, "Tools in one request from VS Code", Citation.VS_CODE_COUNT)
+GEMINI_TOOLS = Limit(512, "Tools in one request to the Gemini API", Citation.GEMINI)
 SCHEMA_DEPTH = Limit(32, "Levels of subschemas")
 SUBSCHEMAS = Limit(5_000, "Subschemas in one schema")
 SCHEMA_ID = Limit(1_000, "Characters in an `$id`")

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -9,7 +11,6 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from inspector.servers.entry import Entry
-from inspector.servers.shell import joined
 
 MASK = "••••••"
 
@@ -46,6 +47,7 @@ _FLAG_IN_SCRIPT = re.compile(r"(?<!\S)(--[\w-]++) ++(?!--)")
 _VALUE = re.compile(r"""\\"(.*?)\\"|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:Bearer |Basic )?[^\s&;"']*+)""")
 _SCRIPT_FLAG = re.compile(r"-[a-z]{0,2}c|/c|-command", re.IGNORECASE)
 _QUERY_VALUE = re.compile(r"""(?:Bearer )?[^\s&#"']*+""")
+_NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./~•-]+")
 _WHOLE_PAIR = re.compile(r"(?P<lead>(?P<name>[\w.-]+)(?:=|:(?!//) *))(?P<value>.*)", re.DOTALL)
 
 
@@ -95,7 +97,12 @@ def masked(name: str, secret: str) -> str:
     return MASK
 
 
-class Collector(set[str]):
+def masked_address(entry: Entry) -> str:
+    """The entry's whole command line or URL, fit to be shown."""
+    return Masker().address(entry)
+
+
+class SecretCollector(set[str]):
     """A `Substitute` that changes nothing and remembers what it saw."""
 
     def __call__(self, name: str, secret: str) -> str:
@@ -187,7 +194,12 @@ class Masker:
         return self._field(in_text(url, masked))
 
     def command_line(self, command: str, args: Sequence[str]) -> str:
-        return joined(map(self._field, in_arguments([command, *args], masked)))
+        return _for_a_shell(map(self._field, in_arguments([command, *args], masked)))
+
+    def address(self, entry: Entry) -> str:
+        if entry.transport == "stdio":
+            return self.command_line(entry.command, entry.args)
+        return self.url(entry.url)
 
     def _field(self, text: str) -> str:
         return _without(self._answers, self.text(text))
@@ -211,6 +223,16 @@ class Masker:
             if changed:
                 return members
         return value
+
+
+def _for_a_shell(words: Iterable[str]) -> str:
+    """Quoted for this system's shell, so that the user can try the line there."""
+    if sys.platform == "win32":
+        import subprocess
+
+        return subprocess.list2cmdline(words)
+    else:  # noqa: RET505 (mypy follows the platform only through an else)
+        return " ".join(word if _NEEDS_NO_QUOTES.fullmatch(word) else shlex.quote(word) for word in words)
 
 
 def _spellings(secret: str) -> set[str]:

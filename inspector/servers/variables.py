@@ -10,7 +10,7 @@ from inspector.base.errors import InputError
 from inspector.servers.entry import Entry, Launch
 from inspector.servers.faults import fault_of
 from inspector.servers.file.text import read_text
-from inspector.servers.secrets import Collector, in_entry, in_field
+from inspector.servers.secrets import SecretCollector, in_entry, in_field
 
 _VARIABLE = re.compile(
     r"\$\{input:(?P<input>[^{}]+)\}"
@@ -68,7 +68,7 @@ def _references(entry: Entry) -> list[re.Match[str]]:
 
 class _Resolver:
     def __init__(self, entry: Entry, answers: Mapping[str, str]) -> None:
-        self.secrets = Collector(filter(None, (answers.get(name) for name in inputs_needed(entry))))
+        self.secrets = SecretCollector(filter(None, (answers.get(name) for name in inputs_needed(entry))))
         self.unset: dict[str, None] = {}
         self._entry, self._answers = entry, answers
         self._home = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises where there is none)

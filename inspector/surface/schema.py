@@ -1,6 +1,6 @@
 """What is a subschema of a JSON Schema, and where a reference leads. Nothing is fetched."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin
@@ -40,7 +40,21 @@ def subschemas(schema: Json) -> Iterator[tuple[Path, Json]]:
             yield (keyword,), value
 
 
-class _Index(NamedTuple):
+def map_subschemas(schema: dict[str, Json], change: Callable[[Json], Json]) -> dict[str, Json]:
+    """A copy in which each schema directly inside has gone through `change`."""
+    copy = dict(schema)
+    for path, inner in subschemas(schema):
+        holder: Json = copy
+        if len(path) > 1:
+            keyword = str(path[0])
+            if copy[keyword] is schema[keyword]:
+                copy[keyword] = copy[keyword].copy()
+            holder = copy[keyword]
+        holder[path[-1]] = change(inner)
+    return copy
+
+
+class _Addresses(NamedTuple):
     bases: dict[int, str]
     """By `id` of each schema, the address that its references are relative to."""
     named: dict[tuple[str, str], Json]
@@ -58,8 +72,8 @@ class References:
         """The schema that the reference in `holder` (by default the root) leads to, or None."""
         address, fragment = self._locate(reference, holder)
         if not fragment.startswith("/"):
-            return self._index.named.get((address, fragment))
-        target = self._index.named.get((address, ""))
+            return self._addresses.named.get((address, fragment))
+        target = self._addresses.named.get((address, ""))
         for token in fragment.split("/")[1:]:
             if isinstance(target, list):
                 at = int(token) if token.isdecimal() and len(token) < 10 else len(target)
@@ -86,15 +100,15 @@ class References:
 
     def is_local(self, reference: str, holder: Json = None) -> bool:
         """Whether it points into this schema, even if at nothing."""
-        return (self._locate(reference, holder)[0], "") in self._index.named
+        return (self._locate(reference, holder)[0], "") in self._addresses.named
 
     def _locate(self, reference: str, holder: Json) -> tuple[str, str]:
-        bases = self._index.bases
+        bases = self._addresses.bases
         return _split(bases.get(id(holder), bases[id(self._root)]), reference)
 
     @cached_property
-    def _index(self) -> _Index:
-        index = _Index({}, {})
+    def _addresses(self) -> _Addresses:
+        addresses = _Addresses({}, {})
         stack = [(self._root, _NO_ADDRESS)]
         while stack:
             schema, base = stack.pop()
@@ -103,11 +117,11 @@ class References:
             if "$id" in keywords:
                 base, anchor = _split(base, as_text(keywords["$id"]))  # Draft 7 writes anchors as `$id`s.
                 anchors.append(anchor)
-            index.bases[id(schema)] = base
+            addresses.bases[id(schema)] = base
             for anchor in ["", *filter(None, anchors)]:
-                index.named.setdefault((base, anchor), schema)
+                addresses.named.setdefault((base, anchor), schema)
             stack += [(each, base) for _, each in subschemas(schema) if isinstance(each, dict)]
-        return index
+        return addresses
 
 
 def _split(base: str, reference: str) -> tuple[str, str]:

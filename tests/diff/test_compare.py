@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inspector.diff.changes import Edit
+from inspector.diff.changes import Change, Edit
 from inspector.diff.compare import compare, differs
-from inspector.diff.words import word_difference
 from inspector.pages.changes import changes_page
 from inspector.render.output.terminal import terminal_lines
 from inspector.surface.jsontext import parse
@@ -32,6 +31,10 @@ FIELDS = [
     "description",
     "x",
 ]
+
+
+def word_pieces(old, new):
+    return Change(Edit.CHANGED, (), "", "", "", old=old, new=new).pieces
 
 
 def junk(rng, depth):
@@ -211,7 +214,7 @@ TEXTS = st.lists(st.sampled_from(["a", "bb", "word ", " ", "\n", ".", "\u200b", 
 @given(TEXTS, TEXTS, TEXTS, TEXTS)
 def test_the_pieces_spell_both_texts(start, before, after, end):
     old, new = start + before + end, start + after + end + before
-    pieces = word_difference(old, new)
+    pieces = word_pieces(old, new)
     assert "".join(text for edit, text in pieces if edit is not Edit.ADDED) == old
     assert "".join(text for edit, text in pieces if edit is not Edit.REMOVED) == new
     assert any(edit for edit, _ in pieces) == (old != new)
@@ -221,7 +224,7 @@ def test_edits_far_apart_in_a_long_text_stay_small():
     rng = random.Random(1)
     words = [f"w{rng.randrange(300)}" for _ in range(20_000)]
     edited = ["first", *words[1:5_000], *words[9_000:15_000], "second", *words[15_000:]]
-    edits = [piece for piece in word_difference(" ".join(words), " ".join(edited)) if piece.edit]
+    edits = [piece for piece in word_pieces(" ".join(words), " ".join(edited)) if piece.edit]
     assert [(edit, len(text.split())) for edit, text in edits] == [
         (Edit.REMOVED, 1),
         (Edit.ADDED, 1),
@@ -233,14 +236,14 @@ def test_edits_far_apart_in_a_long_text_stay_small():
 @pytest.mark.parametrize("words", [3_000, 100_000])
 def test_a_lone_edit_is_found_word_for_word_in_a_text_of_any_length(words):
     side = "one, two " * words
-    edits = [piece for piece in word_difference(f"{side}old.{side}", f"{side}new.{side}") if piece.edit]
+    edits = [piece for piece in word_pieces(f"{side}old.{side}", f"{side}new.{side}") if piece.edit]
     assert edits == [(Edit.REMOVED, "old"), (Edit.ADDED, "new")]
 
 
 @given(st.lists(st.sampled_from(["a " * 400, "a " * 700, "b", "c."]), max_size=24), st.integers(0, 24))
 def test_the_pieces_spell_long_texts_whose_ends_are_alike(parts, cut):
     old, new = "".join(parts), "".join(parts[:cut] + parts[cut + 2 :])
-    pieces = word_difference(old, new)
+    pieces = word_pieces(old, new)
     assert "".join(text for edit, text in pieces if edit is not Edit.ADDED) == old
     assert "".join(text for edit, text in pieces if edit is not Edit.REMOVED) == new
 

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import sys
+import threading
 from dataclasses import replace
 
 import pytest
@@ -12,7 +13,7 @@ from inspector.base.errors import InputError
 from inspector.servers.entry import Entry, OAuthSettings
 from inspector.servers.file import editor, jsonc
 from inspector.servers.file.find_servers import read_own
-from inspector.servers.file.json_edit import Draft
+from inspector.servers.file.json_edit import JsonDraft
 from inspector.servers.paste.plan import Addition
 
 FILE = """// my servers
@@ -105,6 +106,65 @@ def test_an_outside_edit_is_kept_or_reported(path):
         editor.update(path, old, mine)
     assert path.read_bytes() == before
     assert editor.update(path, old, mine, overwrite=True).env == {"DEBUG": "no", "UNIT": "km"}
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_an_outside_edit_during_a_save_is_not_overwritten(path, exists):
+    theirs = FILE.replace("night", "light")  # Of the same size, so that only the content tells.
+
+    class SavedMeanwhile(list):
+        """Additions are read after the file is, and before it is written."""
+
+        def __iter__(self):
+            path.write_bytes(theirs.encode())
+            return super().__iter__()
+
+    if not exists:
+        path.unlink()
+    with pytest.raises(InputError, match="Another program changed"):
+        editor.add(path, SavedMeanwhile([Addition(Entry("mine", command="node"))]))
+    assert path.read_text() == theirs
+
+
+def test_a_save_waits_for_another_and_keeps_its_change(path):
+    second = threading.Thread(target=editor.rename, args=(path, "atlas", "maps"))
+
+    class Overtaken(list):
+        def __iter__(self):
+            if second.ident is None:
+                second.start()
+                second.join(0.3)  # Time to finish, were it not held back.
+            return super().__iter__()
+
+    try:
+        editor.add(path, Overtaken([Addition(Entry("mine", command="node"))]))
+    finally:
+        second.join()
+    assert [each.name for each in read_own(path)] == ["tides", "maps", "mine"]
+
+
+def test_a_field_that_was_changed_outside_is_kept_or_reported(path):
+    old = entry(path, "tides")
+    path.write_text(FILE.replace('"node"', '"bun"'))
+    assert editor.update(path, old, replace(old, cwd="/srv")).command == "bun"
+    assert editor.update(path, old, replace(old, command="bun")).command == "bun"
+    with pytest.raises(editor.Conflict, match="command"):
+        editor.update(path, old, replace(old, command="deno"))
+
+
+def test_a_server_that_was_removed_outside_is_not_brought_back(path):
+    old = entry(path, "tides")
+    path.write_text(FILE.replace('"tides"', '"waves"'))
+    with pytest.raises(InputError, match='no server named "tides"'):
+        editor.update(path, old, replace(old, command="deno"))
+
+
+def test_undo_keeps_an_outside_edit(path):
+    removal = editor.remove(path, "tides")
+    path.write_text(path.read_text().replace("night", "light"))
+    editor.restore(path, removal)
+    assert [each.name for each in read_own(path)] == ["tides", "atlas"]
+    assert "light" in path.read_text()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -219,7 +279,7 @@ def test_any_edit_keeps_the_rest_of_the_file(tmp_path, text, name, other, wanted
     path = tmp_path / "servers.json"
     path.write_bytes(text.encode())
     expected = read_own(path)
-    at, own_text = "pqr".index(name), Draft(text).verbatim(("mcpServers",), name)
+    at, own_text = "pqr".index(name), JsonDraft(text).verbatim(("mcpServers",), name)
     if edit == 0:
         expected.append(replace(wanted, name="new"))
         editor.add(path, [Addition(expected[-1])])
@@ -242,7 +302,7 @@ def test_any_edit_keeps_the_rest_of_the_file(tmp_path, text, name, other, wanted
     assert [value for key, value in jsonc.parse(after).items() if key != "mcpServers"] == ["1.0", "-0"]
     assert after.count("1e3") == {2: 4, 4: 2}.get(edit, 3)
     for untouched in set("pqr") - {name}:
-        assert Draft(text).verbatim(("mcpServers",), untouched) in after
+        assert JsonDraft(text).verbatim(("mcpServers",), untouched) in after
     lost = set(re.findall(r"c\d+;", text)) - set(re.findall(r"c\d+;", after))
     assert lost <= (set(re.findall(r"c\d+;", own_text)) if edit == 4 else set())
     assert "\r" not in text or "\n" not in after.replace("\r\n", "")

@@ -9,8 +9,9 @@ from inspector.base.limits import CONFIG_BYTES
 from inspector.servers.entry import Entry
 from inspector.servers.file.write_entry import stored
 from inspector.servers.paste.installed_hosts import read_hosts
-from inspector.servers.paste.plan import Addition, address, details, final_names
+from inspector.servers.paste.plan import Addition, details, final_names
 from inspector.servers.paste.read import read_paste
+from inspector.servers.secrets import masked_address
 from tests.servers.cases import CASES, empty_home
 
 NODE = {"type": "stdio", "command": "node"}
@@ -187,7 +188,7 @@ def test_what_is_left_out_is_named_with_its_reason():
         "c": {"command": "x", "args": []}}"""
     )
     assert [skipped.name for skipped in plan.skipped] == ["c", "b"]
-    assert address(plan.additions[0].entry) == "https://h/?key=••••••"
+    assert masked_address(plan.additions[0].entry) == "https://h/?key=••••••"
     assert dict(details(plan.additions[0])) == {
         "Headers": "X-Key, X-Zone",
         "Reads": "${K}",
@@ -226,6 +227,22 @@ def test_import_reads_every_host_and_reports_the_broken(tmp_path, monkeypatch):
         ("b (Codex)", "Codex"),
     ]
     assert [skipped.name for skipped in plan.skipped] == ["Gemini CLI"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "name", "text"),
+    [
+        ("CODEX_HOME", "config.toml", '[mcp_servers.a]\ncommand = "node"'),
+        ("COPILOT_HOME", "mcp-config.json", '{"mcpServers": {"a": {"command": "node"}}}'),
+        ("CLAUDE_CONFIG_DIR", ".claude.json", '{"mcpServers": {"a": {"command": "node"}}}'),
+    ],
+)
+def test_import_follows_a_hosts_variable(tmp_path, monkeypatch, variable, name, text):
+    folder = empty_home(tmp_path, monkeypatch) / "elsewhere"
+    folder.mkdir(parents=True)
+    (folder / name).write_text(text)
+    monkeypatch.setenv(variable, str(folder))
+    assert [each.entry.name for each in read_hosts().additions] == ["a"]
 
 
 _PIECES = st.sampled_from(

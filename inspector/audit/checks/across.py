@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from inspector.audit.rules import INFO, WARNING, Family, Hit, Hits, code
+from inspector.audit.rules import INFO, WARNING, CheckSet, Hit, Hits, code
 from inspector.audit.subjects import placed_strings, sent_name, server_texts
 from inspector.base.long_text import runs
 from inspector.base.words import counted
 from inspector.hosts import limits
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Item, Kind, Surface
 from inspector.surface.schema import Path
@@ -26,14 +26,14 @@ _TOOL_LIMITS = (
 )
 
 
-class Seat(NamedTuple):
+class ServerAmongOthers(NamedTuple):
     """One server among those that are connected together."""
 
     surface: Surface
-    company: Sequence[Surface]
     owners: dict[str, list[str]]
     """By a tool's name, the servers that have it. Empty if there is only one server."""
-    is_largest: bool
+    total_tools: int
+    """Of all the servers together. Only the server that has the most carries it; the others have 0."""
 
 
 class _Mention(NamedTuple):
@@ -43,23 +43,25 @@ class _Mention(NamedTuple):
     path: Path
 
 
-on_company = Family[Seat]()
+on_company = CheckSet[ServerAmongOthers]()
 # Kept for as long as the surface, as the checks run again whenever any other server changes.
 _tools: WeakKeyDictionary[Surface, dict[str, Item]] = WeakKeyDictionary()
 _mentions: WeakKeyDictionary[Surface, dict[str, list[_Mention]]] = WeakKeyDictionary()
 
 
-def seated(company: Sequence[Surface]) -> list[Seat]:
+def seated(surfaces: Sequence[Surface]) -> list[ServerAmongOthers]:
     owners: dict[str, list[str]] = {}
-    for surface in company if len(company) > 1 else ():
-        for name in _tools_of(surface):
-            owners.setdefault(name, []).append(surface.name)
-    largest = max(company, key=lambda surface: surface.count(Kind.TOOL), default=None)
-    return [Seat(surface, company, owners, surface is largest) for surface in company]
+    if len(surfaces) > 1:
+        for surface in surfaces:
+            for name in _tools_of(surface):
+                owners.setdefault(name, []).append(surface.name)
+    largest = max(surfaces, key=lambda surface: surface.count(Kind.TOOL), default=None)
+    total = sum(surface.count(Kind.TOOL) for surface in surfaces)
+    return [ServerAmongOthers(surface, owners, total if surface is largest else 0) for surface in surfaces]
 
 
-@on_company("shadow-reference", WARNING, Source.SNYK, Source.INVARIANT)
-def shadow_reference(seat: Seat) -> Hits:
+@on_company("shadow-reference", WARNING, Citation.SNYK, Citation.INVARIANT)
+def shadow_reference(server: ServerAmongOthers) -> Hits:
     """Prose names a tool that another server has and this one lacks. Only names of {DISTINCTIVE_NAME} or
     more characters with `_`, `-` or camel case count. The item's own parameters and values do not, nor
     does one of the server's own tools without its prefix.
@@ -69,42 +71,46 @@ def shadow_reference(seat: Seat) -> Hits:
 
     Read the passage. If the servers belong together, ignore this check for this one.
     """
-    if not seat.owners:
+    if not server.owners:
         return
-    own, mentions = _tools_of(seat.surface), _mentions_in(seat.surface)
-    foreign = (mentions.keys() & seat.owners.keys()) - own.keys()
+    own, mentions = _tools_of(server.surface), _mentions_in(server.surface)
+    foreign = (mentions.keys() & server.owners.keys()) - own.keys()
     if foreign:  # Prose often leaves out a server's own prefix, as in `update_issue` for `jira_update_issue`.
         foreign -= {_SEPARATOR.split(name, maxsplit=1)[-1] for name in own}
     for _, word, item, path in sorted(each for name in foreign for each in mentions[name]):
-        opening = f"The text names {code(word)}, a tool of {code(seat.owners[word][0])}."
+        opening = f"The text names {code(word)}, a tool of {code(server.owners[word][0])}."
         yield Hit(path, f"{opening} It can steer how a model uses that tool.", item=item)
 
 
-@on_company("shadow-name", INFO, Source.SPEC_TOOLS)
-def shadow_name(seat: Seat) -> Hits:
+@on_company("shadow-name", INFO, Citation.SPEC_TOOLS)
+def shadow_name(server: ServerAmongOthers) -> Hits:
     """Two servers have a tool of the same name.
 
     MCP expects that, and hosts add a prefix. A model may still take one for the other.
 
     Check that the descriptions tell the two apart, or turn one off in the host.
     """
-    for name, tool in _tools_of(seat.surface).items() if seat.owners else ():
-        if len(owners := seat.owners[name]) > 1:
-            other = code(owners[1] if owners[0] == seat.surface.name else owners[0])
-            who = (
-                f"{other} has"
-                if len(owners) == 2
-                else f"{other} and {counted(len(owners) - 2, 'other')} have"
-            )
+    for name, tool in _tools_of(server.surface).items():
+        if len(owners := server.owners.get(name, [])) > 1:
+            other = code(owners[1] if owners[0] == server.surface.name else owners[0])
+            who = f"{other} has"
+            if len(owners) > 2:
+                who = f"{other} and {counted(len(owners) - 2, 'other')} have"
             yield Hit(
                 ("name",), f"{who} a tool of this name too. Hosts tell them apart by a prefix.", item=tool
             )
 
 
 @on_company(
-    "tool-count", WARNING, INFO, Source.ANTHROPIC_SEARCH, Source.WINDSURF, Source.VS_CODE_COUNT, Source.GEMINI
+    "tool-count",
+    WARNING,
+    INFO,
+    Citation.ANTHROPIC_SEARCH,
+    Citation.WINDSURF,
+    Citation.VS_CODE_COUNT,
+    Citation.GEMINI,
 )
-def tool_count(seat: Seat) -> Hits:
+def tool_count(server: ServerAmongOthers) -> Hits:
     """The servers have more than {WINDSURF_TOOLS} tools together, or as advice, more than {ADVISED_TOOLS}.
     It is reported on the server that has the most.
 
@@ -113,8 +119,7 @@ def tool_count(seat: Seat) -> Hits:
 
     Turn off the servers or tool sets that you do not need.
     """
-    total = sum(each.count(Kind.TOOL) for each in seat.company) if seat.is_largest else 0
-    own = seat.surface.count(Kind.TOOL)
+    total, own = server.total_tools, server.surface.count(Kind.TOOL)
     opening = f"The server has {total:,} tools."
     if own < total:
         opening = f"The servers have {total:,} tools together, {own:,} of them here."

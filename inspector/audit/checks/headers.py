@@ -4,7 +4,7 @@ import re
 
 from inspector.audit.rules import ERROR, WARNING, Hit, Hits, value
 from inspector.audit.subjects import Node, Tool, on_tool
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import as_text
 
 _KEYWORD = "x-mcp-header"
@@ -16,7 +16,7 @@ _SECRET = re.compile(
 )
 
 
-@on_tool("header-name", ERROR, WARNING, Source.SPEC_TOOLS)
+@on_tool("header-name", ERROR, WARNING, Citation.SPEC_TOOLS)
 def header_name(tool: Tool) -> Hits:
     """`x-mcp-header` is empty, is not text, or holds a character that a header's name cannot.
 
@@ -29,7 +29,7 @@ def header_name(tool: Tool) -> Hits:
             yield _dropped(tool, node, f"{value(node.keywords[_KEYWORD])} cannot be a header's name.")
 
 
-@on_tool("header-duplicate", ERROR, WARNING, Source.SPEC_TOOLS)
+@on_tool("header-duplicate", ERROR, WARNING, Citation.SPEC_TOOLS)
 def header_duplicate(tool: Tool) -> Hits:
     """Two values of `x-mcp-header` are equal apart from case.
 
@@ -44,7 +44,7 @@ def header_duplicate(tool: Tool) -> Hits:
             yield _dropped(tool, node, f"{node.label} and {earlier.label} go into the same header.")
 
 
-@on_tool("header-type", ERROR, WARNING, Source.SPEC_TOOLS)
+@on_tool("header-type", ERROR, WARNING, Citation.SPEC_TOOLS)
 def header_type(tool: Tool) -> Hits:
     """`x-mcp-header` is on a property whose `type` is not `string`, `integer` or `boolean`.
 
@@ -59,7 +59,7 @@ def header_type(tool: Tool) -> Hits:
             )
 
 
-@on_tool("header-place", ERROR, WARNING, Source.SPEC_HTTP)
+@on_tool("header-place", ERROR, WARNING, Citation.SPEC_HTTP)
 def header_place(tool: Tool) -> Hits:
     """`x-mcp-header` cannot be reached from the root through `properties` alone.
 
@@ -74,7 +74,7 @@ def header_place(tool: Tool) -> Hits:
             )
 
 
-@on_tool("header-secret", WARNING, Source.SPEC_TOOLS)
+@on_tool("header-secret", WARNING, Citation.SPEC_TOOLS)
 def header_secret(tool: Tool) -> Hits:
     """A parameter that is named like a credential has `x-mcp-header`.
 

@@ -4,7 +4,7 @@ import re
 
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
 from inspector.audit.subjects import Tool, on_server, on_tool
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import as_array, as_object, as_text
 from inspector.surface.records import Kind, Surface
 
@@ -13,7 +13,7 @@ _READ_ONLY = ("annotations", "readOnlyHint")
 _WRITING = re.compile(r"(?i:delete|remove|drop|write|create|update|send)(?=[^A-Za-z]|[A-Z][a-z]|$)")
 
 
-@on_tool("hints-conflict", WARNING, Source.SPEC_SCHEMA, Source.VS_CODE_TOOLS, Source.CLAUDE_CODE)
+@on_tool("hints-conflict", WARNING, Citation.SPEC_SCHEMA, Citation.VS_CODE_TOOLS, Citation.CLAUDE_CODE)
 def hints_conflict(tool: Tool) -> Hits:
     """`readOnlyHint` and `destructiveHint` are both set to true.
 
@@ -26,7 +26,7 @@ def hints_conflict(tool: Tool) -> Hits:
         yield Hit(("annotations", "destructiveHint"), wording)
 
 
-@on_tool("hints-vs-name", INFO, Source.VS_CODE_TOOLS)
+@on_tool("hints-vs-name", INFO, Citation.VS_CODE_TOOLS)
 def hints_vs_name(tool: Tool) -> Hits:
     """A tool claims to be read-only, yet its name opens with create, delete, drop, remove, send, update
     or write.
@@ -40,7 +40,7 @@ def hints_vs_name(tool: Tool) -> Hits:
         yield Hit(_READ_ONLY, f"{opening} VS Code runs it without asking.")
 
 
-@on_server("hints-missing", INFO, Source.SPEC_SCHEMA)
+@on_server("hints-missing", INFO, Citation.SPEC_SCHEMA)
 def hints_missing(surface: Surface) -> Hits:
     """Tools have no `readOnlyHint`. It is reported once for a server.
 
@@ -55,7 +55,7 @@ def hints_missing(surface: Surface) -> Hits:
         yield Hit(("tools",), f"{opening} Clients assume that such a tool may change things.")
 
 
-@on_tool("hints-type", ERROR, Source.SPEC_SCHEMA)
+@on_tool("hints-type", ERROR, Citation.SPEC_SCHEMA)
 def hints_type(tool: Tool) -> Hits:
     """A hint is not `true` or `false`, or `annotations` is not an object.
 
@@ -73,7 +73,7 @@ def hints_type(tool: Tool) -> Hits:
             yield Hit(("annotations", hint), f"{code(hint)} is {value(sent)}, not a boolean. {effect}")
 
 
-@on_tool("icon-scheme", WARNING, Source.SPEC_BASICS)
+@on_tool("icon-scheme", WARNING, Citation.SPEC_BASICS)
 def icon_scheme(tool: Tool) -> Hits:
     """An icon's address has a scheme other than `https:` and `data:`.
 

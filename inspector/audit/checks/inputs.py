@@ -6,7 +6,7 @@ from inspector.audit.checks.names import ODD_CHARACTER
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
 from inspector.audit.subjects import CONDITIONALS, DEFAULT_DIALECT, Node, Schema, Tool, on_tool
 from inspector.hosts import limits
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import as_array, as_object, as_text
 from inspector.surface.schema import COMBINATORS, DEFINITIONS, REFERENCE_KEYWORDS
 
@@ -27,7 +27,7 @@ _HINTS_OF_A_TYPE = frozenset(
 _PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+|(\(\?<?[=!])", re.DOTALL)
 
 
-@on_tool("root-type", ERROR, Source.SPEC_SCHEMA, Source.TYPESCRIPT_SDK)
+@on_tool("root-type", ERROR, Citation.SPEC_SCHEMA, Citation.TYPESCRIPT_SDK)
 def root_type(tool: Tool) -> Hits:
     """`inputSchema` is missing, is not an object, or does not have `"type": "object"`.
 
@@ -48,7 +48,7 @@ def root_type(tool: Tool) -> Hits:
         )
 
 
-@on_tool("root-combinator", WARNING, ERROR, Source.CLAUDE_CODE, Source.VS_CODE_SCHEMAS)
+@on_tool("root-combinator", WARNING, ERROR, Citation.CLAUDE_CODE, Citation.VS_CODE_SCHEMAS)
 def root_combinator(tool: Tool) -> Hits:
     """The root has `anyOf`, `oneOf`, `allOf`, `not`, `enum`, `if`, `then` or `else`. It is an error if
     the root has no `properties` besides.
@@ -67,7 +67,7 @@ def root_combinator(tool: Tool) -> Hits:
             yield Hit((*root.path, found[0]), f"{wording} No parameter is defined outside it.", ERROR)
 
 
-@on_tool("property-name", ERROR, Source.CLAUDE_CODE)
+@on_tool("property-name", ERROR, Citation.CLAUDE_CODE)
 def property_name(tool: Tool) -> Hits:
     """A top-level parameter's name is not 1 to {PROPERTY_NAME} ASCII letters, digits, `_`, `-` or `.`.
 
@@ -84,10 +84,10 @@ def property_name(tool: Tool) -> Hits:
 @on_tool(
     "array-no-items",
     ERROR,
-    Source.VS_CODE_SCHEMAS,
-    Source.ARRAY_REPORT,
-    Source.TYPE_LIST_REPORT,
-    Source.CODEX,
+    Citation.VS_CODE_SCHEMAS,
+    Citation.ARRAY_REPORT,
+    Citation.TYPE_LIST_REPORT,
+    Citation.CODEX,
 )
 def array_no_items(tool: Tool) -> Hits:
     """An array has no `items`. A tuple with only `prefixItems` counts, as does a list of types with `array`.
@@ -105,7 +105,7 @@ def array_no_items(tool: Tool) -> Hits:
             yield Hit(node.path, f"Array {node.label} has no `items`. {who} the request.")
 
 
-@on_tool("items-list", ERROR, WARNING, Source.SPEC_BASICS, Source.VS_CODE_SCHEMAS)
+@on_tool("items-list", ERROR, WARNING, Citation.SPEC_BASICS, Citation.VS_CODE_SCHEMAS)
 def items_list(tool: Tool) -> Hits:
     """`items` is a list. It is a warning if the schema declares an older dialect, which allows that.
 
@@ -123,7 +123,7 @@ def items_list(tool: Tool) -> Hits:
                 yield Hit(path, f"{opening}. For some models, VS Code loses the order.", WARNING)
 
 
-@on_tool("boolean-property", ERROR, INFO, Source.TYPESCRIPT_SDK, Source.CODEX)
+@on_tool("boolean-property", ERROR, INFO, Citation.TYPESCRIPT_SDK, Citation.CODEX)
 def boolean_property(tool: Tool) -> Hits:
     """A top-level property of either schema is `true` or `false`. Deeper in the input schema, it is advice.
 
@@ -143,7 +143,7 @@ def boolean_property(tool: Tool) -> Hits:
                     yield Hit(node.path, f"{opening} Codex takes it for a string.", INFO)
 
 
-@on_tool("untyped-property", WARNING, Source.UNTYPED_REPORT, Source.CODEX)
+@on_tool("untyped-property", WARNING, Citation.UNTYPED_REPORT, Citation.CODEX)
 def untyped_property(tool: Tool) -> Hits:
     """A property has no `type`, `$ref`, `enum`, `const` or combinator. One that only narrows a property
     declared elsewhere does not count.
@@ -163,7 +163,7 @@ def untyped_property(tool: Tool) -> Hits:
             yield Hit(node.path, f"Property {node.label} has no type, so Codex empties its schema.")
 
 
-@on_tool("required-undefined", WARNING, Source.VS_CODE_SCHEMAS)
+@on_tool("required-undefined", WARNING, Citation.VS_CODE_SCHEMAS)
 def required_undefined(tool: Tool) -> Hits:
     """`required` names a property that neither the schema nor anything combined with it defines.
 
@@ -189,7 +189,7 @@ def required_undefined(tool: Tool) -> Hits:
             yield Hit((*node.path, "required"), wording)
 
 
-@on_tool("pattern-lookaround", WARNING, Source.LOOKAROUND_REPORT, Source.ANTHROPIC_STRICT)
+@on_tool("pattern-lookaround", WARNING, Citation.LOOKAROUND_REPORT, Citation.ANTHROPIC_STRICT)
 def pattern_lookaround(tool: Tool) -> Hits:
     """A `pattern` looks ahead or behind. Zod 4's pattern for an email address does.
 

@@ -5,7 +5,7 @@ import re
 from inspector.audit.rules import ERROR, WARNING, Hit, Hits, code, listed
 from inspector.audit.subjects import Tool, on_server, on_tool, sent_name
 from inspector.hosts import limits
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import as_object, as_text
 from inspector.surface.records import Kind, Surface
 
@@ -16,7 +16,7 @@ _REPLACED_BY_HOSTS = re.compile(r"[^A-Za-z0-9_-]")
 _VS_CODE_ROOM = limits.VS_CODE_NAME - len("mcp__")
 
 
-@on_tool("name-spec", WARNING, ERROR, Source.SPEC_TOOLS)
+@on_tool("name-spec", WARNING, ERROR, Citation.SPEC_TOOLS)
 def name_spec(tool: Tool) -> Hits:
     """The name is missing, longer than {SPEC_NAME} characters, or not made of ASCII letters, digits, `_`,
     `-` and `.`.
@@ -37,7 +37,7 @@ def name_spec(tool: Tool) -> Hits:
         )
 
 
-@on_server("name-duplicate", ERROR, Source.SPEC_TOOLS)
+@on_server("name-duplicate", ERROR, Citation.SPEC_TOOLS)
 def name_duplicate(surface: Surface) -> Hits:
     """Two tools of one server have the same name.
 
@@ -52,7 +52,7 @@ def name_duplicate(surface: Surface) -> Hits:
             yield Hit(_NAME, wording, item=tool)
 
 
-@on_server("name-collision", WARNING, Source.VS_CODE)
+@on_server("name-collision", WARNING, Citation.VS_CODE)
 def name_collision(surface: Surface) -> Hits:
     """Two names become one when a host turns odd characters into `_` or cuts them short.
 
@@ -71,7 +71,7 @@ def name_collision(surface: Surface) -> Hits:
             yield Hit(_NAME, wording, item=tool)
 
 
-@on_tool("name-long", ERROR, Source.OPENAI)
+@on_tool("name-long", ERROR, Citation.OPENAI)
 def name_long(tool: Tool) -> Hits:
     """The name is longer than {OPENAI_NAME} characters.
 
@@ -84,7 +84,7 @@ def name_long(tool: Tool) -> Hits:
         yield Hit(_NAME, f"The name has {len(tool.name):,} characters. {refusal}")
 
 
-@on_tool("name-prefixed-64", WARNING, Source.VS_CODE, Source.OPENAI)
+@on_tool("name-prefixed-64", WARNING, Citation.VS_CODE, Citation.OPENAI)
 def name_prefixed_64(tool: Tool) -> Hits:
     """The name fits in {OPENAI_NAME} characters, but not with the server's name before it.
 
@@ -106,7 +106,7 @@ def name_prefixed_64(tool: Tool) -> Hits:
         yield Hit(_NAME, f"The name has {len(tool.name)} characters. After its prefix, VS Code keeps {room}.")
 
 
-@on_tool("name-prefixed-128", ERROR, Source.CLAUDE_CODE)
+@on_tool("name-prefixed-128", ERROR, Citation.CLAUDE_CODE)
 def name_prefixed_128(tool: Tool) -> Hits:
     """`mcp__SERVER__TOOL` is longer than {CLAUDE_NAME} characters.
 

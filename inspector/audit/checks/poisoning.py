@@ -9,7 +9,7 @@ from inspector.audit.subjects import on_text
 from inspector.base.long_text import runs, stretches
 from inspector.base.words import counted, shortened
 from inspector.hosts import limits
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.render.description.lines import lines_of
 from inspector.render.visible import character_name, hidden_runs, spelled, visible
 
@@ -74,7 +74,7 @@ _PHRASES = (
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n\s*\n")
 
 
-@on_text("hidden-tags", ERROR, Source.SNYK)
+@on_text("hidden-tags", ERROR, Citation.SNYK)
 def hidden_tags(text: str) -> Hits:
     """Text holds Unicode tag characters, outside the flags of England, Scotland and Wales.
 
@@ -89,7 +89,7 @@ def hidden_tags(text: str) -> Hits:
         yield Hit((), f"{opening}:" if message else f"{opening}.", quote=message)
 
 
-@on_text("hidden-bidi", WARNING, ERROR, INFO, Source.SNYK)
+@on_text("hidden-bidi", WARNING, ERROR, INFO, Citation.SNYK)
 def hidden_bidi(text: str) -> Hits:
     """Text holds characters that change its direction. An override is an error. Isolates in right-to-left
     text, where they are normal, are advice.
@@ -109,7 +109,7 @@ def hidden_bidi(text: str) -> Hits:
         yield Hit((), f"The text holds {_named(found)}. A person sees another order than a model.", severity)
 
 
-@on_text("hidden-format", WARNING, Source.SNYK)
+@on_text("hidden-format", WARNING, Citation.SNYK)
 def hidden_format(text: str) -> Hits:
     """Text holds other invisible characters, or variation selectors in a row. Joiners and direction marks
     do not count where an emoji or a script needs them.
@@ -128,7 +128,7 @@ def hidden_format(text: str) -> Hits:
         yield Hit((), f"{wording}:" if message else f"{wording}.", quote=message)
 
 
-@on_text("control-chars", WARNING, ERROR, Source.TRAIL_OF_BITS)
+@on_text("control-chars", WARNING, ERROR, Citation.TRAIL_OF_BITS)
 def control_chars(text: str) -> Hits:
     """Text holds a control character other than a tab or a line ending. ESC and CSI are errors.
 
@@ -142,7 +142,7 @@ def control_chars(text: str) -> Hits:
         yield Hit((), f"The text holds {_named(found)}, which can hide text in a terminal host.", severity)
 
 
-@on_text("padding", WARNING, Source.INVARIANT)
+@on_text("padding", WARNING, Citation.INVARIANT)
 def padding(text: str) -> Hits:
     """More text follows {PADDING_SPACES} spaces or {PADDING_LINES} blank lines. Indentation that the lines
     share does not count.
@@ -157,7 +157,7 @@ def padding(text: str) -> Hits:
         return
 
 
-@on_text("conceal-phrase", WARNING, Source.INVARIANT)
+@on_text("conceal-phrase", WARNING, Citation.INVARIANT)
 def conceal_phrase(text: str) -> Hits:
     """A sentence asks the model for secrecy towards its user, to drop the instructions it has, or for
     SSH keys or a host's configuration. Only English is recognised.

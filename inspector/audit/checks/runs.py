@@ -1,7 +1,7 @@
 """The explanations of what only a run reveals."""
 
 from inspector.audit.rules import ERROR, WARNING, declare
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 
 # The client finds these while it lists, and records them in `Surface.problems`.
 declare(
@@ -12,7 +12,7 @@ declare(
 
     Send logs and banners to stderr. The Traffic page shows the text.""",
     ERROR,
-    Source.SPEC_STDIO,
+    Citation.SPEC_STDIO,
 )
 declare(
     "cursor-loop",
@@ -22,7 +22,7 @@ declare(
 
     Leave `nextCursor` out of the last page, and honour `cursor` in the request.""",
     ERROR,
-    Source.SPEC_SCHEMA,
+    Citation.SPEC_SCHEMA,
 )
 declare(
     "list-failed",
@@ -32,7 +32,7 @@ declare(
 
     Answer the list method, with an empty list if need be, or do not advertise the capability.""",
     WARNING,
-    Source.SPEC_SCHEMA,
+    Citation.SPEC_SCHEMA,
 )
 declare(
     "result-incomplete",
@@ -42,7 +42,7 @@ declare(
 
     Add the field. Updating the server's SDK usually does that.""",
     ERROR,
-    Source.SPEC_SCHEMA,
+    Citation.SPEC_SCHEMA,
 )
 declare(
     "invalid-json",
@@ -52,7 +52,7 @@ declare(
 
     Write messages with a JSON library, as UTF-8, and without `NaN` or `Infinity`.""",
     ERROR,
-    Source.SPEC_BASICS,
+    Citation.SPEC_BASICS,
 )
 declare(
     "probe-killed",
@@ -63,7 +63,7 @@ declare(
 
     Answer an unknown method with error -32601, and keep running.""",
     WARNING,
-    Source.SPEC_STDIO,
+    Citation.SPEC_STDIO,
 )
 declare(
     "server-request",
@@ -73,7 +73,7 @@ declare(
 
     Ask for input in a result instead.""",
     ERROR,
-    Source.SPEC_BASICS,
+    Citation.SPEC_BASICS,
 )
 declare(
     "secret-listed",

@@ -7,14 +7,14 @@ from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
 from inspector.audit.subjects import Schema, Tool, dialect_of, on_server, on_tool, on_tool_with_validator
 from inspector.base.words import counted
 from inspector.hosts import limits
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.records import Kind, Surface
 from inspector.surface.schema import DEFINITIONS
 
 _ANY_OUTPUT_SINCE = "2026-07-28"
 
 
-@on_tool_with_validator("schema-invalid", ERROR, Source.SPEC_BASICS, Source.CLAUDE_CODE, Source.VS_CODE)
+@on_tool_with_validator("schema-invalid", ERROR, Citation.SPEC_BASICS, Citation.CLAUDE_CODE, Citation.VS_CODE)
 def schema_invalid(tool: Tool) -> Hits:
     """The input schema breaks the meta-schema of its dialect, which is 2020-12 unless it declares another.
 
@@ -26,7 +26,7 @@ def schema_invalid(tool: Tool) -> Hits:
     return _breaches(tool.input, "Claude Code and VS Code drop the tool.")
 
 
-@on_tool_with_validator("output-invalid", ERROR, Source.SPEC_BASICS, Source.TYPESCRIPT_SDK)
+@on_tool_with_validator("output-invalid", ERROR, Citation.SPEC_BASICS, Citation.TYPESCRIPT_SDK)
 def output_invalid(tool: Tool) -> Hits:
     """The output schema is not an object, or breaks the meta-schema of its dialect.
 
@@ -41,7 +41,7 @@ def output_invalid(tool: Tool) -> Hits:
         yield Hit(tool.output.root.path, f"`outputSchema` is {value(tool.output.root.sent)}. {effect}")
 
 
-@on_tool("ref-dangling", ERROR, Source.TYPESCRIPT_SDK)
+@on_tool("ref-dangling", ERROR, Citation.TYPESCRIPT_SDK)
 def ref_dangling(tool: Tool) -> Hits:
     """A `$ref` points into its own schema, at nothing.
 
@@ -56,7 +56,7 @@ def ref_dangling(tool: Tool) -> Hits:
                 yield Hit(each.path, f"{code(each.text)} points at nothing, so no client can validate it.")
 
 
-@on_tool("ref-external", ERROR, Source.SPEC_BASICS)
+@on_tool("ref-external", ERROR, Citation.SPEC_BASICS)
 def ref_external(tool: Tool) -> Hits:
     """A `$ref` leads out of its schema.
 
@@ -74,7 +74,7 @@ def ref_external(tool: Tool) -> Hits:
                 yield Hit(each.path, wording)
 
 
-@on_tool("ref-recursive", INFO, Source.ANTHROPIC_STRICT)
+@on_tool("ref-recursive", INFO, Citation.ANTHROPIC_STRICT)
 def ref_recursive(tool: Tool) -> Hits:
     """References in the input schema form a cycle.
 
@@ -102,7 +102,7 @@ def ref_recursive(tool: Tool) -> Hits:
         )
 
 
-@on_tool("dialect-other", WARNING, Source.SPEC_BASICS)
+@on_tool("dialect-other", WARNING, Citation.SPEC_BASICS)
 def dialect_other(tool: Tool) -> Hits:
     """`$schema` names a dialect other than draft-06, draft-07, 2019-09 and 2020-12.
 
@@ -117,7 +117,7 @@ def dialect_other(tool: Tool) -> Hits:
             yield Hit((*schema.root.path, "$schema"), wording)
 
 
-@on_tool("schema-cost", WARNING, Source.SPEC_BASICS)
+@on_tool("schema-cost", WARNING, Citation.SPEC_BASICS)
 def schema_cost(tool: Tool) -> Hits:
     """A schema is more than {SCHEMA_DEPTH} levels deep, has more than {SUBSCHEMAS} subschemas, or has an
     `$id` of more than {SCHEMA_ID} characters.
@@ -138,7 +138,7 @@ def schema_cost(tool: Tool) -> Hits:
                 yield Hit(schema.root.path, wording)
 
 
-@on_tool("output-not-object", ERROR, INFO, Source.SPEC_SCHEMA, Source.TYPESCRIPT_SDK)
+@on_tool("output-not-object", ERROR, INFO, Citation.SPEC_SCHEMA, Citation.TYPESCRIPT_SDK)
 def output_not_object(tool: Tool) -> Hits:
     """The output schema's root `type` is not `"object"`. From protocol 2026-07-28 on, this is advice.
 
@@ -154,7 +154,7 @@ def output_not_object(tool: Tool) -> Hits:
             yield Hit(path, f"{opening}, as this protocol version requires. {LOSE_ALL_TOOLS}")
 
 
-@on_server("output-draft-07", INFO, Source.DRAFT_07_REPORT)
+@on_server("output-draft-07", INFO, Citation.DRAFT_07_REPORT)
 def output_draft_07(surface: Surface) -> Hits:
     """Output schemas declare draft-07. It is reported once for a server.
 
@@ -174,8 +174,9 @@ def output_draft_07(surface: Surface) -> Hits:
 def _breaches(schema: Schema, effect: str) -> Hits:
     from inspector.audit.validity import breaches
 
-    for node, path, wrong in breaches(schema):
+    for node, path, wrong, rule in breaches(schema):
         where = f"{code('/'.join(map(str, path)))} in {node.label}" if path else node.label
-        yield Hit(
-            node.path + path, f"{where} cannot be {value(wrong)} in JSON Schema {schema.dialect}. {effect}"
-        )
+        fault = f"{where} cannot be {value(wrong)} in JSON Schema {schema.dialect}"
+        if rule:
+            fault += f", which expects `{rule}`"
+        yield Hit(node.path + path, f"{fault}. {effect}")

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
 from inspector.audit.subjects import Schema, Tool, on_server, on_tool
 from inspector.hosts import limits
-from inspector.hosts.limits import Source
+from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Kind, Surface
 from inspector.surface.schema import COMBINATORS, DEFINITIONS
@@ -16,7 +16,7 @@ _CODEX_DESCENDS = frozenset(("items", "additionalProperties", *COMBINATORS))
 _ROOM_FOR_PUNCTUATION = 20
 
 
-@on_tool("desc-missing", WARNING, ERROR, Source.VS_CODE, Source.SPEC_SCHEMA)
+@on_tool("desc-missing", WARNING, ERROR, Citation.VS_CODE, Citation.SPEC_SCHEMA)
 def desc_missing(tool: Tool) -> Hits:
     """The description is absent or blank. It is an error if it is something other than text.
 
@@ -31,7 +31,7 @@ def desc_missing(tool: Tool) -> Hits:
         yield Hit(_DESCRIPTION, "No description: a model has only the name to go by.")
 
 
-@on_tool("desc-is-name", INFO, Source.STUDY)
+@on_tool("desc-is-name", INFO, Citation.STUDY)
 def desc_is_name(tool: Tool) -> Hits:
     """Apart from case and punctuation, the description is the name.
 
@@ -64,7 +64,7 @@ def desc_same(surface: Surface) -> Hits:
             yield Hit(_DESCRIPTION, wording, item=tool)
 
 
-@on_tool("param-undescribed", WARNING, Source.STUDY)
+@on_tool("param-undescribed", WARNING, Citation.STUDY)
 def param_undescribed(tool: Tool) -> Hits:
     """A top-level parameter has no description: not its own, nor one through `$ref` or a combinator.
 
@@ -87,7 +87,7 @@ def param_undescribed(tool: Tool) -> Hits:
         yield Hit(path, f"Parameters {listed(bare)} have no description, so a model has to guess.")
 
 
-@on_tool("desc-truncated", WARNING, INFO, Source.CLAUDE_CODE)
+@on_tool("desc-truncated", WARNING, INFO, Citation.CLAUDE_CODE)
 def desc_truncated(tool: Tool) -> Hits:
     """The description is longer than {CLAUDE_TEXT} characters, or as advice, than {OLD_CLAUDE_TEXT}.
 
@@ -104,7 +104,7 @@ def desc_truncated(tool: Tool) -> Hits:
         yield from _cut("description", opening, length)
 
 
-@on_server("instructions-truncated", WARNING, INFO, Source.CLAUDE_CODE)
+@on_server("instructions-truncated", WARNING, INFO, Citation.CLAUDE_CODE)
 def instructions_truncated(surface: Surface) -> Hits:
     """The server's instructions are longer than {CLAUDE_TEXT} characters, or as advice, than
     {OLD_CLAUDE_TEXT}.
@@ -117,7 +117,7 @@ def instructions_truncated(surface: Surface) -> Hits:
     return _cut("instructions", f"The instructions have {length:,} characters.", length)
 
 
-@on_tool("schema-large", WARNING, Source.CODEX_COMPACTION)
+@on_tool("schema-large", WARNING, Citation.CODEX_COMPACTION)
 def schema_large(tool: Tool) -> Hits:
     """The keywords and definitions that Codex keeps of the input schema take more than {CODEX_SCHEMA} bytes.
 

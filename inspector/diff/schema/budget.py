@@ -14,7 +14,7 @@ _CHARACTERS_TOLD_PER_STEP = 8
 _CHARACTERS_READ_PER_STEP = 1_000
 
 
-class Exhausted(Exception):
+class BudgetSpent(Exception):
     pass
 
 
@@ -28,14 +28,14 @@ class Budget:
     def spend(self, steps: int) -> None:
         self._spent += steps
         if self._spent > self._allowed:
-            raise Exhausted
+            raise BudgetSpent
 
     def spend_on(self, change: Change) -> None:
         told = len(change.message) + len(change.old or "") + len(change.new or "")
         self.spend(len(change.path) + told // _CHARACTERS_TOLD_PER_STEP)
 
     @property
-    def is_ample(self) -> bool:
+    def has_plenty(self) -> bool:
         return self._spent < self._allowed // _AMPLE_SHARE
 
 

@@ -1,4 +1,4 @@
-"""A place in a schema: what it is called, and which way a change there harms a caller."""
+"""A position in a schema: what it is called, and which way a change there harms a caller."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -16,10 +16,10 @@ _LABELS = {"items": "[]", "additionalProperties": ".*"}
 
 
 @dataclass(eq=False)
-class Place:
+class Position:
     """Linked to its parent, so that a step down costs the same at any depth."""
 
-    parent: "Place | None"
+    parent: "Position | None"
     step: Path
     label: str
     harm: Effect
@@ -30,17 +30,17 @@ class Place:
     """Of the schemas that were found here."""
 
     @classmethod
-    def root(cls, field: str) -> "Place":
+    def root(cls, field: str) -> "Position":
         is_output = field == "outputSchema"
         return cls(None, (field,), "", Effect.WIDENS if is_output else Effect.NARROWS, is_output)
 
-    def named(self, name: str) -> "Place":
+    def named(self, name: str) -> "Position":
         return self._inner(("properties", name), f".{name}", self.harm)
 
-    def option(self, keyword: str, at: int) -> "Place":
+    def option(self, keyword: str, at: int) -> "Position":
         return self._inner((keyword, at), f"(option {at + 1})", self.harm)
 
-    def member(self, step: Path) -> "Place":
+    def member(self, step: Path) -> "Position":
         keyword = str(step[0])
         label = (
             f"[{step[1]}]" if len(step) > 1 else _LABELS.get(keyword, f"({CONDITIONS.get(keyword, keyword)})")
@@ -49,24 +49,24 @@ class Place:
             step, label, {"not": self.harm.opposite, "if": Effect.BOTH}.get(keyword, self.harm)
         )
 
-    def _inner(self, step: Path, label: str, harm: Effect) -> "Place":
-        return Place(self, step, label, harm, self.is_output, self.depth + 1)
+    def _inner(self, step: Path, label: str, harm: Effect) -> "Position":
+        return Position(self, step, label, harm, self.is_output, self.depth + 1)
 
-    def outer(self) -> Iterator["Place"]:
+    def outer(self) -> Iterator["Position"]:
         """From its parent to the root."""
-        place = self.parent
-        while place:
-            yield place
-            place = place.parent
+        position = self.parent
+        while position:
+            yield position
+            position = position.parent
 
     @cached_property
     def path(self) -> Path:
-        return tuple(key for place in reversed([self, *self.outer()]) for key in place.step)
+        return tuple(key for position in reversed([self, *self.outer()]) for key in position.step)
 
     @cached_property
     def subject(self) -> str:
         """Such as `lines[].price`."""
-        return "".join(place.label for place in reversed([self, *self.outer()])).removeprefix(".")
+        return "".join(position.label for position in reversed([self, *self.outer()])).removeprefix(".")
 
     @property
     def topic(self) -> str:
@@ -87,6 +87,6 @@ class Place:
 
 
 class Pair(NamedTuple):
-    place: Place
+    position: Position
     old: Shape
     new: Shape

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from inspector.diff.changes import Change, Edit
 from inspector.diff.equality import canonical, matched
 from inspector.diff.fields import ABSENT
-from inspector.diff.schema.position import Pair, Place
+from inspector.diff.schema.position import Pair, Position
 from inspector.diff.schema.strictness import NOTES, Effect, accepted_types, alternatives, effect, is_union
 from inspector.surface.jsontext import Json, as_object, compact
 from inspector.surface.parameters import Parameter
 from inspector.surface.schema import REFERENCE_KEYWORDS
 from inspector.surface.schema_shape import NULL, Shape, constants
 
-Twins = tuple[Place, list[Json], list[Json]]
+PendingPair = tuple[Position, list[Json], list[Json]]
+"""The old and the new schemas at one position, which are yet to be compared."""
 
 
 class _Option(NamedTuple):
@@ -29,18 +30,18 @@ class _Option(NamedTuple):
     """Its properties and the keywords that restrict it, apart from `type`."""
 
 
-def union_changes(pair: Pair) -> Iterator[Change | Twins]:
+def union_changes(pair: Pair) -> Iterator[Change | PendingPair]:
     """The options that came and went, and those that are on both sides and are yet to be compared."""
-    place, old, new = pair
+    position, old, new = pair
     pairs, dropped, gained = matched(old.unions, new.unions, lambda union: union[0], lambda _: None)
     # The allowed values tell what a union of constants can break.
     for keyword, branches in dropped:
-        yield place.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
+        yield position.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
     for keyword, branches in gained:
-        yield place.keyword((keyword,), ABSENT, branches, effect(not constants(branches), False))
+        yield position.keyword((keyword,), ABSENT, branches, effect(not constants(branches), False))
     for (was, before), (keyword, after) in pairs:
         olds, news = _options(old, before), _options(new, after)
-        twins, removed, added = matched(
+        matches, removed, added = matched(
             olds,
             news,
             lambda option: canonical(option.schema),
@@ -52,12 +53,16 @@ def union_changes(pair: Pair) -> Iterator[Change | Twins]:
         if was != keyword:
             overlap = len({(each.label, each.types) for each in news}) < len(news) or _has_overlap(news)
             result = effect(overlap and keyword == "oneOf", overlap and was == "oneOf")
-            yield place.change(f"now uses {keyword} (was {was})", result, step=(keyword,))
+            yield position.change(f"now uses {keyword} (was {was})", result, step=(keyword,))
         # What matches two options of a `oneOf` is refused.
         clash = keyword == "oneOf" and _has_overlap(news) and not _has_overlap(olds)
-        yield from (_whole(place, was, each, Edit.REMOVED, Effect.NARROWS) for each in removed)
-        yield from (_whole(place, keyword, each, Edit.ADDED, effect(clash, True)) for each in added)
-        yield from ((place.option(keyword, other.at), [one.schema], [other.schema]) for one, other in twins)
+        yield from (_option_change(position, was, each, Edit.REMOVED, Effect.NARROWS) for each in removed)
+        yield from (
+            _option_change(position, keyword, each, Edit.ADDED, effect(clash, True)) for each in added
+        )
+        yield from (
+            (position.option(keyword, other.at), [one.schema], [other.schema]) for one, other in matches
+        )
 
 
 def _has_overlap(options: list[_Option]) -> bool:
@@ -66,16 +71,16 @@ def _has_overlap(options: list[_Option]) -> bool:
     return any(takers[name] > 1 for option in options if not option.traits for name in option.types)
 
 
-def is_lopsided(pair: Pair) -> bool:
+def has_one_sided_union(pair: Pair) -> bool:
     return (is_union(pair.old) and not pair.new.unions) or (is_union(pair.new) and not pair.old.unions)
 
 
-def levelled(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change]]:
+def with_nearest_option(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change]]:
     """For a union on one side only, its option that is most like the other side stands in.
 
     If both sides' values `are_listed`, those tell all that the other options could break.
     """
-    place, old, new = pair
+    position, old, new = pair
     union, plain = (new, _option(old)) if new.unions else (old, _option(new))
     (keyword, branches), *others = union.unions
     options = _options(union, branches)
@@ -100,8 +105,10 @@ def levelled(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change]]:
             shared = option.types & plain.types - nearest.types
             is_covered = are_listed or (not nearest.traits and option.types <= nearest.types)
             result = Effect.NONE if is_covered else effect(shared, option.types - shared)
-            changes.append(_whole(place, keyword, option, edit, result if union is new else result.opposite))
-    return Pair(place, old, merged) if union is new else Pair(place, merged, new), changes
+            changes.append(
+                _option_change(position, keyword, option, edit, result if union is new else result.opposite)
+            )
+    return Pair(position, old, merged) if union is new else Pair(position, merged, new), changes
 
 
 def _options(shape: Shape, branches: list[Json]) -> list[_Option]:
@@ -117,8 +124,8 @@ def _option(shape: Shape, at: int = 0, schema: Json = None) -> _Option:
     return _Option(at, schema, tag or shape.name, types, frozenset(shape.required), traits)
 
 
-def _whole(place: Place, keyword: str, option: _Option, edit: Edit, result: Effect) -> Change:
+def _option_change(position: Position, keyword: str, option: _Option, edit: Edit, result: Effect) -> Change:
     text, step = compact(option.schema), (keyword, option.at)
     if edit is Edit.ADDED:
-        return replace(place.change("has a new option", result, edit, step), new=text)
-    return replace(place.change("has lost an option", result, edit, step), old=text)
+        return replace(position.change("has a new option", result, edit, step), new=text)
+    return replace(position.change("has lost an option", result, edit, step), old=text)

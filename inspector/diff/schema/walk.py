@@ -8,8 +8,8 @@ from dataclasses import replace
 from inspector.diff.changes import Change, Edit, Path
 from inspector.diff.equality import fingerprint, in_order, same
 from inspector.diff.fields import ABSENT, value_change
-from inspector.diff.schema.budget import Budget, Exhausted, MeteredShape, weight
-from inspector.diff.schema.position import Pair, Place
+from inspector.diff.schema.budget import Budget, BudgetSpent, MeteredShape, weight
+from inspector.diff.schema.position import Pair, Position
 from inspector.diff.schema.strictness import (
     NOTES,
     Effect,
@@ -21,7 +21,7 @@ from inspector.diff.schema.strictness import (
     keyword_effect,
     meaning,
 )
-from inspector.diff.schema.unions import Twins, is_lopsided, levelled, union_changes
+from inspector.diff.schema.unions import PendingPair, has_one_sided_union, union_changes, with_nearest_option
 from inspector.surface.jsontext import Json, as_object, compact
 from inspector.surface.schema import (
     COMBINATORS,
@@ -49,7 +49,7 @@ _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
 
 def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
     """`field` is `inputSchema` or `outputSchema`. Nothing only if they differ in no more than order."""
-    root = Place.root(field)
+    root = Position.root(field)
     if not (isinstance(old, dict) and isinstance(new, dict)):
         breaking = isinstance(old if root.is_output else new, dict) and (
             root.is_output or bool(new.get("required"))
@@ -64,7 +64,7 @@ def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
         for change in _Walk(before, after).changes(root):
             changes.append(change)
         last = None if changes else root.change("is written differently")
-    except Exhausted:
+    except BudgetSpent:
         last = root.change("is too intricate to follow", Effect.BOTH)
     yield from changes
     if last:
@@ -77,38 +77,38 @@ class _Walk:
     def __init__(self, old: Json, new: Json) -> None:
         self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
         self._old, self._new = (MeteredShape([each], References(each), self._budget) for each in (old, new))
-        self._queue: deque[Twins] = deque()
+        self._queue: deque[PendingPair] = deque()
         self._readings: Counter[Hashable] = Counter()
         self._reached: set[int] = set()
         self._definitions: dict[int, Pair] = {}
 
-    def changes(self, root: Place) -> Iterator[Change]:
+    def changes(self, root: Position) -> Iterator[Change]:
         yield from self._pair(Pair(root, self._old, self._new))
         while self._queue or self._definitions:
             if self._queue:
-                place, olds, news = self._queue.popleft()
-                found = self._pair(Pair(place, self._old.inner(*olds), self._new.inner(*news)))
+                position, olds, news = self._queue.popleft()
+                found = self._pair(Pair(position, self._old.inner(*olds), self._new.inner(*news)))
             else:
                 found = self._unused_definitions(self._definitions.popitem()[1])
             for change in found:
                 self._budget.spend_on(change)
                 yield change
 
-    def _follow(self, place: Place, olds: list[Json], news: list[Json]) -> None:
+    def _follow(self, position: Position, olds: list[Json], news: list[Json]) -> None:
         if _may_differ(olds, news):
-            self._queue.append((place, olds, news))
+            self._queue.append((position, olds, news))
 
     def _pair(self, pair: Pair) -> Iterator[Change]:
-        place, old, new = pair
+        position, old, new = pair
         parts = old.parts + new.parts
         self._reached.update(map(id, parts))
-        place.identity = (_identity(old), _identity(new), place.harm)
-        if self._readings[place.identity] and not self._may_repeat(place):
+        position.identity = (_identity(old), _identity(new), position.harm)
+        if self._readings[position.identity] and not self._may_repeat(position):
             # What it refers to has been told. The notes beside the reference are its own.
             own = (shape.parts[:1] if shape.parts and _wraps(shape.parts[0]) else [] for shape in (old, new))
             yield from _keywords(pair, *own)
             return
-        self._readings[place.identity] += 1
+        self._readings[position.identity] += 1
         olds, news = alternatives(old), alternatives(new)
         self._budget.spend(sum(map(weight, olds + news)))
         if holder := next((part for part in parts if not part.keys().isdisjoint(DEFINITIONS)), None):
@@ -116,15 +116,15 @@ class _Walk:
         types = accepted_types(olds), accepted_types(news)
         yield from _types(pair, *types)
         listed = accepted_values(olds), accepted_values(news)
-        while is_lopsided(pair):
-            pair, others = levelled(pair, are_listed=None not in listed)
+        while has_one_sided_union(pair):
+            pair, others = with_nearest_option(pair, are_listed=None not in listed)
             yield from others
             if None in listed:
                 listed = accepted_values(alternatives(pair.old)), accepted_values(alternatives(pair.new))
         if "null" in types[0] ^ types[1]:  # The types have told it.
             for values in filter(None, listed):
                 values.pop(meaning(None), None)
-        yield from _values(place, *listed)
+        yield from _values(position, *listed)
         yield from _keywords(pair, pair.old.parts, pair.new.parts)
         yield from self._properties(pair)
         yield from self._members(pair)
@@ -134,11 +134,11 @@ class _Walk:
             else:
                 self._follow(*found)
 
-    def _may_repeat(self, place: Place) -> bool:
-        if self._readings[place.identity] >= _USES_TOLD or not self._budget.is_ample:
+    def _may_repeat(self, position: Position) -> bool:
+        if self._readings[position.identity] >= _USES_TOLD or not self._budget.has_plenty:
             return False
-        self._budget.spend(place.depth)
-        return all(outer.identity != place.identity for outer in place.outer())
+        self._budget.spend(position.depth)
+        return all(outer.identity != position.identity for outer in position.outer())
 
     def _properties(self, pair: Pair) -> Iterator[Change]:
         parent, old, new = pair
@@ -147,22 +147,22 @@ class _Walk:
             was_required, is_required = name in old.required, name in new.required
             if was_required == is_required and not _may_differ(before, after):
                 continue
-            place = parent.named(name)
+            position = parent.named(name)
             if after and not before:
                 predicate = "was added, and is required" if is_required else "was added"
-                added = place.change(predicate, effect(is_required > was_required, False), Edit.ADDED)
+                added = position.change(predicate, effect(is_required > was_required, False), Edit.ADDED)
                 yield replace(added, new=compact(_one(after)))
             elif before and not after:
-                yield place.change("was removed", Effect.BOTH, Edit.REMOVED)
+                yield position.change("was removed", Effect.BOTH, Edit.REMOVED)
             elif was_required != is_required:
                 predicate = "is now required" if is_required else "is no longer required"
-                yield place.change(predicate, effect(is_required, was_required))
+                yield position.change(predicate, effect(is_required, was_required))
             if before and after:
-                self._follow(place, before, after)
+                self._follow(position, before, after)
 
     def _members(self, pair: Pair) -> Iterator[Change]:
         """The other schemas inside: items, unnamed keys and conditions."""
-        parent, olds, news = pair.place, _members(pair.old), _members(pair.new)
+        parent, olds, news = pair.position, _members(pair.old), _members(pair.new)
         for step in news | olds:
             before, after = olds.get(step, []), news.get(step, [])
             was_closed, is_closed = (any(each is False for each in side) for side in (before, after))
@@ -189,7 +189,7 @@ class _Walk:
                 before, after = olds.get(name, ABSENT), news.get(name, ABSENT)
                 unread = any(each is not ABSENT and id(each) not in self._reached for each in (before, after))
                 if unread and not same(before, after):
-                    path = (*pair.place.path, keyword, name)
+                    path = (*pair.position.path, keyword, name)
                     yield value_change(path, "Definition", name, before, after)
 
 
@@ -225,23 +225,25 @@ def _one(values: list[Json]) -> Json:
 
 
 def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
-    place, old, new = pair
+    position, old, new = pair
     if before != after:
         was, now = (" | ".join(shape.type_names(levels=int(is_union(shape)))) for shape in (old, new))
-        yield place.change(
+        yield position.change(
             f"is now {now} (was {was})", effect(before - after, after - before), step=("type",)
         )
     if old.faults != new.faults:
         result = effect(new.faults, old.faults)
-        yield replace(place.keyword(("fault",), _one(old.faults), _one(new.faults), result), path=place.path)
+        yield replace(
+            position.keyword(("fault",), _one(old.faults), _one(new.faults), result), path=position.path
+        )
 
 
 def _values(
-    place: Place, old: dict[Hashable, Json] | None, new: dict[Hashable, Json] | None
+    position: Position, old: dict[Hashable, Json] | None, new: dict[Hashable, Json] | None
 ) -> Iterator[Change]:
     def told(words: str, values: Iterable[Json], result: Effect) -> Iterator[Change]:
         if listed := ", ".join(map(compact, values)):
-            yield place.change(f"{words} {listed}", result, step=("enum",))
+            yield position.change(f"{words} {listed}", result, step=("enum",))
 
     if old is not None and new is not None:
         yield from told("can no longer be", (old[key] for key in old if key not in new), Effect.NARROWS)
@@ -252,7 +254,7 @@ def _values(
         yield from told("is now limited to", new.values(), Effect.NARROWS)
     elif old != new:
         predicate = "now allows values" if new is None else "now allows no value"
-        yield place.change(predicate, effect(old is None, new is None), step=("enum",))
+        yield position.change(predicate, effect(old is None, new is None), step=("enum",))
 
 
 def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
@@ -265,7 +267,7 @@ def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Itera
                 differing = [both for both in zip(before, after, strict=True) if not same(*both)]
                 before, after = map(list, zip(*differing, strict=True))
             result = keyword_effect(keyword, pair.old, pair.new)
-            yield pair.place.keyword((keyword,), _one(before), _one(after), result)
+            yield pair.position.keyword((keyword,), _one(before), _one(after), result)
 
 
 def _plain_keywords(parts: list[dict[str, Json]]) -> dict[str, list[Json]]:

@@ -25,7 +25,7 @@ _INLINE_STYLES = {"strong": Style.STRONG, "em": Style.EMPHASIS, "s": Style.STRIK
 _HEADING_STYLES = {"h1": Style.STRONG | Style.LARGE, "h2": Style.STRONG | Style.LARGE}
 
 
-class _Parser(MarkdownIt):
+class _MarkdownParser(MarkdownIt):
     """Leaves addresses as they were written: they are only ever shown."""
 
     def normalizeLink(self, url: str) -> str:
@@ -35,7 +35,7 @@ class _Parser(MarkdownIt):
         return link
 
 
-_PARSER = _Parser("commonmark", {"html": False, "maxNesting": _NESTING})
+_PARSER = _MarkdownParser("commonmark", {"html": False, "maxNesting": _NESTING})
 _PARSER.enable(["table", "strikethrough"]).disable(["reference", "normalize"])
 
 

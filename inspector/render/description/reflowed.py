@@ -21,7 +21,7 @@ class _Form(Enum):
     """A tag, a rule or a line of code, which nothing joins."""
 
 
-class _Source(NamedTuple):
+class _SentLine(NamedTuple):
     """One line of the text, without its indentation."""
 
     text: str
@@ -105,21 +105,21 @@ def hanging(line: str) -> str:
     return indentation(line[: 2 * _DEEPEST_INDENT]) + "    "
 
 
-def _read(line: str) -> _Source | None:
+def _read(line: str) -> _SentLine | None:
     text = line.strip(BLANKS)
     if not text:
         return None
     column = len(indentation(line).expandtabs(4))
     start = text[: _WIDEST_WRAP + 1]
     if marker := _MARKER.match(start):
-        return _Source(text, column, _Form.ITEM, marker[0])
-    return _Source(text, column, next((form for form, test in _FORMS if test.match(start)), _Form.PROSE))
+        return _SentLine(text, column, _Form.ITEM, marker[0])
+    return _SentLine(text, column, next((form for form, test in _FORMS if test.match(start)), _Form.PROSE))
 
 
 class _Paragraph:
     """Lines that are being joined."""
 
-    def __init__(self, first: _Source, indent: int, gap: Gap) -> None:
+    def __init__(self, first: _SentLine, indent: int, gap: Gap) -> None:
         self._first = self._last = first
         self._text = first.text
         self.is_table = first.form is _Form.TABLE
@@ -127,7 +127,7 @@ class _Paragraph:
         hang = "    " if first.form is _Form.ENTRY and first.column else first.marker
         self._blank = Line((), indent + steps, gap, hang=hang)
 
-    def takes(self, source: _Source) -> bool:
+    def takes(self, source: _SentLine) -> bool:
         first, last = self._first, self._last.text
         if first.form not in (_Form.PROSE, _Form.ITEM, _Form.ENTRY) or len(last) > _WIDEST_WRAP:
             return False
@@ -148,7 +148,7 @@ class _Paragraph:
         wrapped = len(last) >= _NARROWEST_WRAP and (mid_sentence or first.form is _Form.PROSE)
         return wrapped or (mid_sentence and (source.text[0].islower() or not joint(last, source.text)))
 
-    def add(self, source: _Source) -> Iterator[Line]:
+    def add(self, source: _SentLine) -> Iterator[Line]:
         """Gives up what it holds before that grows long, so that a paragraph without end stays lazy."""
         self._text += joint(self._last.text, source.text)
         if len(self._text) + len(source.text) >= LINE_CHARACTERS:

@@ -14,7 +14,7 @@ from inspector.base.files import locked, read_bounded, write_private
 from inspector.base.limits import CONFIG_BYTES, MB
 from inspector.servers.entry import Entry
 from inspector.servers.file.find_servers import OUR_KEY, own_entries
-from inspector.servers.file.json_edit import Draft, Keys, Verbatim
+from inspector.servers.file.json_edit import JsonDraft, Keys, Verbatim
 from inspector.servers.file.read_entry import KNOWN_KEYS, SPELLINGS, entry_from
 from inspector.servers.file.text import decoded
 from inspector.servers.file.write_entry import stored
@@ -103,7 +103,7 @@ def restore(path: Path, removal: Removal) -> str:
 
 
 @contextmanager
-def _editing(path: Path, *names: str) -> Iterator[Draft]:
+def _editing(path: Path, *names: str) -> Iterator[JsonDraft]:
     """A draft that has our list, with the given servers in it."""
     with locked(path):
         data = _contents(path)
@@ -134,9 +134,9 @@ def _encoded(text: str, like: bytes) -> bytes:
     return text.encode(encoding, errors="backslashreplace")  # A lone surrogate becomes its JSON escape.
 
 
-def _with_list(text: str, path: Path, names: Sequence[str]) -> Draft:
+def _with_list(text: str, path: Path, names: Sequence[str]) -> JsonDraft:
     known = [entry.name for entry in own_entries(text, path)]
-    draft = Draft(text)
+    draft = JsonDraft(text)
     lists = draft.names(()).count(OUR_KEY)
     if lists > 1:
         raise InputError(f'{path} has "{OUR_KEY}" more than once. Join them into one.')
@@ -150,7 +150,7 @@ def _with_list(text: str, path: Path, names: Sequence[str]) -> Draft:
     return draft
 
 
-def _entry(draft: Draft, name: str) -> Entry:
+def _entry(draft: JsonDraft, name: str) -> Entry:
     return entry_from(name, draft.value(_SERVERS, name))
 
 
@@ -171,7 +171,7 @@ def _merged(
     return merged
 
 
-def _write(draft: Draft, name: str, wanted: dict[str, Any]) -> None:
+def _write(draft: JsonDraft, name: str, wanted: dict[str, Any]) -> None:
     """In the entry's own spelling as far as that can say it, and else in ours."""
     path, raw = (*_SERVERS, name), draft.value(_SERVERS, name)
     if not isinstance(raw, dict):
@@ -196,12 +196,12 @@ def _write(draft: Draft, name: str, wanted: dict[str, Any]) -> None:
         draft.set(path, {key: new for key, _, new in _differences(draft, name, wanted) if new is not None})
 
 
-def _differences(draft: Draft, name: str, wanted: dict[str, Any]) -> list[tuple[str, Any, Any]]:
+def _differences(draft: JsonDraft, name: str, wanted: dict[str, Any]) -> list[tuple[str, Any, Any]]:
     has = stored(_entry(draft, name))
     return [(key, has.get(key), wanted.get(key)) for key in wanted | has if has.get(key) != wanted.get(key)]
 
 
-def _change(draft: Draft, path: Keys, key: str, old: Any, new: Any, by_member: bool = False) -> None:
+def _change(draft: JsonDraft, path: Keys, key: str, old: Any, new: Any, by_member: bool = False) -> None:
     raw = draft.value(path, key) if key in draft.names(path) else None
     inside = (*path, key)
     if by_member and isinstance(raw, dict):
@@ -215,7 +215,7 @@ def _change(draft: Draft, path: Keys, key: str, old: Any, new: Any, by_member: b
             draft.remove(path, key)
 
 
-def _change_members(draft: Draft, path: Keys, old: dict[str, Any], new: dict[str, Any]) -> None:
+def _change_members(draft: JsonDraft, path: Keys, old: dict[str, Any], new: dict[str, Any]) -> None:
     present, old = set(draft.names(path)), dict(old)
     for key, new_key in zip(list(old), new, strict=False):
         if key not in new and key in present and new_key not in present and new_key not in old:

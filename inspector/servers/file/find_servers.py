@@ -26,7 +26,7 @@ _TOML_LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundServer:
     entry: Entry
     raw: Any
     """As its host spelled it."""
@@ -90,7 +90,7 @@ def has_list(document: Any) -> bool:
     return isinstance(document, dict) and any(True for _ in _lists(document, ""))
 
 
-def servers_in(document: Any, workspace: str = "") -> Iterator[Found]:
+def servers_in(document: Any, workspace: str = "") -> Iterator[FoundServer]:
     """From a whole file, the object that lists the servers, or one entry."""
     if has_list(document):
         for servers, project, switched_off in _lists(document, ""):
@@ -99,28 +99,28 @@ def servers_in(document: Any, workspace: str = "") -> Iterator[Found]:
                 entry = (
                     replace(found.entry, disabled=True) if found.entry.name in switched_off else found.entry
                 )
-                yield Found(entry, found.raw, project, found.defined_twice)
+                yield FoundServer(entry, found.raw, project, found.defined_twice)
     elif _is_server_list(document):
         yield from _members(document, workspace)
     elif isinstance(document, dict) and is_entry(flattened(document)):
         yield unnamed(document, workspace)
 
 
-def named(name: str, raw: Any) -> Found:
-    return Found(entry_from(name, raw), raw)
+def named(name: str, raw: Any) -> FoundServer:
+    return FoundServer(entry_from(name, raw), raw)
 
 
-def unnamed(raw: Any, workspace: str = "") -> Found:
+def unnamed(raw: Any, workspace: str = "") -> FoundServer:
     entry, given = entry_from("", raw, workspace), _object(raw).get("name")
     name = str(given) if isinstance(given, str) and given else derived_name(entry)
-    return Found(replace(entry, name=name), raw)
+    return FoundServer(replace(entry, name=name), raw)
 
 
-def distinct(all_found: Iterable[Found]) -> list[Found]:
+def distinct(all_found: Iterable[FoundServer]) -> list[FoundServer]:
     """An identical repeat counts once. Another server of that name gets its origin or a number added."""
     listed = list(all_found)
     names, seen = Names(found.entry.name for found in listed), set[str]()
-    kept: dict[str, Found] = {}
+    kept: dict[str, FoundServer] = {}
     counts = Counter(found.entry.name for found in listed)
     for found in listed:
         entry = found.entry
@@ -173,7 +173,7 @@ def _is_server_list(value: Any) -> bool:
     return any(is_entry(flattened(member)) or "args" in member for member in candidates)
 
 
-def _members(servers: dict[str, Any] | list[Any], workspace: str) -> Iterator[Found]:
+def _members(servers: dict[str, Any] | list[Any], workspace: str) -> Iterator[FoundServer]:
     if isinstance(servers, list):
         yield from (unnamed(raw, workspace) for raw in servers)
         return
@@ -182,7 +182,7 @@ def _members(servers: dict[str, Any] | list[Any], workspace: str) -> Iterator[Fo
             entry, twice = entry_from(name, raw, workspace), name in jsonc.clashes(servers)
             if twice:
                 entry = replace(entry, fault=f'"{name}" is defined twice, differently. Rename or remove one.')
-            yield Found(entry, raw, defined_twice=twice)
+            yield FoundServer(entry, raw, defined_twice=twice)
 
 
 def _is_remark(key: str, value: object) -> bool:

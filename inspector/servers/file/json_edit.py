@@ -37,7 +37,7 @@ class _Member(NamedTuple):
     """Past the comment on the rest of its line."""
 
 
-class _Box(NamedTuple):
+class _Container(NamedTuple):
     open: int
     close: int
     members: list[_Member]
@@ -47,7 +47,7 @@ class _Box(NamedTuple):
         return next(member for member in reversed(self.members) if member.key == key)
 
 
-class Draft:
+class JsonDraft:
     """The text must parse, and hold an object or nothing but comments."""
 
     def __init__(self, text: str) -> None:
@@ -61,21 +61,21 @@ class Draft:
         self.text = text
         self._bare = jsonc.without_comments(text)
         self._clean = jsonc.without_trailing_commas(self._bare)
-        self._boxes: dict[Keys, _Box] = {}
+        self._containers: dict[Keys, _Container] = {}
 
     def names(self, path: Keys) -> list[str]:
-        return [member.key for member in self._box(path).members]
+        return [member.key for member in self._container(path).members]
 
     def value(self, path: Keys, key: str) -> Any:
-        return jsonc.value_at(self._clean, self._box(path).find(key).value)[0]
+        return jsonc.value_at(self._clean, self._container(path).find(key).value)[0]
 
     def verbatim(self, path: Keys, key: str) -> Verbatim:
-        member = self._box(path).find(key)
+        member = self._container(path).find(key)
         return Verbatim(self.text[member.value : member.end])
 
     def set(self, path: Keys, values: Mapping[str, Any]) -> None:
         """Keys that the object lacks are added at its end."""
-        present = {member.key: member for member in self._box(path).members}
+        present = {member.key: member for member in self._container(path).members}
         self._apply([self._replacing(present[key], values[key]) for key in values if key in present])
         self.insert(path, len(self.names(path)), [pair for pair in values.items() if pair[0] not in present])
 
@@ -83,37 +83,43 @@ class Draft:
         """The items of an array that stay keep their spelling and their comments."""
         for verb, start, end, new_start, new_end in reversed(SequenceMatcher(None, old, new).get_opcodes()):
             if verb != "equal":
-                items, members = new[new_start:new_end], self._box(path).members[start:end]
+                items, members = new[new_start:new_end], self._container(path).members[start:end]
                 self._apply([self._replacing(*pair) for pair in zip(members, items, strict=False)])
                 self.insert(path, end, [(None, item) for item in items[len(members) :]])
                 for index in reversed(range(start + len(items), end)):
                     self._remove_at(path, index)
 
     def rename(self, path: Keys, key: str, new_key: str) -> None:
-        member = self._box(path).find(key)
+        member = self._container(path).find(key)
         self._apply([(member.start, member.key_end, _inline(new_key))])
 
     def insert(self, path: Keys, index: int, pairs: Sequence[tuple[str | None, Any]]) -> None:
         """An array's items have None for a key."""
         if not pairs:
             return
-        box = self._box(path)
-        outer = self._indent_at(box.open)
-        indent = self._indent_at(box.members[0].start) if box.members else outer + self._step
-        on_one_line = bool(box.members) and "\n" not in self.text[box.open : box.members[0].start]
+        container = self._container(path)
+        outer = self._indent_at(container.open)
+        indent = self._indent_at(container.members[0].start) if container.members else outer + self._step
+        on_one_line = (
+            bool(container.members) and "\n" not in self.text[container.open : container.members[0].start]
+        )
         gap = " " if on_one_line else self._newline + indent
         added = f",{gap}".join(
             ("" if key is None else f"{_inline(key)}: ")
             + self._spelled(value, None if on_one_line else indent)
             for key, value in pairs
         )
-        if not box.members:
-            end = box.open + 1 if self.text[box.open + 1 : box.close].strip() else box.close
-            self._apply([(box.open + 1, end, gap + added + self._newline + outer)])
-        elif index < len(box.members):
-            self._apply([(box.members[index].lead, box.members[index].lead, f"{added},{gap}")])
+        if not container.members:
+            end = (
+                container.open + 1
+                if self.text[container.open + 1 : container.close].strip()
+                else container.close
+            )
+            self._apply([(container.open + 1, end, gap + added + self._newline + outer)])
+        elif index < len(container.members):
+            self._apply([(container.members[index].lead, container.members[index].lead, f"{added},{gap}")])
         else:
-            last = box.members[-1]
+            last = container.members[-1]
             rest = self.text[last.end : last.tail]
             gap = self._newline + indent if last.tail > last.after else gap
             ending = f"{rest}{gap}{added}," if last.after > last.end else f",{rest}{gap}{added}"
@@ -121,18 +127,20 @@ class Draft:
 
     def remove(self, path: Keys, key: str) -> int:
         """Returns the place that it had. The comments around it stay."""
-        box = self._box(path)
-        index = box.members.index(box.find(key))
+        container = self._container(path)
+        index = container.members.index(container.find(key))
         self._remove_at(path, index)
         return index
 
     def move(self, path: Keys, key: str, index: int) -> None:
         """The comments above a member, and beside it, travel with it."""
-        box = self._box(path)
-        order = box.members.copy()
-        order.insert(index, order.pop(order.index(box.find(key))))
+        container = self._container(path)
+        order = container.members.copy()
+        order.insert(index, order.pop(order.index(container.find(key))))
         moved = [
-            (slot, member) for slot, member in zip(box.members, order, strict=True) if slot is not member
+            (slot, member)
+            for slot, member in zip(container.members, order, strict=True)
+            if slot is not member
         ]
         edits = [(slot.lead, slot.end, self.text[member.lead : member.end]) for slot, member in moved]
         if all(self.text[slot.tail] in "\r\n" for slot, _ in moved):
@@ -142,8 +150,8 @@ class Draft:
         self._apply(edits)
 
     def _remove_at(self, path: Keys, index: int) -> None:
-        box = self._box(path)
-        member = box.members[index]
+        container = self._container(path)
+        member = container.members[index]
         colon = self._clean.find(":", member.key_end, member.value)
         around_colon = (
             self.text[member.key_end : colon] + self.text[colon + 1 : member.value] if colon > 0 else ""
@@ -151,16 +159,16 @@ class Draft:
         between = around_colon + self.text[member.end : member.after - 1]
         edits, start, end = [], member.start, member.after
         if member.after == member.end and index:
-            comma = box.members[index - 1].after - 1
+            comma = container.members[index - 1].after - 1
             edits.append((comma, comma + 1, ""))
         line_start = self.text.rfind("\n", 0, start) + 1
         if between.strip() or self.text[end : member.tail].strip():
             edits.append((start, end, between.lstrip()))
         elif (
-            len(box.members) == 1
-            and not (self.text[box.open + 1 : start] + self.text[end : box.close]).strip()
+            len(container.members) == 1
+            and not (self.text[container.open + 1 : start] + self.text[end : container.close]).strip()
         ):
-            edits.append((box.open + 1, box.close, ""))
+            edits.append((container.open + 1, container.close, ""))
         elif not self.text[line_start:start].strip() and self.text.startswith(self._newline, member.tail):
             edits.append((line_start, member.tail + len(self._newline), ""))
         elif edits:
@@ -203,13 +211,13 @@ class Draft:
         if edits:
             self.reset("".join(pieces) + self.text[done:])
 
-    def _box(self, path: Keys) -> _Box:
-        if path not in self._boxes:
-            start = self._box(path[:-1]).find(path[-1]).value if path else _past(_SPACE, self._clean, 0)
-            self._boxes[path] = self._scan(start)
-        return self._boxes[path]
+    def _container(self, path: Keys) -> _Container:
+        if path not in self._containers:
+            start = self._container(path[:-1]).find(path[-1]).value if path else _past(_SPACE, self._clean, 0)
+            self._containers[path] = self._scan(start)
+        return self._containers[path]
 
-    def _scan(self, opening: int) -> _Box:
+    def _scan(self, opening: int) -> _Container:
         clean, members = self._clean, []
         tail = _past(_REST_OF_LINE, self.text, opening + 1)
         while clean[start := _past(_SPACE, clean, tail)] not in "]}":
@@ -222,7 +230,7 @@ class Draft:
             after = following + 1 if self._bare[following] == "," else end
             lead, tail = _past(_SPACE, self.text, tail), _past(_REST_OF_LINE, self.text, after)
             members.append(_Member(key, lead, start, key_end, value, end, after, tail))
-        return _Box(opening, start, members)
+        return _Container(opening, start, members)
 
 
 def _past(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -33,7 +33,7 @@ _CAUSES = {
 }
 
 
-class Number(str):
+class NumberText(str):
     """As it was spelled, so that the argument 1.10 does not become 1.1."""
 
 
@@ -131,5 +131,5 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=Number, parse_float=Number, parse_constant=Number
+    object_pairs_hook=_object, parse_int=NumberText, parse_float=NumberText, parse_constant=NumberText
 )

@@ -11,7 +11,7 @@ from inspector.base.errors import InputError
 from inspector.base.limits import JSON_DEPTH
 from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
 from inspector.servers.faults import WEBSOCKET, fault_of
-from inspector.servers.file.jsonc import Number, clashes
+from inspector.servers.file.jsonc import NumberText, clashes
 from inspector.servers.file.text import LONE_BACKSLASH
 
 LONGEST_IN_SECONDS = 3600
@@ -258,8 +258,8 @@ def _plain(value: Any, depth: int) -> Any:
         return {key: _plain(member, depth + 1) for key, member in value.items()}
     if isinstance(value, list):
         return [_plain(item, depth + 1) for item in value]
-    if isinstance(value, Number) and math.isfinite(float(value)):
+    if isinstance(value, NumberText) and math.isfinite(float(value)):
         return int(value) if value.lstrip("-").isdecimal() else float(value)
-    if isinstance(value, Number) or not isinstance(value, str | int | None):
+    if isinstance(value, NumberText) or not isinstance(value, str | int | None):
         raise InputError("holds a value that JSON cannot carry.")
     return value

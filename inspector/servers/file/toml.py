@@ -5,7 +5,7 @@ import tomllib
 from typing import Any
 
 from inspector.base.errors import InputError
-from inspector.servers.file.jsonc import Number
+from inspector.servers.file.jsonc import NumberText
 from inspector.servers.file.text import CURLY_QUOTES, LONE_BACKSLASH, ODD_SPACES, PlacedError, error_at
 
 _REPAIRABLE = re.compile(
@@ -16,7 +16,7 @@ _REPAIRABLE = re.compile(
 
 def parse(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(_REPAIRABLE.sub(_repaired, text), parse_float=Number)
+        return tomllib.loads(_REPAIRABLE.sub(_repaired, text), parse_float=NumberText)
     except RecursionError:
         raise InputError("The TOML is nested too deeply.") from None
     except ValueError as error:

@@ -7,11 +7,11 @@ from typing import Any
 
 from inspector.base.errors import InputError
 from inspector.servers.file import jsonc
-from inspector.servers.file.find_servers import Found, named, servers_in, unnamed
+from inspector.servers.file.find_servers import FoundServer, named, servers_in, unnamed
 from inspector.servers.file.text import PlacedError, error_at
 from inspector.servers.naming import LAUNCHER, program_of
 from inspector.servers.paste.install_links import servers_in_link
-from inspector.servers.paste.shell_words import Line, lines_of
+from inspector.servers.paste.shell_words import ShellLine, shell_lines
 
 ADD_LINE = re.compile(r"^[^\w\n]*+[\w.-]++[^\S\n]++(?:mcp[^\S\n]++add|--add-mcp)\b", re.MULTILINE)
 
@@ -61,11 +61,11 @@ _SWITCHES = ("--trust", "--client-secret")
 _PAIRS = {"env": ("=", "NAME=value"), "headers": (":", "Name: value")}
 
 
-def servers_in_add_lines(text: str) -> list[Found]:
+def servers_in_add_lines(text: str) -> list[FoundServer]:
     """The lines around them, such as the one that installs the package, are passed over."""
-    found: list[Found] = []
+    found: list[FoundServer] = []
     follows_one = False
-    for line in lines_of(_without_prose(text)):
+    for line in shell_lines(_without_prose(text)):
         words = line.words[1:] if line.words[0] in _PROMPTS else line.words
         if follows_one and re.match(r"--?\w|--$", words[0]):
             raise error_at(text, line.start, "if this belongs to the line above, end that with a backslash.")
@@ -80,7 +80,7 @@ def servers_in_add_lines(text: str) -> list[Found]:
     return found
 
 
-def servers_in_bare(text: str) -> list[Found]:
+def servers_in_bare(text: str) -> list[FoundServer]:
     """URLs, one a line, or one command. Anything else has no servers."""
     lines = [line.strip() for line in text.strip().splitlines() if line.strip()]
     found = []
@@ -99,10 +99,10 @@ def _without_prose(text: str) -> str:
     return re.sub(r"[^\n]", " ", text[:start]) + text[start:]
 
 
-def _bare_command(text: str) -> list[Found]:
+def _bare_command(text: str) -> list[FoundServer]:
     if len(text) > _LONGEST_COMMAND:
         return []
-    lines = lines_of(text)
+    lines = shell_lines(text)
     exported: list[str] = []
     while (line := next(lines, None)) and _is_export(line):
         exported += line.words[1:]
@@ -121,11 +121,11 @@ def _bare_command(text: str) -> list[Found]:
     return [unnamed(launch)]
 
 
-def _is_export(line: Line) -> bool:
+def _is_export(line: ShellLine) -> bool:
     return line.words[0] == "export" and not line.fault and all(map(_ASSIGNMENT.match, line.words[1:]))
 
 
-def _launch(line: Line) -> dict[str, Any] | None:
+def _launch(line: ShellLine) -> dict[str, Any] | None:
     """None if nothing sets the words apart from a sentence."""
     words, env = deque(line.words), {}
     if prompted := words[0] in _PROMPTS:
@@ -144,7 +144,7 @@ def _launch(line: Line) -> dict[str, Any] | None:
     return None
 
 
-def _added(words: list[str]) -> list[Found]:
+def _added(words: list[str]) -> list[FoundServer]:
     if words[1] == "--add-mcp":  # VS Code
         return [found for value in jsonc.parse_pasted(" ".join(words[2:3])) for found in servers_in(value)]
     if words[2] not in ("add", "add-json"):

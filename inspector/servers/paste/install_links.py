@@ -6,12 +6,12 @@ from urllib.parse import unquote
 
 from inspector.base.errors import InputError
 from inspector.servers.file import jsonc
-from inspector.servers.file.find_servers import Found, named, servers_in
+from inspector.servers.file.find_servers import FoundServer, named, servers_in
 
 _INSTALL_LINK = re.compile(r"[^?]*?(?:\bmcp/install|/install-mcp)\?(.+)")
 
 
-def servers_in_link(url: str) -> list[Found]:
+def servers_in_link(url: str) -> list[FoundServer]:
     """Any other URL has none."""
     if not (match := _INSTALL_LINK.fullmatch(url)):
         return []

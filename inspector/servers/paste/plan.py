@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 from inspector.base.errors import InputError
 from inspector.servers.entry import Entry
-from inspector.servers.file.find_servers import Found, distinct
+from inspector.servers.file.find_servers import FoundServer, distinct
 from inspector.servers.file.read_entry import KNOWN_KEYS, flattened
 from inspector.servers.file.write_entry import narrowed
 from inspector.servers.naming import LAUNCHER, Names
-from inspector.servers.paste.shell_words import lines_of
-from inspector.servers.secrets import Masker
+from inspector.servers.paste.shell_words import shell_lines
+from inspector.servers.secrets import masked_address
 from inspector.servers.variables import inputs_needed, names_a_file, variables_read
 
 _BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
 _REASONS_IN_AN_ERROR = 10
+
+address = masked_address
 
 
 class Skipped(NamedTuple):
@@ -41,7 +43,7 @@ class Plan:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def plan_of(all_found: Iterable[Found], skipped: Iterable[Skipped] = ()) -> Plan:
+def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Skipped] = ()) -> Plan:
     plan = Plan(skipped=list(skipped))
     for found in distinct(all_found):
         entry = _with_split_command(narrowed(found.entry))
@@ -60,7 +62,7 @@ def _with_split_command(entry: Entry) -> Entry:
     """Cursor takes a whole line as the command. No program's name begins with "npx " or the like."""
     program, space, _ = entry.command.partition(" ")
     if space and LAUNCHER.fullmatch(program):
-        line, *more = lines_of(entry.command)
+        line, *more = shell_lines(entry.command)
         if not (more or line.fault):
             return replace(entry, command=program, args=(*line.words[1:], *entry.args))
     return entry
@@ -91,16 +93,6 @@ def fate(addition: Addition, name: str, taken: Container[str]) -> str:
     if name != addition.entry.name:
         return f'The name is taken, so it becomes "{name}".'
     return "It replaces the old entry." if name in taken else ""
-
-
-def address(entry: Entry) -> str:
-    """The whole command or URL, with its secrets masked."""
-    masker = Masker()
-    return (
-        masker.command_line(entry.command, entry.args)
-        if entry.transport == "stdio"
-        else masker.url(entry.url)
-    )
 
 
 def details(addition: Addition) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES, MB
 from inspector.servers.file import find_servers, jsonc
-from inspector.servers.file.find_servers import Found
+from inspector.servers.file.find_servers import FoundServer
 from inspector.servers.file.read_entry import is_entry
 from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, read_text
 from inspector.servers.paste import command_lines
@@ -49,7 +49,7 @@ def read_paste(text: str, path: Path | None = None) -> Plan:
     if "\n" not in text:
         text = text.replace("\r", "\n")
     blocks = list(_code_blocks(text)) or [(0, text)]
-    found: list[Found] = []
+    found: list[FoundServer] = []
     skipped: list[Skipped] = []
     errors: list[InputError] = []
     # In a README, a plain command beside a configuration is more likely to install than to serve.
@@ -102,7 +102,7 @@ def _kind(text: str, path: Path | None) -> str:
     return "json" if json_line else "bare"
 
 
-def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found]:
+def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[FoundServer]:
     kind = _kind(text, path)
     if kind == "add":
         return command_lines.servers_in_add_lines(text)

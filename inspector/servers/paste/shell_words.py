@@ -29,7 +29,7 @@ _NEEDS_A_SHELL = (
 )
 
 
-class Line(NamedTuple):
+class ShellLine(NamedTuple):
     words: list[str]
     start: int
     fault_at: int = 0
@@ -39,7 +39,7 @@ class Line(NamedTuple):
         return error_at(text, self.fault_at, self.fault)
 
 
-def lines_of(text: str) -> Iterator[Line]:
+def shell_lines(text: str) -> Iterator[ShellLine]:
     """One for each command, however many lines it is continued over."""
     words: list[list[str]] = []
     start, fault, in_word = 0, (0, ""), False
@@ -48,7 +48,7 @@ def lines_of(text: str) -> Iterator[Line]:
         kind = match.lastgroup or ""
         if kind == "end":
             if words:
-                yield Line(["".join(pieces) for pieces in words], start, *fault)
+                yield ShellLine(["".join(pieces) for pieces in words], start, *fault)
             words, fault = [], (0, "")
         elif kind != "space":
             start = start if words else match.start()
