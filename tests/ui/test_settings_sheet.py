@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QLabel, QWidget
 from inspector.ui.add_servers.sheet import PasteSheet
 from tests.servers.cases import assert_servers, empty_home, every_case
 
+IN_PROJECT = '{"mcpServers":\n{"a": {"command": "x"}}}'
+
 
 @pytest.fixture
 def open_sheet(qtbot, servers_file):
@@ -56,8 +58,8 @@ def test_rename_replace_untick_and_then_edit_the_text(qtbot, open_sheet, add):
     servers = {name: {"command": "new"} for name in "abcd"}
     sheet = open_sheet(json.dumps(servers), existing={name: {"command": "old"} for name in "ab"})
     qtbot.waitUntil(sheet.adder.isEnabled)
-    a, b, c, d = sheet.offers.rows
-    assert '"a-2"' in a.fate.text()
+    a, b, c, d = sheet.preview.rows
+    assert '"a-2"' in a.outcome.text()
     b.replaces.click()
     qtbot.keyClicks(c.name, "ove")
     d.wanted.click()
@@ -90,7 +92,7 @@ def test_a_large_paste_stays_out_of_the_editor_and_is_added_whole(qtbot, open_sh
     sheet.editor.insertFromMimeData(pasted)
     qtbot.waitUntil(sheet.adder.isEnabled, timeout=20_000)
     assert sheet.editor.document().isEmpty()
-    qtbot.waitUntil(lambda: len(sheet.offers.rows) == 25)
+    qtbot.waitUntil(lambda: len(sheet.preview.rows) == 25)
     assert len(add(sheet)) == 600
 
 
@@ -103,7 +105,7 @@ def test_a_failed_write_keeps_the_sheet_and_return_tries_again(qtbot, open_sheet
     qtbot.waitUntil(lambda: "incomplete" in sheet.error.text)
     servers_file.write_text("{}")
     with qtbot.waitSignal(sheet.added):
-        qtbot.keyPress(sheet.offers.rows[0].name, Qt.Key.Key_Return)
+        qtbot.keyPress(sheet.preview.rows[0].name, Qt.Key.Key_Return)
     assert json.loads(servers_file.read_bytes())["mcpServers"]["tides"]["args"] == ["tides", "-v"]
 
 
@@ -115,6 +117,45 @@ def test_a_dropped_file(open_sheet, add, tmp_path):
     (tmp_path / "config.toml").write_text('[mcp_servers.a]\ncommand = "x"', encoding="utf-16")
     sheet.editor.insertFromMimeData(dropped)
     assert list(add(sheet)) == ["a"]
+
+
+def paste(sheet, text):
+    pasted = QMimeData()
+    pasted.setText(text)
+    sheet.editor.insertFromMimeData(pasted)
+
+
+@pytest.mark.parametrize("file_padding", [0, 200_000])
+@pytest.mark.parametrize("padding", [0, 200_000])
+@pytest.mark.parametrize(
+    ("name", "text"), [("config.toml", '[mcp_servers.a]\ncommand = "x"'), (".mcp.json", IN_PROJECT)]
+)
+def test_a_replaced_text_forgets_its_file(name, text, padding, file_padding, open_sheet, add, tmp_path):
+    (tmp_path / name).write_text(text + " " * file_padding)
+    sheet = open_sheet()
+    sheet.load_file(tmp_path / name)
+    sheet.editor.selectAll()
+    paste(sheet, '{"b": {"command": "y"}}' + " " * padding)
+    assert add(sheet) == {"b": {"type": "stdio", "command": "y"}}
+
+
+@pytest.mark.parametrize("edit", ["type", "paste above", "paste much", "replace and undo"])
+def test_an_edited_text_keeps_its_file_s_folder(edit, qtbot, open_sheet, add, tmp_path):
+    (tmp_path / ".mcp.json").write_text(IN_PROJECT)
+    sheet = open_sheet()
+    sheet.load_file(tmp_path / ".mcp.json")
+    if edit == "type":
+        qtbot.keyClicks(sheet.editor, "// mine")
+        qtbot.keyClick(sheet.editor, Qt.Key.Key_Return)
+    elif edit == "paste above":
+        paste(sheet, "// mine\n// too\n")
+    elif edit == "paste much":
+        paste(sheet, " " * 200_000)
+    else:
+        sheet.editor.selectAll()
+        paste(sheet, "npx tides")
+        sheet.editor.undo()
+    assert str(tmp_path) in add(sheet)["a"].values()
 
 
 def test_import_passes_over_what_the_list_already_has(open_sheet, add, tmp_path, monkeypatch):

@@ -21,12 +21,12 @@ from inspector.servers.file.text import PlacedError, read_text
 from inspector.servers.paste.installed_hosts import read_hosts
 from inspector.servers.paste.plan import Plan
 from inspector.servers.paste.read import read_paste
-from inspector.ui.add_servers.preview import Offers, Wish
+from inspector.ui.add_servers.preview import Decision, Preview
 from inspector.ui.kit import file_dialogs, theme, widgets
 from inspector.ui.kit.notices import Notice, Wrapped, scroller
 from inspector.ui.runtime.workers import Worker
 
-_PAUSE_MS = 150
+_TYPING_PAUSE_MS = 150
 _LONGEST_EDITED = 100_000
 _LONG_LINE = re.compile(r"^.{10000}", re.MULTILINE)
 _HINT = "Paste a configuration or part of one, in JSON or TOML, or an mcp add line, a URL or a command."
@@ -41,28 +41,44 @@ class _Reading(NamedTuple):
 
 
 class _Editor(QPlainTextEdit):
-    """Text that Qt would take long to lay out is held beside the editor instead of in it."""
+    """Text that Qt would take long to lay out is kept in `_large_text` and not shown."""
 
     file_dropped = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.held = ""
+        self.source_file: Path | None = None
+        """The file that the text came from, which gives its format and its folder."""
+        self._opened: tuple[str, Path | None] = ("", None)
+        self._large_text = ""
+        self.document().contentsChange.connect(self._edited)
         self.setAccessibleName("Text to add servers from")
         self.setTabChangesFocus(True)
         self.setFont(theme.font(Style.CODE))
 
     def text(self) -> str:
         """`toPlainText` would turn a no-break space in a value into a plain one."""
-        return self.document().toRawText().replace("\u2029", "\n") or self.held
+        return self.document().toRawText().replace("\u2029", "\n") or self._large_text
 
-    def set_text(self, text: str) -> None:
-        self.held = text if _is_large(text) else ""
+    def set_text(self, text: str, source_file: Path | None) -> None:
+        self._large_text = text if _is_large(text) else ""
         too_long = f"{len(text):,} characters are too many to edit here. Type or paste to replace them."
-        self.setPlaceholderText(too_long if self.held else _EXAMPLE)
-        self.setPlainText("" if self.held else text)
-        if "\n" not in text.strip():  # What gets typed after pasting one line is its arguments.
+        self.setPlaceholderText(too_long if self._large_text else _EXAMPLE)
+        self.setPlainText("" if self._large_text else text)
+        self.source_file, self._opened = source_file, (self.text(), source_file)
+        if "\n" not in text.strip():  # After a one-line command, the user may want to type arguments.
             self.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
+
+    def _edited(self, position: int, _removed: int, added: int) -> None:
+        """An edited text still belongs to its file. A replaced one does not, unless Undo brings it back."""
+        if self._large_text and not self.document().isEmpty():
+            self._large_text = ""
+            self.setPlaceholderText(_EXAMPLE)
+        text = self.text()
+        if text == self._opened[0]:
+            self.source_file = self._opened[1]
+        elif not (text[:position] + text[position + added :]).strip():
+            self.source_file = None
 
     def mark_line(self, number: int) -> None:
         """Counted from 1, as errors do. 0 marks none."""
@@ -82,8 +98,8 @@ class _Editor(QPlainTextEdit):
         if paths := [url.toLocalFile() for url in source.urls() if url.isLocalFile()]:
             self.file_dropped.emit(Path(paths[0]))
         elif _is_large(text := source.text()):
-            self.textCursor().insertText("\0")  # Marks the place, in whatever is there already.
-            self.set_text(self.text().replace("\0", text, 1))
+            self.textCursor().insertText("\0")  # Replaces the selection, and marks where the text goes.
+            self.set_text(self.text().replace("\0", text, 1), self.source_file)
         else:
             self.insertPlainText(text)
 
@@ -98,16 +114,15 @@ class PasteSheet(QDialog):
 
     def __init__(self, parent: QWidget | None, servers_file: Path, text: str = "") -> None:
         super().__init__(parent)
-        self.offers: Offers | None = None
+        self.preview: Preview | None = None
         self._servers_file = servers_file
-        self._origin: Path | None = None
-        self._wishes: dict[str, Wish] = {}
-        self._round = 0
-        """Counts the readings, so that one that was overtaken is dropped."""
+        self._decisions: dict[str, Decision] = {}
+        self._latest_reading = 0
+        """Goes up with each edit, so that the reading of an older text is dropped."""
         self._worker = Worker(self)
         self._worker.failed.connect(self._failed)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._read_text)
+        self._typing_timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing_timer.timeout.connect(self._read_text)
         self._build()
         self.editor.textChanged.connect(self._text_changed)
         self.editor.file_dropped.connect(self.load_file)
@@ -125,7 +140,7 @@ class PasteSheet(QDialog):
         self._read(read_hosts)
 
     def done(self, result: int) -> None:
-        self._pause.stop()
+        self._typing_timer.stop()
         self._worker.close()
         super().done(result)
 
@@ -137,8 +152,8 @@ class PasteSheet(QDialog):
         self.error = Notice(Style.ERROR)
         self._scroller = scroller()
         self._summary = widgets.Label("", parts.DETAIL)
-        self._importer = widgets.button("Import from Other Hosts", self.find_hosts)
-        opener = widgets.button(
+        self._import_button = widgets.button("Import from Other Hosts", self.find_hosts)
+        open_button = widgets.button(
             "Open File…", lambda: file_dialogs.choose_file(self, "Add Servers", self.load_file)
         )
         cancel = widgets.button("Cancel", self.reject)
@@ -149,7 +164,7 @@ class PasteSheet(QDialog):
         title = widgets.column(
             widgets.Label("Add Servers", Style.LARGE | Style.STRONG), self._hint, spacing=4
         )
-        buttons = widgets.row(opener, self._importer, None, self._summary, cancel, self.adder)
+        buttons = widgets.row(open_button, self._import_button, None, self._summary, cancel, self.adder)
         blocks = (title, self.editor, self.error, self._scroller, buttons)
         layout = widgets.column(*blocks, spacing=12, margins=(24, 20, 24, 18))
         layout.setStretchFactor(self.editor, 2)
@@ -162,45 +177,41 @@ class PasteSheet(QDialog):
 
     def _show_editor(self, shown: bool) -> None:
         self.editor.setVisible(shown)
-        self._importer.setVisible(shown)
+        self._import_button.setVisible(shown)
         self._hint.setText(_HINT if shown else _IMPORT_HINT)
 
-    def _set_text(self, text: str, origin: Path | None = None) -> None:
+    def _set_text(self, text: str, source_file: Path | None = None) -> None:
         self._show_editor(True)
-        self.editor.set_text(text)
-        self._origin = origin
+        self.editor.set_text(text, source_file)
         self._read_text()
 
     def _text_changed(self) -> None:
-        if not self.editor.document().isEmpty() and self.editor.held:
-            self.editor.held = ""
-            self.editor.setPlaceholderText(_EXAMPLE)
-        self._round += 1
+        self._latest_reading += 1
         self.adder.setEnabled(False)
-        self._pause.start()
+        self._typing_timer.start()
 
     def _read_text(self) -> None:
-        text, origin = self.editor.text(), self._origin
-        self._read((lambda: read_paste(text, origin)) if text.strip() else None)
+        text = self.editor.text()
+        self._read(partial(read_paste, text, self.editor.source_file) if text.strip() else None)
 
     def _read(self, make_plan: Callable[[], Plan] | None) -> None:
-        self._pause.stop()
-        self._round += 1
-        this_round = self._round
+        self._typing_timer.stop()
+        self._latest_reading += 1
+        number = self._latest_reading
         if make_plan is None:
             self._show(_Reading(Plan(), []))
             return
 
         def job() -> _Reading:
+            if number != self._latest_reading:
+                return _Reading(Plan(), [])
             try:
-                if this_round == self._round:
-                    return _Reading(make_plan(), read_own(self._servers_file))
+                return _Reading(make_plan(), read_own(self._servers_file))
             except InputError as error:
                 return _Reading(Plan(), [], error)
-            return _Reading(Plan(), [])
 
         def show(reading: _Reading) -> None:
-            if this_round == self._round:
+            if number == self._latest_reading:
                 self._show(reading)
 
         self.adder.setEnabled(False)
@@ -211,23 +222,25 @@ class PasteSheet(QDialog):
         plan, existing, error = reading
         self.error.say(str(error or ""))
         self.editor.mark_line(error.line if isinstance(error, PlacedError) else 0)
-        self.offers = Offers(plan, {entry.name: entry for entry in existing}, self._wishes)
-        self.offers.changed.connect(self._count)
-        self._scroller.setWidget(self.offers)
+        self.preview = Preview(plan, {entry.name: entry for entry in existing}, self._decisions)
+        self.preview.changed.connect(self._update_add_button)
+        self._scroller.setWidget(self.preview)
         self._summary.setText(f"{len(plan.skipped):,} left out" if plan.skipped else "")
-        self._count()
+        self._update_add_button()
         if self.editor.isHidden():
             self.adder.setFocus()
 
-    def _count(self) -> None:
-        count = len(self.offers.additions()) if self.offers else 0
+    def _update_add_button(self) -> None:
+        count = len(self.preview.additions()) if self.preview else 0
         self.adder.setText(f"Add {counted(count, 'Server')}" if count else "Add")
-        self.adder.setEnabled(count > 0 and not self._pause.isActive())
+        self.adder.setEnabled(count > 0 and not self._typing_timer.isActive())
 
     def _add(self) -> None:
-        if self.offers:
+        if self.preview:
             self.setEnabled(False)
-            self._worker.submit(partial(editor.add, self._servers_file, self.offers.additions()), self._added)
+            self._worker.submit(
+                partial(editor.add, self._servers_file, self.preview.additions()), self._added
+            )
 
     def _added(self, names: list[str]) -> None:
         self.added.emit(names)
