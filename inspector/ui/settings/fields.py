@@ -24,8 +24,8 @@ class Field(QWidget):
     edited = Signal()
 
 
-class _Concealing(Field):
-    """Has an eye beside it while it holds a secret. A text with masks in it cannot be edited."""
+class _SecretField(Field):
+    """Has a Reveal button while it holds a secret. Partly masked text is read-only until it is revealed."""
 
     def __init__(self, editor: QLineEdit | QPlainTextEdit, name: str, writable: bool) -> None:
         super().__init__()
@@ -35,12 +35,12 @@ class _Concealing(Field):
         editor.setFont(theme.font(Style.CODE))
         self.setLayout(widgets.row(editor, self.eye, spacing=4))
 
-    def _fill(self) -> None:
+    def _show_value(self) -> None:
         raise NotImplementedError
 
     def _toggle(self) -> None:
         self._revealed = not self._revealed
-        self._fill()
+        self._show_value()
 
     def _show_state(self, has_secret: bool, locked: bool) -> None:
         verb = "Hide" if self._revealed else "Reveal"
@@ -51,7 +51,7 @@ class _Concealing(Field):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
-            # The new style sheet reaches the editor after this, and puts its old font back.
+            # Later, because Qt resets the editor's font after this event.
             QTimer.singleShot(0, self, self._follow_zoom)
         super().changeEvent(event)
 
@@ -59,7 +59,7 @@ class _Concealing(Field):
         self._editor.setFont(theme.font(Style.CODE))
 
 
-class TextField(_Concealing):
+class TextField(_SecretField):
     """`key` is the name that the value goes by, which tells whether all of it is a secret."""
 
     def __init__(self, name: str, value: str, writable: bool, placeholder: str = "", key: str = "") -> None:
@@ -69,66 +69,69 @@ class TextField(_Concealing):
         self.line.setMaxLength(CONFIG_BYTES)
         self.line.setPlaceholderText(placeholder if writable else "")
         self.line.textEdited.connect(self._typed)
-        self._fill()
+        self._show_value()
 
     def set_key(self, key: str) -> None:
-        """What is hidden stays hidden while its name is being retyped."""
+        """Ignores a key that is no secret's name, so that retyping a name does not reveal its value."""
         if is_secret_name(key):
             self._key = key
-            self._fill()
+            self._show_value()
 
     def _typed(self, text: str) -> None:
-        # A copied line brings its line end along.
+        # Drop the line end that comes with a pasted line, unless the value already had one.
         self.value = text if self.value.endswith("\n") else text.strip("\r\n")
         self.edited.emit()
 
-    def _fill(self) -> None:
+    def _show_value(self) -> None:
         hidden = in_field(self._key, self.value, masked)
-        whole = is_secret_name(self._key) and (hidden != self.value or not self.value)
-        locked = hidden != self.value and not whole and not self._revealed
-        dotted = whole and not self._revealed
-        self.line.setEchoMode(QLineEdit.EchoMode.Password if dotted else QLineEdit.EchoMode.Normal)
-        if dotted:
+        all_secret = is_secret_name(self._key) and (hidden != self.value or not self.value)
+        locked = hidden != self.value and not all_secret and not self._revealed
+        as_dots = all_secret and not self._revealed
+        self.line.setEchoMode(QLineEdit.EchoMode.Password if as_dots else QLineEdit.EchoMode.Normal)
+        if as_dots:
             self.line.setStyleSheet(f"QLineEdit {{ lineedit-password-character: {ord(MASK[0])} }}")
         self.line.setText(hidden if locked else self.value)
         self.line.setCursorPosition(0)
-        self._show_state(whole or hidden != self.value, locked)
+        self._show_state(all_secret or hidden != self.value, locked)
 
 
-class ArgumentsField(_Concealing):
+class ArgumentsField(_SecretField):
     def __init__(self, args: Sequence[str], writable: bool) -> None:
         self.text = QPlainTextEdit()
         super().__init__(self.text, "Arguments", writable)
         self.value = tuple(args)
-        self._exact = {_as_line(word): word for word in args}
+        self._original_of_line = {_as_line(word): word for word in args}
+        """A line that was not edited gives back its argument exactly, spaces and all."""
         self.text.setTabChangesFocus(True)
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.setAccessibleDescription("One argument a line")
         self.text.textChanged.connect(self._typed)
-        self._fill()
+        self._show_value()
 
     def _typed(self) -> None:
         lines = self.text.document().toRawText().replace("\u2028", "\u2029").split("\u2029")
         self.value = tuple(
-            self._exact.get(line, _from_line(line)) for line in lines if line in self._exact or line.strip()
+            self._original_of_line.get(line, _from_line(line))
+            for line in lines
+            if line in self._original_of_line or line.strip()
         )
-        self._fit()
+        self._fit_height()
         self.edited.emit()
 
-    def _fill(self) -> None:
+    def _show_value(self) -> None:
         hidden = in_arguments(self.value, masked)
         locked = hidden != self.value and not self._revealed
         self.text.blockSignals(True)
         self.text.setPlainText("\n".join(map(_as_line, hidden if locked else self.value)))
         self.text.blockSignals(False)
-        self._fit()
+        self._fit_height()
         self._show_state(hidden != self.value, locked)
 
     def _follow_zoom(self) -> None:
         super()._follow_zoom()
-        self._fit()
+        self._fit_height()
 
-    def _fit(self) -> None:
+    def _fit_height(self) -> None:
         lines = min(max(self.text.blockCount(), _FEWEST_LINES), _MOST_LINES)
         self.text.setFixedHeight(lines * (self.text.fontMetrics().lineSpacing() + 1) + 30)
 
@@ -172,9 +175,9 @@ class PairsField(Field):
         self.pairs: list[_Pair] = []
         self._noun, self._writable, self._given = noun, writable, values
         self._rows = widgets.column(spacing=6)
-        self._adder = widgets.button(f"Add {noun.title()}", self._add_empty)
-        self.setLayout(widgets.column(self._rows, widgets.row(self._adder, None), spacing=6))
-        self._adder.setVisible(writable)
+        self._add_button = widgets.button(f"Add {noun.title()}", self._add_empty)
+        self.setLayout(widgets.column(self._rows, widgets.row(self._add_button, None), spacing=6))
+        self._add_button.setVisible(writable)
         if not (writable or values):
             self._rows.addWidget(widgets.Label("None", Style.MUTED))
         for name, value in values.items():
@@ -208,7 +211,7 @@ class PairsField(Field):
 
     def _remove(self, pair: _Pair) -> None:
         self.pairs.remove(pair)
-        self._adder.setFocus()
+        self._add_button.setFocus()
         discard(pair)
         self.edited.emit()
 

@@ -51,11 +51,11 @@ class EntryForm(QWidget):
         self._enabled.setToolTip(
             widgets.tooltip("A disabled server is left out when all of them are listed.")
         )
-        self._local: QWidget | None = None
-        self._remote: QWidget | None = None
-        self._launch = widgets.column(spacing=0)
+        self._stdio: QWidget | None = None
+        self._http: QWidget | None = None
+        self._transport_fields = widgets.column(spacing=0)
         head = _side_by_side(_labelled("Name", self.name), _labelled("Transport", self._transport))
-        blocks = (head, self._enabled, self._launch, self._connection_part(entry))
+        blocks = (head, self._enabled, self._transport_fields, self._connection_part(entry))
         self.setLayout(widgets.column(*blocks, None, spacing=12, margins=(30, 4, 20, 24)))
         self._show_transport()
 
@@ -76,7 +76,7 @@ class EntryForm(QWidget):
             return True
 
     def entry(self) -> Entry:
-        """Under its saved name. Raises InputError for what the file could not hold."""
+        """The entry as typed, but with its saved name. Raises InputError for what the file could not hold."""
         entry = replace(
             self.base,
             transport=self._transport.value,
@@ -86,10 +86,13 @@ class EntryForm(QWidget):
             disabled=not self._enabled.isChecked(),
             ignored_checks=self._words("Ignored checks", self.base.ignored_checks),
         )
-        entry = self._with_local(entry) if self._local else entry
-        return self._with_remote(entry) if self._remote else entry
+        if self._stdio:
+            entry = self._with_stdio(entry)
+        if self._http:
+            entry = self._with_http(entry)
+        return entry
 
-    def _with_local(self, entry: Entry) -> Entry:
+    def _with_stdio(self, entry: Entry) -> Entry:
         return replace(
             entry,
             command=self._value("Command"),
@@ -99,7 +102,7 @@ class EntryForm(QWidget):
             cwd=self._value("Working folder"),
         )
 
-    def _with_remote(self, entry: Entry) -> Entry:
+    def _with_http(self, entry: Entry) -> Entry:
         text, saved = self._value, entry.oauth
         port = _number(text("Callback port"), "The callback port")
         if port % 1 or port > _HIGHEST_PORT:
@@ -113,22 +116,22 @@ class EntryForm(QWidget):
         )
         return replace(entry, url=text("URL"), headers=self._headers.values(), oauth=oauth)
 
-    def _local_part(self, entry: Entry) -> QWidget:
+    def _stdio_part(self, entry: Entry) -> QWidget:
         self._args = ArgumentsField(entry.args, self._writable)
         self._env = PairsField("variable", entry.env, self._writable)
         self._env.grew.connect(self._order_tabs)
         return self._part(
             _heading("Start"),
             self._text("Command", entry.command, "npx"),
-            _labelled("Arguments, one a line, without quotes", self._watched(self._args)),
+            _labelled("Arguments, one a line, without quotes", self._reporting_edits(self._args)),
             self._text("Working folder", entry.cwd, entry.workspace),
             _heading("Environment"),
-            self._watched(self._env),
+            self._reporting_edits(self._env),
             self._text("Environment file", entry.env_file),
             Wrapped(_VARIABLES, parts.DETAIL),
         )
 
-    def _remote_part(self, entry: Entry) -> QWidget:
+    def _http_part(self, entry: Entry) -> QWidget:
         oauth = entry.oauth
         self._headers = PairsField("header", entry.headers, self._writable)
         self._headers.grew.connect(self._order_tabs)
@@ -136,7 +139,7 @@ class EntryForm(QWidget):
             _heading("Address"),
             self._text("URL", entry.url, "https://example.com/mcp"),
             _heading("Headers"),
-            self._watched(self._headers),
+            self._reporting_edits(self._headers),
             Wrapped(_VARIABLES, parts.DETAIL),
             _heading("OAuth", "most servers need none of this"),
             _side_by_side(
@@ -174,19 +177,19 @@ class EntryForm(QWidget):
 
     def _text(self, name: str, value: str, placeholder: str = "", key: str = "") -> QBoxLayout:
         self._texts[name] = TextField(name, value, self._writable, placeholder, key)
-        return _labelled(name, self._watched(self._texts[name]))
+        return _labelled(name, self._reporting_edits(self._texts[name]))
 
     def _choice(self, name: str, choices: Mapping[str, Any], value: Any) -> ChoiceField[Any]:
         field = ChoiceField(name, choices, value, self._writable)
         field.currentIndexChanged.connect(lambda: self.edited.emit())
         return field
 
-    def _watched(self, field: Field) -> Field:
+    def _reporting_edits(self, field: Field) -> Field:
         field.edited.connect(self.edited)
         return field
 
     def _value(self, name: str, saved: str = "") -> str:
-        """Spaces around what was typed are a slip. Those in the file are kept."""
+        """Stripped of spaces if it was edited. Otherwise exactly as the file has it."""
         value = self._texts[name].value
         return value if value == saved else value.strip()
 
@@ -195,19 +198,19 @@ class EntryForm(QWidget):
         return saved if value == " ".join(saved) else tuple(value.replace(",", " ").split())
 
     def _order_tabs(self) -> None:
-        """Qt would put a row that is added later at the end of the window."""
+        """Tab follows the layout. Qt's own order would put a row that was added later last."""
         for first, second in pairwise(_tab_stops(self.layout())):
             self.setTabOrder(first, second)
 
     def _show_transport(self) -> None:
         """A transport's fields are built when it is first chosen, which makes a form quicker to open."""
         if self._transport.value == "stdio":
-            shown = self._local = self._local or self._local_part(self.base)
+            shown = self._stdio = self._stdio or self._stdio_part(self.base)
         else:
-            shown = self._remote = self._remote or self._remote_part(self.base)
-        if self._launch.indexOf(shown) < 0:
-            self._launch.addWidget(shown)
-        for part in filter(None, (self._local, self._remote)):
+            shown = self._http = self._http or self._http_part(self.base)
+        if self._transport_fields.indexOf(shown) < 0:
+            self._transport_fields.addWidget(shown)
+        for part in filter(None, (self._stdio, self._http)):
             part.setVisible(part is shown)
         self._order_tabs()
 

@@ -20,7 +20,7 @@ from inspector.ui.kit import widgets
 from inspector.ui.kit.notices import Choice, Notice, discard, scroller
 from inspector.ui.settings.form import EntryForm
 
-_PAUSE_MS = 500
+_TYPING_PAUSE_MS = 500
 _READ_ONLY = "These servers are not from your own list, so they cannot be changed here."
 _EMPTY = "No servers yet. Paste a configuration with Add Servers from JSON, or fill in a form with +."
 
@@ -29,7 +29,7 @@ class FormPane(widgets.Panel):
     saved = Signal()
     renamed = Signal(str, str)
     listed = Signal(object, int)
-    """The entries, with those that exist only in a form, and the place of the one that is open."""
+    """The entries, with those that exist only in a form, and the row of the one that is open."""
     discarded = Signal()
     closing = Signal()
 
@@ -40,19 +40,19 @@ class FormPane(widgets.Panel):
         self.held: dict[str, EntryForm] = {}
         """The forms that could not be saved, by their entries' names."""
         self._source, self._path = source, source.path or Path()
-        self._place = 0
+        self._row = 0
         self._file_error = ""
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(lambda: self.save(with_name=False))
+        self._typing_timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing_timer.timeout.connect(lambda: self.save(with_name=False))
         self._build()
 
     @property
     def saved_name(self) -> str | None:
-        """Of the open entry, if the file has it."""
+        """The open entry's name, if the file has that entry."""
         return self.form.base.name if self.form and self.form.base.name in self.entries else None
 
     def reload(self) -> None:
-        self._refresh(self.form.base.name if self.form else "", self._place)
+        self._refresh(self.form.base.name if self.form else "", self._row)
 
     def select(self, name: str) -> None:
         if self.form and self.form.base.name != name:
@@ -62,15 +62,15 @@ class FormPane(widgets.Panel):
     def open_new(self) -> None:
         self.save()
         name = Names([*self.entries, *self.held]).claim("new-server")
-        form = self._connected(EntryForm(Entry(name), writable=True, is_new=True))
+        form = self._with_signals(EntryForm(Entry(name), writable=True, is_new=True))
         self._show_form(form)
         self._refresh(name)
         form.name.setFocus()
         form.name.selectAll()
 
     def save(self, *, with_name: bool = True, overwrite: bool = False) -> None:
-        """The name waits until it is entered, or each of its letters would be a rename."""
-        self._pause.stop()
+        """While the user types, `with_name` is off, as each letter would otherwise rename the entry."""
+        self._typing_timer.stop()
         form = self.form
         if not (self._source.writable and form and (form.is_unsaved or form.problem)):
             return
@@ -88,21 +88,21 @@ class FormPane(widgets.Panel):
     def _build(self) -> None:
         self._title = widgets.Label("", Style.TITLE | Style.STRONG)
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._copier = widgets.button("Copy as JSON", self._copy)
-        self._copier.setToolTip(
+        self._copy_button = widgets.button("Copy as JSON", self._copy)
+        self._copy_button.setToolTip(
             widgets.tooltip("In the mcpServers shape, with variables in place of secrets")
         )
         self._state = widgets.Label("", parts.DETAIL)
         self.error, self.warning, self.undo = Notice(Style.ERROR), Notice(Style.WARNING), Notice(Style.MUTED)
         self.hint = Notice(Style.MUTED)
         self._scroller = scroller()
-        title = widgets.row(self._title, self._state, self._copier, spacing=12)
+        title = widgets.row(self._title, self._state, self._copy_button, spacing=12)
         title.setStretch(0, 1)
         head = widgets.column(title, self.error, self.warning, self.undo, self.hint, margins=(30, 20, 30, 10))
         self.setLayout(widgets.column(head, self._scroller, spacing=0))
 
-    def _refresh(self, name: str, place: int = 0) -> None:
-        """Selects that name, or else the entry at that place."""
+    def _refresh(self, name: str, row: int = 0) -> None:
+        """Reads the file again, and opens the entry of that name, or else the one in that row."""
         try:
             self.entries = {entry.name: entry for entry in self._source.as_written()}
             self._file_error = ""
@@ -114,19 +114,19 @@ class FormPane(widgets.Panel):
         rows = self.entries | {key: each.base for key, each in forms.items() if key not in self.entries}
         names = list(rows)
         if name not in rows:
-            name = names[min(place, len(names) - 1)] if names else ""
+            name = names[min(row, len(names) - 1)] if names else ""
         self._show_form(forms.get(name) or (self._form_for(rows[name]) if rows else None))
-        self._place = names.index(name) if rows else 0
-        self.listed.emit(list(rows.values()), self._place if rows else -1)
+        self._row = names.index(name) if rows else 0
+        self.listed.emit(list(rows.values()), self._row if rows else -1)
         self._show_state()
 
     def _form_for(self, entry: Entry) -> EntryForm:
         if self.form and self.form.base.name == entry.name and stored(self.form.base) == stored(entry):
             return self.form
-        return self._connected(EntryForm(entry, self._source.writable))
+        return self._with_signals(EntryForm(entry, self._source.writable))
 
-    def _connected(self, form: EntryForm) -> EntryForm:
-        form.edited.connect(self._pause.start)
+    def _with_signals(self, form: EntryForm) -> EntryForm:
+        form.edited.connect(self._typing_timer.start)
         form.name_entered.connect(self.save)
         return form
 
@@ -135,7 +135,7 @@ class FormPane(widgets.Panel):
         if old is form:
             return
         if old:
-            old.blockSignals(True)  # Losing the focus would otherwise enter its name.
+            old.blockSignals(True)  # Losing the focus would otherwise emit `name_entered`.
             self._scroller.takeWidget()
             old.setParent(self)
             if old not in self.held.values():
@@ -148,14 +148,14 @@ class FormPane(widgets.Panel):
         form = self.form
         entry = self.entries.get(form.base.name) if form else None
         self._title.setText(form.base.name if form else "Servers")
-        self._copier.setVisible(form is not None)
+        self._copy_button.setVisible(form is not None)
         self._state.setText(
             "Saved as you type" if form and self._source.writable and not form.problem else ""
         )
         self.error.say(self._file_error or (entry.fault if entry else ""))
         if form and form.problem:
-            is_disputed = isinstance(form.problem, editor.Conflict) or not (entry or form.is_new)
-            retry: Choice = ("Keep Mine", self._keep_mine) if is_disputed else ("Try Again", self.save)
+            changed_outside = isinstance(form.problem, editor.Conflict) or not (entry or form.is_new)
+            retry: Choice = ("Keep Mine", self._keep_mine) if changed_outside else ("Try Again", self.save)
             text = "Not saved." if self._file_error else f"Not saved. {form.problem}"
             self.warning.say(text, retry, ("Discard", self._discard))
         else:
@@ -187,7 +187,7 @@ class FormPane(widgets.Panel):
 
     def _discard(self) -> None:
         if form := self.form:
-            self._pause.stop()
+            self._typing_timer.stop()
             self.held.pop(form.base.name, None)
             self._show_form(None)
             self._refresh(form.base.name)
@@ -206,7 +206,7 @@ class FormPane(widgets.Panel):
         self.save()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The window does not close over typing that could not be saved, without asking."""
+        """Asks before the window closes with changes that could not be saved."""
         if event.type() != QEvent.Type.Close:
             return False
         self.closing.emit()
