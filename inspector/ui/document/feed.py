@@ -7,7 +7,7 @@ from inspector.render.document import Document, Fold, Line, Row
 from inspector.render.flatten import flatten
 
 SCREENFUL = 90
-_PATIENCE_SECONDS = 0.008
+_FIRST_SCREEN_SECONDS = 0.008
 _PAINT_SECONDS = 0.03
 
 
@@ -21,27 +21,27 @@ class Feed:
         self.done = False
         self._wanted = wanted + SCREENFUL
         self._ready = threading.Event()
-        self._dropped = threading.Event()
+        self._cancelled = threading.Event()
         threading.Thread(target=self._fill, args=(page, is_open), name="page", daemon=True).start()
-        self._ready.wait(_PATIENCE_SECONDS)
+        self._ready.wait(_FIRST_SCREEN_SECONDS)
 
     @property
     def ready(self) -> bool:
         return self._ready.is_set()
 
-    def drop(self) -> None:
-        self._dropped.set()
+    def cancel(self) -> None:
+        self._cancelled.set()
 
     def _fill(self, page: Callable[[], Document], is_open: Callable[[tuple[str, ...], Fold], bool]) -> None:
         def whole() -> Document:
-            yield from page()  # Called in here, a page that raises is caught by `flatten`.
+            yield from page()  # Inside a generator, so that `flatten` catches what `page()` raises.
 
         for block in flatten(whole(), is_open):
             self.blocks.append(block)
             if len(self.blocks) == self._wanted:
                 self._ready.set()
-                self._dropped.wait(_PAINT_SECONDS)  # Leave the interpreter to the paint that is due.
-            if self._dropped.is_set():
+                self._cancelled.wait(_PAINT_SECONDS)  # Pause while the window paints the first screen.
+            if self._cancelled.is_set():
                 break
         self.done = True
         self._ready.set()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from inspector.render.document import Document, Fold, Line, Role, Row
+from inspector.render.document import Document, Line, Role, Row
 from inspector.ui.document.feed import Feed
 from inspector.ui.document.typeset import Typeset, estimated_height
 from inspector.ui.kit import theme
@@ -27,20 +27,22 @@ class Scroller(QAbstractScrollArea):
         self._page: Callable[[], Document] = tuple
         self._key: Hashable = object()
         self._feed: Feed | None = None
-        self._swap_due = False
+        self._showing_old_feed = False
         self._heights: list[int] = []
         self._tops = [top_margin]
+        """Where each block starts, and last where the page ends."""
         self._layouts: dict[int, Typeset] = {}
-        self._folds: dict[tuple[str, ...], bool] = {}
-        self._sections: dict[tuple[str, ...], bool] = {}
+        self._open_folds: dict[tuple[str, ...], bool] = {}
+        self._open_sections: dict[tuple[str, ...], bool] = {}
         self._timer = QTimer(self, interval=4)
         self._timer.timeout.connect(self._take_blocks)
 
     def show_page(self, page: Callable[[], Document], key: Hashable) -> None:
         """A page with the key of the last one keeps its scroll position and its folds."""
         if key != self._key:
-            self._key, self._folds = key, {}
-            self._forget_blocks()
+            self._key, self._open_folds = key, {}
+            self.blocks, self._heights, self._tops = [], [], [self._top_margin]
+            self._forget_layouts()
             self.verticalScrollBar().setValue(0)
         self._page = page
         self._restart()
@@ -53,31 +55,33 @@ class Scroller(QAbstractScrollArea):
     def toggle(self, head: Line) -> None:
         assert head.fold
         path, is_open = head.fold
-        # Who opens one tool's JSON wants the next one's too, but a parameter belongs to its tool.
-        (self._sections if head.role is Role.SECTION else self._folds)[path] = not is_open
+        # A section, such as JSON, stays open on the next tool's page. Any other fold is for this page only.
+        folds = self._open_sections if head.role is Role.SECTION else self._open_folds
+        folds[path] = not is_open
         self._restart()
 
     def _restart(self) -> None:
-        chosen = self._sections | self._folds
-
-        def is_open(path: tuple[str, ...], fold: Fold) -> bool:
-            return chosen.get(path, fold.open)
-
+        chosen = self._open_sections | self._open_folds
         if self._feed:
-            self._feed.drop()
-        self._feed = Feed(self._page, is_open, wanted=self.index_at(0))
-        self._swap_due = True
+            self._feed.cancel()
+        self._feed = Feed(self._page, lambda path, fold: chosen.get(path, fold.open), wanted=self.index_at(0))
+        self._showing_old_feed = True
         self._timer.start()
         self._take_blocks()
 
     def _take_blocks(self) -> None:
         feed = self._feed
-        if feed is None or (self._swap_due and self.blocks and not feed.ready):
-            return  # The old page stays until the new one reaches as far.
+        if feed is None or (self._showing_old_feed and self.blocks and not feed.ready):
+            return  # The old blocks stay until the new ones reach the scroll position.
         done = feed.done
-        if self._swap_due:
+        if self._showing_old_feed:
+            # The blocks above the view keep their heights, so that the page does not jump.
             first = min(self.index_at(0), len(feed.blocks))
-            self._swap_due, self.blocks, self._heights = False, feed.blocks[:first], self._heights[:first]
+            self._showing_old_feed, self.blocks, self._heights = (
+                False,
+                feed.blocks[:first],
+                self._heights[:first],
+            )
             self._forget_layouts()
         fresh = feed.blocks[len(self.blocks) : len(self.blocks) + _BLOCKS_PER_TICK]
         width = self.text_width
@@ -87,10 +91,6 @@ class Scroller(QAbstractScrollArea):
         if done and len(self.blocks) == len(feed.blocks):
             self._timer.stop()
         self.viewport().update()
-
-    def _forget_blocks(self) -> None:
-        self.blocks, self._heights, self._tops = [], [], [self._top_margin]
-        self._forget_layouts()
 
     def _forget_layouts(self) -> None:
         self._layouts.clear()

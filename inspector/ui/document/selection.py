@@ -1,4 +1,4 @@
-"""The selected stretch of a page."""
+"""The selected text of a page."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,13 +18,14 @@ class Caret(NamedTuple):
 
 class Selection(NamedTuple):
     anchor: Caret = Caret(0, 0, 0)
-    reach: Caret = Caret(0, 0, 0)
+    cursor: Caret = Caret(0, 0, 0)
 
     @property
     def empty(self) -> bool:
-        return self.anchor == self.reach
+        return self.anchor == self.cursor
 
     def within(self, block: int, box: int) -> tuple[int, int] | None:
+        """The first and last selected position in one box of one block."""
         start, end = sorted(self)
         if self.empty or not start[:2] <= (block, box) <= end[:2]:
             return None
@@ -43,4 +44,4 @@ class Selection(NamedTuple):
         return "".join(parts)
 
 
-EVERYTHING = Selection(reach=Caret(_END, 0, 0))
+EVERYTHING = Selection(cursor=Caret(_END, 0, 0))

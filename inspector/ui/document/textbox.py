@@ -31,6 +31,7 @@ class TextBox:
         pieces = [_drawn(span, width) for span in spans]
         self._text = "".join(pieces)
         self._edges = [0]
+        """Where each span starts in the text, and last where the text ends."""
         formats, styles = [], 0
         for span, piece in zip(spans, pieces, strict=True):
             formats.append(_range(self._edges[-1], _units(piece), char_format(span.style)))
@@ -145,6 +146,7 @@ def copied(spans: Sequence[Span], start: int, end: int) -> str:
 
 
 def _drawn(span: Span, width: float | None = None) -> str:
+    """The span's text as it is laid out, with spaces that make room for its shape."""
     padding = _padding(span.style)
     if not padding:
         return span.text
@@ -160,7 +162,6 @@ def _drawn(span: Span, width: float | None = None) -> str:
 
 @cache
 def _padding(style: Style) -> str:
-    """Makes room for a shape."""
     if style & (Style.SEGMENT | Style.ICON) or Style.LINK | Style.PILL in style:
         return _NO_BREAK * 3
     if style & (Style.PILL | Style.OUTLINE):

@@ -121,14 +121,13 @@ class Typeset:
         return max((at for at, box in enumerate(self.boxes) if _starts_before(box, point, below)), default=0)
 
     def span_at(self, point: QPointF) -> Span | None:
-        """What has a tip or an action there. All of a fold's head opens it."""
+        """The span with a tip or an action at the point. Anywhere on a fold's head opens the fold."""
         found = next(filter(None, (box.span_at(point) for box in self.boxes)), None)
         if isinstance(self.block, Line) and self.block.fold and point.y() >= self._top:
-            return (
-                found
-                if found and found.action
-                else controls_of(self.block)[0]._replace(tip=found.tip if found else "")
-            )
+            if found is None:
+                return controls_of(self.block)[0]
+            if not found.action:
+                return controls_of(self.block)[0]._replace(tip=found.tip)
         return found
 
     def paint(
@@ -140,7 +139,7 @@ class Typeset:
     ) -> None:
         area = QRectF(self._left, self._top, self.width - self._left, self.height - self._top)
         if isinstance(self.block, Line):
-            self._paint_ground(painter, self.block, area)
+            self._paint_background(painter, self.block, area)
         else:
             _rule(painter, area, area.bottom() - 1)
         for bar in self._bars:
@@ -153,7 +152,7 @@ class Typeset:
             box.paint(painter, part, sought)
         painter.restore()
 
-    def _paint_ground(self, painter: QPainter, line: Line, area: QRectF) -> None:
+    def _paint_background(self, painter: QPainter, line: Line, area: QRectF) -> None:
         match line.role:
             case Role.SECTION:
                 _rule(painter, area, area.bottom() - theme.px(7))
@@ -189,14 +188,15 @@ def _starts_before(box: TextBox, point: QPointF, below: float) -> bool:
 
 def _column_widths(weights: Sequence[int], width: float) -> list[float]:
     """By weight, but on a narrow page the wide columns give way, so that short words stay whole."""
-    floors = [theme.px(min(weight, _SHORT_COLUMN) * 7.4) for weight in weights]
-    wishes = [
-        max(0, width * weight / sum(weights) - floor) for weight, floor in zip(weights, floors, strict=True)
+    minimums = [theme.px(min(weight, _SHORT_COLUMN) * 7.4) for weight in weights]
+    extras = [
+        max(0, width * weight / sum(weights) - minimum)
+        for weight, minimum in zip(weights, minimums, strict=True)
     ]
-    spare = width - sum(floors)
+    spare = width - sum(minimums)
     if spare <= 0:
-        return [floor * width / sum(floors) for floor in floors]
-    return [floor + spare * wish / sum(wishes) for floor, wish in zip(floors, wishes, strict=True)]
+        return [minimum * width / sum(minimums) for minimum in minimums]
+    return [minimum + spare * extra / sum(extras) for minimum, extra in zip(minimums, extras, strict=True)]
 
 
 def _rule(painter: QPainter, area: QRectF, top: float) -> None:

@@ -48,6 +48,10 @@ class DocumentView(Scroller):
         if key != self._key:
             self._focused = None
         super().show_page(page, key)
+
+    def _take_blocks(self) -> None:
+        """A screen reader is given the top of the page, as soon as that has arrived."""
+        super()._take_blocks()
         if QAccessible.isActive():
             self.setAccessibleDescription(EVERYTHING.text(self.blocks[:SCREENFUL]))
 
@@ -91,9 +95,10 @@ class DocumentView(Scroller):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position()
         if event.buttons() & Qt.MouseButton.LeftButton and self.blocks:
+            # Dragging past the top or the bottom scrolls the page.
             beyond = min(point.y(), 0) + max(point.y() - self.viewport().height(), 0)
             self.verticalScrollBar().setValue(self.verticalScrollBar().value() + round(beyond))
-            self._select(self._selection._replace(reach=self._caret_at(point)))
+            self._select(self._selection._replace(cursor=self._caret_at(point)))
         else:
             span = self._span_at(point)
             shape = Qt.CursorShape.PointingHandCursor if span and span.action else Qt.CursorShape.IBeamCursor
@@ -127,6 +132,7 @@ class DocumentView(Scroller):
         menu.popup(event.globalPos())
 
     def _locate(self, point: QPointF) -> tuple[int, QPointF]:
+        """The block under a point of the viewport, and the point in that block's coordinates."""
         index = self.index_at(point.y())
         block = self.blocks[index]
         sideways = self.horizontalScrollBar().value() if isinstance(block, Line) and not block.wrap else 0
@@ -188,21 +194,22 @@ class DocumentView(Scroller):
         self.viewport().update()
 
     def _next_control(self, step: int) -> tuple[int, int] | None:
-        index, number = self._focused or (self.index_at(0), -1)
+        """The control after (1) or before (-1) the focused one. With none focused, the first in view."""
         if self._focused is None and step < 0:
             return None
-        number += step
+        start, focused = self._focused or (self.index_at(0), -1)
+        index = start
         while 0 <= index < len(self.blocks):
-            count = len(controls_of(self.blocks[index]))
-            if index != (self._focused or (index,))[0]:
-                number = 0 if step > 0 else count - 1
-            if 0 <= number < count:
-                return index, number
+            for number in range(len(controls_of(self.blocks[index])))[::step]:
+                if index != start or number == focused + step:
+                    return index, number
             index += step
         return None
 
     @property
     def focused_control(self) -> Span | None:
-        index, number = self._focused or (len(self.blocks), 0)
-        controls = controls_of(self.blocks[index]) if index < len(self.blocks) else []
+        if self._focused is None or self._focused[0] >= len(self.blocks):
+            return None
+        index, number = self._focused
+        controls = controls_of(self.blocks[index])
         return controls[number] if number < len(controls) else None
