@@ -52,8 +52,18 @@ def test_a_missing_library_is_named_with_its_package(library, package):
 def test_a_signal_mid_run_leaves_no_process(ending, tmp_path, qtbot):
     note = tmp_path / "pid"
     script = f"print(os.getpid(), file=open({str(note)!r}, 'w'), flush=True); time.sleep(60)"
-    with subprocess.Popen([sys.executable, "-m", "inspector", "gui", "--", *scripted_command(script)]) as app:
+    number = getattr(signal, ending)
+    # A background job ignores SIGINT, and a child inherits that. It does not inherit a handler.
+    earlier = signal.signal(number, signal.default_int_handler)
+    try:
+        app = subprocess.Popen([sys.executable, "-m", "inspector", "gui", "--", *scripted_command(script)])
+    finally:
+        signal.signal(number, earlier)
+    try:
         qtbot.waitUntil(lambda: note.exists() and note.read_text().endswith("\n"), timeout=30_000)
-        app.send_signal(getattr(signal, ending))
+        app.send_signal(number)
         assert app.wait(30) == 130
+    finally:
+        app.kill()
+        app.wait()
     assert not psutil.pid_exists(int(note.read_text()))

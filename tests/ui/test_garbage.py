@@ -1,0 +1,41 @@
+"""The window turns Python's collector off, so it must collect by itself, on its own thread."""
+
+import subprocess
+import sys
+
+import pytest
+
+# A process of its own, as the real start-up must be what turns the policy on.
+PROGRAM = """
+import gc, sys, threading, weakref
+from PySide6.QtCore import Qt, QTimer
+from inspector.main import main
+from inspector.ui.runtime import load_qt
+
+class Cycle:
+    def __init__(self):
+        self.itself = self
+
+def litter(app):
+    cycle = Cycle()
+    weakref.finalize(cycle, lambda: (print(threading.current_thread().name), app.exit(0))).atexit = False
+    if sys.argv[1] == "old":
+        gc.freeze()
+        del cycle
+        app.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+
+def application(make=load_qt.application):
+    app = make()
+    QTimer.singleShot(0, lambda: litter(app))
+    QTimer.singleShot(20_000, lambda: app.exit(9))
+    return app
+
+load_qt.application = application
+sys.exit(main(["gui"]))
+"""
+
+
+@pytest.mark.parametrize("age", ["young", "old"])
+def test_garbage_is_collected_on_the_window_s_thread(age):
+    done = subprocess.run([sys.executable, "-c", PROGRAM, age], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, "MainThread\n"), done.stderr
