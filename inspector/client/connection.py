@@ -1,15 +1,23 @@
-"""JSON-RPC over any transport: what is sent, and which request an incoming message answers."""
+"""JSON-RPC over any transport: what is sent, and which request an incoming message answers.
 
-import asyncio
+The rest of the client calls `request`, `notify` and `close`. A transport is a subclass that implements
+`deliver` and `close`. It hands what arrives to `receive`, reports the end of the connection to `fail`, and
+runs its own background work with `spawn`.
+"""
+
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import NamedTuple
+
+import anyio
+import anyio.lowlevel
 
 from inspector.base.limits import BRACKETS, CHATTER_ENTRIES, JSON_DEPTH
 from inspector.client.failures import PastLimit, RunFailed, TimedOut, as_run_failure
 from inspector.client.protocol import CLIENT_INFO, LIST_METHODS, META, MODERN, Method, Reply, answer_to
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.surface import jsontext
 from inspector.surface.jsontext import Json
 from inspector.surface.traffic import Channel, TrafficEntry
@@ -17,10 +25,12 @@ from inspector.surface.traffic import Channel, TrafficEntry
 _SERVER_REQUESTS = 200
 """A server that asks for more than this is no longer answered."""
 _LONGEST_BATCH = 10_000
-"""Nothing can interrupt the reading of one."""
+"""A batch is read in one go, during which no other run can move and none can be cancelled."""
 _LINGER_SECONDS = 0.1
-"""A stream that ends this soon after its answer leaves its socket fit for the next request."""
+"""How long an HTTP response may go on after its answer. If it ends by then, its socket can be reused."""
 _METHOD_FIRST = re.compile(r'\{(?:"jsonrpc": ?"2\.0", ?)?"method": ?"([\w/]++)"')
+
+Work = Callable[[], Awaitable[None]]
 
 
 class Outgoing(NamedTuple):
@@ -32,65 +42,68 @@ class Outgoing(NamedTuple):
 class Connection(ABC):
     transport: str
 
-    def __init__(self, journal: Journal) -> None:
-        self.journal = journal
+    def __init__(self, context: RunContext) -> None:
+        self.context = context
         self.version = MODERN
         """The revision being spoken. It is empty during a legacy handshake."""
         self.unanswered: list[tuple[dict[str, Json], TrafficEntry]] = []
         """Requests from the server, to which a modern client may not respond."""
         self._sent: dict[str, TrafficEntry] = {}
         self._answered: set[str] = set()
-        self._waiting: dict[str, asyncio.Future[Reply | RunFailed]] = {}
+        self._waiting: dict[str, anyio.Event] = {}
+        self._outcomes: dict[str, Reply | RunFailed] = {}
         self._nameless: list[Reply] = []
         self._notifications_sent = 0
         self._asked = 0
         self._notifications = 0
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._broken: RunFailed | None = None
+        self._spawned: set[anyio.CancelScope] = set()
+        self.broken: RunFailed | None = None
 
     @abstractmethod
-    async def _deliver(self, message: Outgoing) -> None:
-        """Put the message on the wire, and pass whatever comes back to `_receive`."""
+    async def deliver(self, message: Outgoing) -> None:
+        """Put the message on the wire, and pass whatever comes back to `receive`."""
 
     async def close(self, *, hurry: bool = False) -> None:
-        for task in self._tasks:
-            task.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
+        await anyio.lowlevel.checkpoint()  # Lets a message that was sent just now get on its way.
+        for scope in self._spawned:
+            scope.cancel()
 
     def last_words(self) -> str:
         """What the server last wrote beside its messages."""
         return ""
 
     async def request(self, method: Method, params: dict[str, Json], seconds: float = 0) -> Reply:
-        if self._broken:
-            raise self._broken
-        number, seconds = len(self._sent) + 1, seconds or self.journal.timeout
+        if self.broken:
+            raise self.broken
+        number, seconds = len(self._sent) + 1, seconds or self.context.timeout
         if self.version == MODERN:
-            declared = self.journal.declared
+            declared = self.context.declared
             meta = {"protocolVersion": MODERN, "clientInfo": CLIENT_INFO, "clientCapabilities": declared}
             params = {**params, "_meta": {META + key: value for key, value in meta.items()}}
-        delivery = self._send(method, params, number)
-        loop = asyncio.get_running_loop()
-        answer: asyncio.Future[Reply | RunFailed] = loop.create_future()
-        self._waiting[str(number)] = answer
+        delivery = self.spawn(self._prepare(method, params, number), number)
+        settled = self._waiting[str(number)] = anyio.Event()
         try:
-            async with asyncio.timeout(seconds):
-                reply = await answer
-        except TimeoutError:
-            if method in LIST_METHODS.values() and (self.transport == "stdio" or self.version != MODERN):
-                self._send(Method.CANCELLED, {"requestId": number, "reason": "No answer in time"})
-            raise self.silence(method, seconds) from None
+            with anyio.move_on_after(seconds):
+                await settled.wait()
         finally:
             self._waiting.pop(str(number), None)
-            if not delivery.done():
-                loop.call_later(_LINGER_SECONDS, delivery.cancel)
+            if delivery in self._spawned:
+                delivery.deadline = anyio.current_time() + _LINGER_SECONDS
+        reply = self._outcomes.pop(str(number), None)
+        if reply is None:
+            if method in LIST_METHODS.values() and (self.transport == "stdio" or self.version != MODERN):
+                self.spawn(
+                    self._prepare(Method.CANCELLED, {"requestId": number, "reason": "No answer in time"})
+                )
+            raise self.silence(method, seconds)
         if isinstance(reply, RunFailed):
             raise reply
         return reply
 
     async def notify(self, method: Method) -> None:
-        await asyncio.wait([self._send(method, {})], timeout=self.journal.timeout)
+        delivery = self._prepare(method, {})
+        deadline = anyio.current_time() + self.context.timeout
+        await self._attempt(delivery, None, anyio.CancelScope(deadline=deadline))
 
     def begin_handshake(self) -> None:
         self.version = ""
@@ -107,53 +120,60 @@ class Connection(ABC):
             self.last_words(),
         )
 
-    def _send(self, method: Method, params: dict[str, Json], number: int | None = None) -> asyncio.Task[None]:
-        """The one place that puts a method on the wire. `Method(…)` refuses any outside the closed set."""
+    def _prepare(self, method: Method, params: dict[str, Json], number: int | None = None) -> Work:
+        """Record a message and give the work of delivering it.
+
+        Every method that is sent passes through here, and `Method(…)` refuses any outside the closed set.
+        """
         message = {"id": number, "method": Method(method).value, "params": params or None}
         text = _encode({key: value for key, value in message.items() if value is not None})
         channel = Channel.REQUEST if number else Channel.NOTIFICATION
-        entry = self.journal.traffic.add(channel, method.value, text, outgoing=True)
+        entry = self.context.traffic.add(channel, method.value, text, outgoing=True)
         if number:
             self._sent[str(number)] = entry
         else:
             self._notifications_sent += 1
-        return self._spawn(self._deliver(Outgoing(text.encode(), method, number)), number)
+        return partial(self.deliver, Outgoing(text.encode(), method, number))
 
     def _respond(self, request: dict[str, Json], asked: TrafficEntry) -> None:
         text = _encode(answer_to(request))
-        self.journal.traffic.add(Channel.RESPONSE, asked.summary, text, outgoing=True, answers=asked)
-        self._spawn(self._deliver(Outgoing(text.encode(), None, None)))
+        self.context.traffic.add(Channel.RESPONSE, asked.summary, text, outgoing=True, answers=asked)
+        self.spawn(partial(self.deliver, Outgoing(text.encode(), None, None)))
 
-    def _spawn(self, work: Coroutine[Any, Any, None], request_id: int | None = None) -> asyncio.Task[None]:
-        """Work in the background. Its failure is that of the request, if it serves one."""
+    def spawn(self, work: Work, request_id: int | None = None) -> anyio.CancelScope:
+        """Work in the background until `close`. Its failure is that of the request, if it serves one."""
+        scope = anyio.CancelScope()
+        self._spawned.add(scope)
+        self.context.tasks.start_soon(self._attempt, work, request_id, scope)
+        return scope
 
-        def finish(task: asyncio.Task[None]) -> None:
-            self._tasks.discard(task)
-            if not task.cancelled() and isinstance(error := task.exception(), Exception):
-                if isinstance(error, PastLimit) or not isinstance(error, RunFailed):
-                    self._break(as_run_failure(error))
-                else:
-                    self._settle(str(request_id), error)
+    async def _attempt(self, work: Work, request_id: int | None, scope: anyio.CancelScope) -> None:
+        try:
+            with scope:
+                await work()
+        except Exception as error:
+            if isinstance(error, RunFailed) and not isinstance(error, PastLimit):
+                self._settle(str(request_id), error)
+            else:
+                self.fail(as_run_failure(error))
+        finally:
+            self._spawned.discard(scope)
 
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(finish)
-        return task
-
-    def _awaits(self, request_id: int | None) -> bool:
+    def awaits(self, request_id: int | None) -> bool:
         return str(request_id) in self._waiting
 
     def _settle(self, key: str, outcome: Reply | RunFailed) -> None:
-        if (answer := self._waiting.pop(key, None)) and not answer.done():
-            answer.set_result(outcome)
+        if settled := self._waiting.pop(key, None):
+            self._outcomes[key] = outcome
+            settled.set()
 
-    def _break(self, error: RunFailed) -> None:
+    def fail(self, error: RunFailed) -> None:
         """Fail every request, now and from now on."""
-        self._broken = self._broken or error
+        self.broken = self.broken or error
         for key in list(self._waiting):
-            self._settle(key, self._broken)
+            self._settle(key, self.broken)
 
-    def _receive(self, data: bytes, reply_to: int | None = None, status: int = 0) -> bool:
+    def receive(self, data: bytes, reply_to: int | None = None, status: int = 0) -> bool:
         """Take in one message or batch, and say whether it was one."""
         if len(data) > BRACKETS and data.count(b"{") + data.count(b"[") > BRACKETS:
             raise PastLimit(f"A message holds more than the limit of {BRACKETS:,} opening brackets.")
@@ -182,7 +202,7 @@ class Connection(ABC):
         if len(batch) > _LONGEST_BATCH:
             raise PastLimit(f"A batch holds more than the limit of {_LONGEST_BATCH:,} messages.")
         for flaw in set(flaws):
-            self.journal.problem("invalid-json", flaw)
+            self.context.problem("invalid-json", flaw)
         for message in batch:
             own_text = text if len(batch) == 1 else jsontext.compact(message)
             if isinstance(message.get("method"), str):
@@ -191,7 +211,7 @@ class Connection(ABC):
                 self._take_answer(message, own_text, reply_to, status)
         return True
 
-    def _take_flood(self, messages: list[bytes]) -> bool:
+    def take_flood(self, messages: list[bytes]) -> bool:
         """After thousands of notifications, a read that brings only more of them is recorded unparsed."""
         if self._notifications <= CHATTER_ENTRIES or not messages or b'"id"' in b"".join(messages):
             return False
@@ -199,7 +219,7 @@ class Connection(ABC):
         methods = [head[1] for head in map(_METHOD_FIRST.match, texts) if head]
         if len(methods) < len(texts):
             return False
-        self.journal.traffic.add_notifications(methods, texts)
+        self.context.traffic.add_notifications(methods, texts)
         return True
 
     def _is_message(self, value: Json) -> bool:
@@ -211,7 +231,7 @@ class Connection(ABC):
         )
 
     def _take_call(self, message: dict[str, Json], text: str) -> None:
-        traffic, method = self.journal.traffic, message["method"]
+        traffic, method = self.context.traffic, message["method"]
         if message.get("id") is None:
             self._notifications += 1
             traffic.add_unasked(Channel.NOTIFICATION, method, text)
@@ -232,16 +252,16 @@ class Connection(ABC):
         # An error in an HTTP response belongs to that request, whatever id the server made up for it.
         key = str(reply_to) if reply_to and failed else _key(message)
         if not (request := self._sent.get(key)) or key in self._answered:
-            self.journal.traffic.add_unasked(Channel.RESPONSE, f"{reply.outline} for no request", text)
+            self.context.traffic.add_unasked(Channel.RESPONSE, f"{reply.outline} for no request", text)
             if failed and message.get("id") is None:
                 self._take_nameless(reply)
             return
         self._answered.add(key)
         self._count(text)
         summary = f"{request.summary}: {reply.outline}" if failed else request.summary
-        self.journal.traffic.add(Channel.RESPONSE, summary, text, answers=request, failed=failed)
+        self.context.traffic.add(Channel.RESPONSE, summary, text, answers=request, failed=failed)
         if message.get("jsonrpc") != "2.0":
-            self.journal.problem("result-incomplete", 'An answer lacks "jsonrpc": "2.0".')
+            self.context.problem("result-incomplete", 'An answer lacks "jsonrpc": "2.0".')
         self._settle(key, reply)
         self._match_nameless()
 
@@ -253,7 +273,7 @@ class Connection(ABC):
             self._match_nameless()
 
     def _match_nameless(self) -> None:
-        """Errors with a null id go to the waiting requests once there is one for each."""
+        """An error with a null id names no request. Once there is one for each, pair them in order."""
         if self._nameless and len(self._nameless) >= len(self._waiting):
             for key, reply in zip(list(self._waiting), self._nameless, strict=False):
                 self._settle(key, reply)
@@ -261,7 +281,7 @@ class Connection(ABC):
 
     def _count(self, text: str) -> None:
         if self.transport == "stdio":  # HTTP bodies are counted as they are decompressed.
-            self.journal.count_received(len(text))
+            self.context.count_received(len(text))
 
 
 def _key(message: dict[str, Json]) -> str:

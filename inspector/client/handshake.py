@@ -6,7 +6,7 @@ from inspector.base.words import shortened
 from inspector.client.connection import Connection
 from inspector.client.failures import RunFailed
 from inspector.client.protocol import CLIENT_INFO, LEGACY, META, MODERN, UNSUPPORTED_VERSION, Method, Reply
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.surface.jsontext import Json, as_object, as_text
 
 MODERN_FIELDS = ("resultType", "ttlMs", "cacheScope")
@@ -26,30 +26,30 @@ class Greeting(NamedTuple):
 
 async def offer_initialize(connection: Connection, version: str = LEGACY[0], seconds: float = 0) -> Reply:
     connection.begin_handshake()
-    declared = connection.journal.declared
+    declared = connection.context.declared
     params = {"protocolVersion": version, "capabilities": declared, "clientInfo": CLIENT_INFO}
     return await connection.request(Method.INITIALIZE, params, seconds)
 
 
 async def greet_legacy(connection: Connection, reply: Reply) -> Greeting:
     """Finish the handshake, given the answer to `initialize`."""
-    journal = connection.journal
+    context = connection.context
     if reply.error is not None and (older := _best_legacy(reply.offered)):
-        journal.decide(f"The server refused initialize and named {older}, so the client offered that.")
+        context.decide(f"The server refused initialize and named {older}, so the client offered that.")
         reply = await offer_initialize(connection, older)
     if reply.error is not None:
         if reply.offered:
-            raise _no_common_version(journal, reply.offered)
-        raise refused(journal, Method.INITIALIZE, reply)
+            raise _no_common_version(context, reply.offered)
+        raise refused(context, Method.INITIALIZE, reply)
     result = as_object(reply.result)
     version = as_text(result.get("protocolVersion"))
     if not version and "capabilities" not in result:
         cause = "The server's answer to initialize names neither a protocol version nor capabilities."
         raise RunFailed("Not an MCP server", cause, "Look at the traffic to see what it sent.")
     if version and version not in LEGACY:
-        raise _no_common_version(journal, [version])
-    require(journal, Method.INITIALIZE, result, ("protocolVersion", "capabilities", "serverInfo"))
-    journal.decide(f"The server accepted initialize with {version or 'no version'}: it is legacy.")
+        raise _no_common_version(context, [version])
+    require(context, Method.INITIALIZE, result, ("protocolVersion", "capabilities", "serverInfo"))
+    context.decide(f"The server accepted initialize with {version or 'no version'}: it is legacy.")
     connection.version = version or LEGACY[-1]
     await connection.notify(Method.INITIALIZED)
     told = map(result.get, ("serverInfo", "capabilities", "instructions"))
@@ -60,7 +60,7 @@ async def retry_if_asked(connection: Connection, method: Method, reply: Reply) -
     """A server may refuse a revision and name that very one among those it supports."""
     if reply.code != UNSUPPORTED_VERSION or MODERN not in reply.offered:
         return reply
-    connection.journal.decide(f"The server named {MODERN} as supported, so the client asked again.")
+    connection.context.decide(f"The server named {MODERN} as supported, so the client asked again.")
     return await connection.request(method, {})
 
 
@@ -74,33 +74,33 @@ def is_modern_only(reply: Reply) -> bool:
 
 async def step_down(connection: Connection, reply: Reply) -> Greeting:
     """Fall back to a legacy revision that a modern answer named."""
-    journal, version = connection.journal, _best_legacy(reply.offered)
-    if not version or journal.entry.era == "modern":
-        raise _no_common_version(journal, reply.offered)
-    journal.decide(f"The newest revision that both sides know is {version}, so the client sent initialize.")
+    context, version = connection.context, _best_legacy(reply.offered)
+    if not version or context.entry.era == "modern":
+        raise _no_common_version(context, reply.offered)
+    context.decide(f"The newest revision that both sides know is {version}, so the client sent initialize.")
     return await greet_legacy(connection, await offer_initialize(connection, version))
 
 
 def greet_modern(connection: Connection, discovery: Reply) -> Greeting:
-    journal, result = connection.journal, as_object(discovery.result)
-    require(journal, Method.DISCOVER, result, ("supportedVersions", "capabilities", *MODERN_FIELDS))
-    journal.decide(f"Both sides speak {MODERN}, which needs no handshake.")
+    context, result = connection.context, as_object(discovery.result)
+    require(context, Method.DISCOVER, result, ("supportedVersions", "capabilities", *MODERN_FIELDS))
+    context.decide(f"Both sides speak {MODERN}, which needs no handshake.")
     info = as_object(result.get("_meta")).get(META + "serverInfo", result.get("serverInfo"))
     return Greeting(
         connection, "modern", MODERN, info, result.get("capabilities"), result.get("instructions")
     )
 
 
-def require(journal: Journal, method: Method, result: dict[str, Json], fields: tuple[str, ...]) -> None:
+def require(context: RunContext, method: Method, result: dict[str, Json], fields: tuple[str, ...]) -> None:
     if missing := [field for field in fields if result.get(field) is None]:
-        journal.problem("result-incomplete", f"The result of {method} lacks {', '.join(missing)}.")
+        context.problem("result-incomplete", f"The result of {method} lacks {', '.join(missing)}.")
 
 
-def refused(journal: Journal, method: Method, reply: Reply) -> RunFailed:
+def refused(context: RunContext, method: Method, reply: Reply) -> RunFailed:
     advice = "Check the server's log and its settings."
-    if journal.entry.era != "auto":
-        advice = f"The era is fixed to {journal.entry.era}. Try auto, or check the server's log."
-    cause = f"The server answered {method} with {reply.complaint(journal.masker.text)}."
+    if context.entry.era != "auto":
+        advice = f"The era is fixed to {context.entry.era}. Try auto, or check the server's log."
+    cause = f"The server answered {method} with {reply.complaint(context.masker.text)}."
     return RunFailed(f"Refused {method}", cause, advice)
 
 
@@ -108,10 +108,10 @@ def _best_legacy(offered: list[str]) -> str | None:
     return next((version for version in LEGACY if version in offered), None)
 
 
-def _no_common_version(journal: Journal, offered: list[str]) -> RunFailed:
-    era = journal.entry.era
+def _no_common_version(context: RunContext, offered: list[str]) -> RunFailed:
+    era = context.entry.era
     ours = {"auto": (MODERN, *LEGACY), "modern": (MODERN,), "legacy": LEGACY}[era]
-    theirs = shortened(journal.masker.text(", ".join(offered)), 300) or "none"
+    theirs = shortened(context.masker.text(", ".join(offered)), 300) or "none"
     return RunFailed(
         "No common version",
         f"No protocol version was agreed. The server offers {theirs}; the client speaks {', '.join(ours)}.",

@@ -1,6 +1,6 @@
 """The four lists, page by page, with every item as it was sent."""
 
-import asyncio
+import anyio
 
 from inspector.base.limits import ITEMS, PAGES
 from inspector.client import handshake
@@ -18,7 +18,7 @@ class _ListFailed(RunFailed):
 class Listing:
     def __init__(self, greeting: Greeting) -> None:
         self.greeting = greeting
-        self._journal = greeting.connection.journal
+        self._context = greeting.connection.context
         self.unfinished = [kind for kind in Kind if self._is_advertised(kind)]
         self.lists: dict[Kind, list[Json] | None] = {
             kind: None if kind in self.unfinished else [] for kind in Kind
@@ -29,12 +29,12 @@ class Listing:
         """Tools go first and alone, so that a server that dies of another list has already given them."""
         if Kind.TOOL in self.unfinished:
             await self._fetch(Kind.TOOL, tolerated=_ListFailed)
-        others = [asyncio.create_task(self._fetch(kind, tolerated=RunFailed)) for kind in self.unfinished]
         try:
-            await asyncio.gather(*others)
-        finally:
-            for task in others:
-                task.cancel()
+            async with anyio.create_task_group() as others:
+                for kind in self.unfinished:
+                    others.start_soon(self._fetch, kind, RunFailed)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
     def _is_advertised(self, kind: Kind) -> bool:
         if not isinstance(capabilities := self.greeting.capabilities, dict):
@@ -44,7 +44,7 @@ class Listing:
 
     async def _fetch(self, kind: Kind, tolerated: type[RunFailed]) -> None:
         try:
-            with self._journal.phase(f"Listing {kind.noun}s"):
+            with self._context.phase(f"Listing {kind.noun}s"):
                 await self._turn_pages(kind)
         except tolerated as failure:
             if isinstance(failure, PastLimit | SessionExpired) or (
@@ -70,7 +70,7 @@ class Listing:
                 pages[names] = page
             self.lists[kind] = items
             items += page
-            self._journal.progress = f"Listing {kind.noun}s · {len(items):,}"
+            self._context.progress = f"Listing {kind.noun}s · {len(items):,}"
             if len(items) > ITEMS:
                 del items[ITEMS:]
                 raise PastLimit(f"The server lists more than the limit of {ITEMS:,} {kind.noun}s.")
@@ -85,13 +85,13 @@ class Listing:
     def _read(self, kind: Kind, reply: Reply) -> tuple[list[Json], Json]:
         method, result = LIST_METHODS[kind], as_object(reply.result)
         if reply.error is not None:
-            headline, cause, advice, *_ = handshake.refused(self._journal, method, reply).failure
+            headline, cause, advice, *_ = handshake.refused(self._context, method, reply).failure
             raise _ListFailed(headline, cause, advice, self.greeting.connection.last_words())
         if not isinstance(page := result.get(kind), list):
             cause = f'The result of {method} has no "{kind}" array.'
             raise _ListFailed(f"No list of {kind.noun}s", cause, "Look at the traffic to see what it holds.")
         if self.greeting.era == "modern":
-            handshake.require(self._journal, method, result, handshake.MODERN_FIELDS)
+            handshake.require(self._context, method, result, handshake.MODERN_FIELDS)
         return page, result.get("nextCursor")
 
     def _loop(self, kind: Kind, repeated: str) -> RunFailed:

@@ -4,7 +4,7 @@ import time
 
 from inspector.base.words import shortened
 from inspector.client.listing import CursorLoop, Listing
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Kind, Problem, Status, Surface
 from inspector.surface.run import Failure, Run
@@ -12,9 +12,9 @@ from inspector.surface.run import Failure, Run
 _LONGEST_CAUSE = 5_000
 
 
-def conclude(journal: Journal, listing: Listing | None, stop: Failure | None) -> Run:
+def conclude(context: RunContext, listing: Listing | None, stop: Failure | None) -> Run:
     """`stop` is what ended the run early, if anything did."""
-    mask = journal.masker.text
+    mask = context.masker.text
     status, failure = _judge(listing, stop)
     error = None
     if failure:
@@ -25,27 +25,27 @@ def conclude(journal: Journal, listing: Listing | None, stop: Failure | None) ->
             error = cause  # The server lives on, so how much of its log has come is a matter of timing.
         elif status is not Status.OK:
             error = f"{cause}\n{output}".rstrip()
-    found = _found(journal, listing, stop) if listing else {"transport": journal.entry.transport}
+    found = _found(context, listing, stop) if listing else {"transport": context.entry.transport}
     surface = Surface(
-        name=journal.entry.name,
+        name=context.entry.name,
         status=status,
         error=error,
-        decision=tuple(map(mask, journal.decision)),
-        problems=tuple(sorted(Problem(check, mask(message)) for check, message in journal.problems)),
+        decision=tuple(map(mask, context.decision)),
+        problems=tuple(sorted(Problem(check, mask(message)) for check, message in context.problems)),
         **found,
     )
-    seconds = journal.traffic.now()
+    seconds = context.traffic.now()
     return Run(
         surface,
         started=time.time() - seconds,
         seconds=seconds,
         failure=failure,
-        address=journal.address,
-        steps=tuple(map(mask, journal.steps)),
-        declared=journal.masker.value(journal.declared)[0],
-        phases=tuple(sorted(journal.phases, key=lambda phase: phase.start)),
-        signed_in=journal.signed_in and not (stop and stop.needs_sign_in),
-        notes=tuple(map(mask, journal.notes)),
+        address=context.address,
+        steps=tuple(map(mask, context.steps)),
+        declared=context.masker.value(context.declared)[0],
+        phases=tuple(sorted(context.phases, key=lambda phase: phase.start)),
+        signed_in=context.signed_in and not (stop and stop.needs_sign_in),
+        notes=tuple(map(mask, context.notes)),
     )
 
 
@@ -61,23 +61,23 @@ def _judge(listing: Listing | None, stop: Failure | None) -> tuple[Status, Failu
     return Status.FAILED if listing.lists[Kind.TOOL] is None else Status.PARTIAL, stop
 
 
-def _found(journal: Journal, listing: Listing, stop: Failure | None) -> dict[str, Json]:
+def _found(context: RunContext, listing: Listing, stop: Failure | None) -> dict[str, Json]:
     greeting = listing.greeting
     for kind, failure in listing.failures.items():
         if isinstance(failure, CursorLoop):
-            journal.problem("cursor-loop", str(failure))
+            context.problem("cursor-loop", str(failure))
         else:
-            journal.problem("list-failed", f"Listing {kind.noun}s failed. {failure}")
+            context.problem("list-failed", f"Listing {kind.noun}s failed. {failure}")
     if stop and Kind.TOOL not in listing.unfinished:
         for kind in listing.unfinished:
-            journal.problem("list-failed", f"Listing {kind.noun}s did not finish. {stop.cause}")
+            context.problem("list-failed", f"Listing {kind.noun}s did not finish. {stop.cause}")
     if greeting.era == "modern" and greeting.connection.unanswered:
-        journal.problem("server-request", "The server sent a request, which a modern server may not do.")
+        context.problem("server-request", "The server sent a request, which a modern server may not do.")
 
     def masked(place: str, value: Json) -> Json:
-        value, held_secret = journal.masker.value(value)
+        value, held_secret = context.masker.value(value)
         if held_secret:
-            journal.problem("secret-listed", f"A secret appears in the server's {place}. It is masked here.")
+            context.problem("secret-listed", f"A secret appears in the server's {place}. It is masked here.")
         return value
 
     return {

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from anyio.abc import TaskGroup
+
 from inspector.base.limits import ANSWER_SECONDS, MB, RUN_BYTES
 from inspector.client.failures import PastLimit
 from inspector.client.protocol import CAPABILITIES
@@ -15,7 +17,10 @@ from inspector.surface.run import Phase
 _SILENCE_SECONDS = 5.0
 
 
-class Journal:
+class RunContext:
+    tasks: TaskGroup
+    """Holds the connections' background work, from the start of the run until its server is shut down."""
+
     def __init__(self, launch: Launch) -> None:
         self.entry = entry = launch.entry
         self.timeout = entry.timeout or ANSWER_SECONDS

@@ -1,8 +1,8 @@
-import asyncio
 import os
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
 
 from inspector.client.failures import RunFailed
@@ -88,6 +88,6 @@ def test_arguments_for_a_batch_file_cannot_become_commands():
 def test_a_short_answer_to_an_input_is_masked_in_the_command_line():
     entry = Entry("s", command=sys.executable, args=("-c", "pass", "--pin", "${input:pin}"))
     inspection, runs = Inspection(resolve(entry, {"pin": "x4711"})), []
-    asyncio.run(inspection.run(runs.append))
+    anyio.run(inspection.run, runs.append)
     assert runs[0].address.endswith(MASK) or runs[0].address.endswith(f"'{MASK}'")
     assert not any("x4711" in each.text for each in inspection.traffic.entries())

@@ -1,9 +1,9 @@
-import asyncio
 import gzip
 import json
 import socket
 import time
 
+import anyio
 import pytest
 
 from inspector.client import inspection as inspection_module
@@ -228,16 +228,16 @@ def test_the_time_limit_on_a_whole_run(monkeypatch):
 def test_cancelling_keeps_the_pages_so_far_and_ends_the_session():
     async def cancel_on_page_two():
         inspection, runs = Inspection(Launch(remote(site.url))), []
-        task = asyncio.create_task(inspection.run(runs.append))
-        while not task.done() and inspection.progress != "Listing tools · 2":  # noqa: ASYNC110
-            await asyncio.sleep(0.005)
-        inspection.cancel()
-        await task
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(inspection.run, runs.append)
+            while not runs and inspection.progress != "Listing tools · 2":  # noqa: ASYNC110
+                await anyio.sleep(0.005)
+            tasks.cancel_scope.cancel()
         return runs[0], inspection.traffic.entries()
 
     with Site(before=lambda x: "cursor" in x.message.get("params", {}) and x.hang()) as site:
         site.server.page_size = 2
-        run, traffic = asyncio.run(cancel_on_page_two())
+        run, traffic = anyio.run(cancel_on_page_two)
     assert (run.failure.cancelled, run.surface.status, run.surface.count(Kind.TOOL)) == (True, "partial", 2)
     assert f"DELETE {site.url}" in [each.summary for each in traffic]
 

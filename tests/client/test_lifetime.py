@@ -1,20 +1,20 @@
 """Whenever and however a run ends, it reports once and leaves no process."""
 
-import asyncio
 import os
 import queue
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import anyio
 import psutil
 import pytest
 
-from inspector.client.background import Background
-from inspector.client.batch import inspect_all
+from inspector.client.batch import in_background, inspect_all
 from inspector.client.inspection import Inspection
 from inspector.client.stdio import connection, processes, start_gate
 from inspector.servers.entry import Launch
@@ -64,7 +64,7 @@ def wait_until(condition):
 
 def test_the_result_comes_first_and_then_even_a_stubborn_family_goes():
     inspection, living = Inspection(Launch(scripted(STUBBORN))), []
-    asyncio.run(inspection.run(lambda _: living.extend(alive(pids(inspection.traffic.entries())))))
+    anyio.run(inspection.run, lambda _: living.extend(alive(pids(inspection.traffic.entries()))))
     assert (len(living), alive(living)) == (3, [])
 
 
@@ -93,37 +93,69 @@ def test_a_daemon_that_left_its_group_and_lost_its_parent_goes_too():
     assert (len(pids(traffic)), alive(pids(traffic))) == (2, [])
 
 
-@pytest.mark.parametrize("outer", [False, True], ids=["cancel", "task cancelled"])
-def test_cancelling_at_any_moment(outer):
-    async def cancel_after(turns, seconds):
+@pytest.mark.parametrize("seconds", [0, 0.004])
+def test_cancelling_at_any_moment(seconds):
+    async def cancel_after(turns):
         inspection, runs = Inspection(Launch(scripted(HANGS_ON_PAGE_TWO))), []
-        task = asyncio.create_task(inspection.run(runs.append))
-        for _ in range(turns):
-            await asyncio.sleep(seconds)
-        (task if outer else inspection).cancel()
-        await asyncio.wait([task])
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(inspection.run, runs.append)
+            for _ in range(turns):
+                await anyio.sleep(seconds)
+            tasks.cancel_scope.cancel()
         assert [run.failure.cancelled for run in runs] == [True]
         assert alive(pids(inspection.traffic.entries())) == []
-        assert asyncio.all_tasks() == {asyncio.current_task()}
+        assert anyio.get_running_tasks() == [anyio.get_current_task()]
 
-    for turns in range(outer, 12):
-        asyncio.run(cancel_after(turns, 0))
-        asyncio.run(cancel_after(turns, 0.004))
+    for turns in range(24):
+        anyio.run(cancel_after, turns)
 
 
 def test_the_background_cancels_one_run_and_closing_ends_the_rest():
-    background, results = Background(), queue.Queue()
+    results = queue.Queue()
     one, other = (Inspection(Launch(scripted(STUBBORN + HANGS_ON_PAGE_TWO))) for _ in range(2))
-    for inspection in (one, other):
-        background.start(inspection, results.put)
-    wait_until(lambda: one.progress == other.progress == "Listing tools · 2")
-    background.cancel(one)
-    run = results.get(timeout=30)
-    assert (run.failure.cancelled, run.surface.status, run.surface.count(Kind.TOOL)) == (True, "partial", 2)
-    started = pids(one.traffic.entries() + other.traffic.entries())
-    assert len(alive(pids(other.traffic.entries()))) == 3
-    background.close()
+    with in_background() as start:
+        cancel_one, cancel_other = start(one, results.put), start(other, results.put)
+        wait_until(lambda: one.progress == other.progress == "Listing tools · 2")
+        cancel_one()
+        run = results.get(timeout=30)
+        assert (run.failure.cancelled, run.surface.status, run.surface.count(Kind.TOOL)) == (
+            True,
+            "partial",
+            2,
+        )
+        started = pids(one.traffic.entries() + other.traffic.entries())
+        assert len(alive(pids(other.traffic.entries()))) == 3
+    cancel_other()
+    start(Inspection(Launch(scripted())), results.put)()
     assert (len(started), alive(started), results.qsize()) == (6, [], 1)
+
+
+def test_a_busy_loop_keeps_no_caller_waiting_and_runs_cancelled_at_once_still_report():
+    busy, release, released, runs = threading.Event(), threading.Event(), [], []
+
+    def hold_the_loop(_):
+        busy.set()
+        released.append(release.wait(10))
+
+    with in_background() as start:
+        start(Inspection(Launch(scripted())), hold_the_loop)
+        assert busy.wait(30)
+        for _ in range(10):
+            start(Inspection(Launch(scripted("time.sleep(60)"))), runs.append)()
+        release.set()
+        wait_until(lambda: len(runs) == 10)
+        start(Inspection(Launch(scripted("time.sleep(60)"))), runs.append)
+    assert (released, [run.failure.cancelled for run in runs]) == ([True], [True] * 11)
+
+
+def test_an_error_in_a_background_callback_is_logged_and_ends_only_that_run(caplog):
+    results, inspection = queue.Queue(), Inspection(Launch(scripted(STUBBORN)))
+    with in_background() as start:
+        start(inspection, lambda _: 1 / 0)
+        wait_until(lambda: "ZeroDivisionError" in caplog.text)
+        assert alive(pids(inspection.traffic.entries())) == []
+        start(Inspection(Launch(scripted())), results.put)
+        assert results.get(timeout=30).surface.status == "ok"
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
@@ -140,7 +172,7 @@ try:
     inspect_all([inspection], print)
 except KeyboardInterrupt:
     print(*(each.summary.split()[-1] for each in inspection.traffic.entries()
-            if each.summary.startswith(("pid", "Started"))), *{{"httpx", "anyio"}} & set(sys.modules))
+            if each.summary.startswith(("pid", "Started"))), *{{"httpx"}} & set(sys.modules))
 """
     root = Path(__file__).parents[2]
     done = subprocess.run(
@@ -166,13 +198,10 @@ def test_the_gate_lets_others_past_hung_servers(monkeypatch):
     monkeypatch.setattr(start_gate, "_BUSY_AT_ONCE", 2)
     inspections = [Inspection(Launch(scripted(script))) for script in [*["time.sleep(60)"] * 4, ""]]
     runs = []
-
-    def finish(_, run):
-        runs.append(run)
+    with in_background() as start:
         for inspection in inspections:
-            inspection.cancel()
-
-    inspect_all(inspections, finish)
+            start(inspection, runs.append)
+        wait_until(lambda: runs)
     assert [run.surface.status for run in runs] == ["ok", *["failed"] * 4]
 
 
@@ -185,7 +214,7 @@ def test_the_gate_holds_back_while_servers_compute_and_that_wait_is_not_timed(mo
 
 
 def test_a_daemon_is_found_after_process_ids_have_wrapped_around():
-    family = processes.Family(2**30, "wrapped")
+    family = processes.ProcessTree(2**30, "wrapped")
     command = [sys.executable, "-uc", "import sys; print(); sys.stdin.read()"]
     marked = os.environ | {"M2H_RUN": "wrapped"}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=marked) as daemon:

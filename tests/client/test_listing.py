@@ -30,12 +30,12 @@ def test_only_the_closed_set_of_methods_can_be_sent():
     lists = {"tools/list", "prompts/list", "resources/list", "resources/templates/list"}
     notifications = {"notifications/initialized", "notifications/cancelled"}
     assert set(Method) == {"server/discover", "initialize", *notifications, *lists}
-    connection = StdioConnection(run_context.Journal(Launch(scripted())))
+    connection = StdioConnection(run_context.RunContext(Launch(scripted())))
     for method in ("tools/call", "prompts/get", "resources/read", "ping"):
         for sending in (connection.request(method, {}), connection.notify(method)):
             with pytest.raises(ValueError, match="is not a valid Method"):
                 asyncio.run(sending)
-    assert connection.journal.traffic.entries() == []
+    assert connection.context.traffic.entries() == []
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])
@@ -286,10 +286,9 @@ def test_a_request_amid_a_flood_is_still_answered():
 
 
 def test_an_answer_that_is_not_json_is_named_as_the_cause():
-    async def ask():
-        connection = StdioConnection(run_context.Journal(Launch(scripted())))
-        connection.pipe_data_received(1, b'Loading...{"jsonrpc":"2.0","id":1,"result":{}}\nDone\n')
-        return connection.silence("tools/list", 1).failure
-
-    failure = asyncio.run(ask())
+    script = """
+        garbled = b'Loading...{"jsonrpc":"2.0","id":1,"result":{}}\\nDone\\n'
+        server.on['tools/list'] = lambda m: write(garbled)
+    """
+    failure = inspect(scripted(script, timeout=1.5))[0].failure
     assert ("not valid JSON" in failure.cause, failure.output[:11]) == (True, "Loading...{")

@@ -8,6 +8,7 @@ import urllib.request
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+import anyio
 import keyring
 import pytest
 from hypothesis import given
@@ -244,9 +245,13 @@ def test_time_in_the_browser_is_not_the_servers(site, monkeypatch):
 
 def test_cancelling_while_the_browser_is_open_frees_the_port(site, monkeypatch):
     addresses, runs = [], []
-    monkeypatch.setattr(browser, "open_browser", lambda _: inspection.cancel())
-    inspection = Inspection(Launch(remote(site.url)), sign_in=addresses.append)
-    asyncio.run(inspection.run(runs.append))
+
+    async def cancel_in_the_browser():
+        with anyio.CancelScope() as scope:
+            monkeypatch.setattr(browser, "open_browser", lambda _: scope.cancel())
+            await Inspection(Launch(remote(site.url)), sign_in=addresses.append).run(runs.append)
+
+    anyio.run(cancel_in_the_browser)
     port = urlsplit(dict(parse_qsl(urlsplit(addresses[0]).query))["redirect_uri"]).port
     socket.create_server(("127.0.0.1", port)).close()
     assert runs[0].failure.cancelled

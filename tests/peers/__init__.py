@@ -1,9 +1,10 @@
 """Servers for tests to run against, and the shortest way to run one."""
 
-import asyncio
 import sys
 import textwrap
 from pathlib import Path
+
+import anyio
 
 from inspector.client.inspection import Inspection
 from inspector.servers.entry import Entry
@@ -30,6 +31,6 @@ def remote(url, *, transport="http", **fields):
 def inspect(entry, **options):
     """Run to the end. Gives the run and its traffic."""
     inspection, runs = Inspection(resolve(entry), **options), []
-    asyncio.run(inspection.run(runs.append))
+    anyio.run(inspection.run, runs.append)
     (run,) = runs
     return run, inspection.traffic.entries()

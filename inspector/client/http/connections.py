@@ -1,8 +1,9 @@
 """The two HTTP transports: Streamable HTTP, and the HTTP+SSE that it replaced."""
 
-import asyncio
 from collections.abc import Mapping
 from contextlib import aclosing, suppress
+
+import anyio
 
 from inspector.base.words import shortened
 from inspector.client.connection import Connection, Outgoing
@@ -10,7 +11,7 @@ from inspector.client.failures import RunFailed, SessionExpired, Unanswered, Una
 from inspector.client.framing import Event, Events
 from inspector.client.http.web import Response, Web, join, same_origin
 from inspector.client.protocol import MODERN, Method
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.servers.secrets import is_secret_name
 from inspector.surface.traffic import Channel
 
@@ -22,41 +23,41 @@ _RESUME_SECONDS = 0.25
 
 
 class _HttpConnection(Connection):
-    def __init__(self, journal: Journal, web: Web, headers: Mapping[str, str]) -> None:
-        super().__init__(journal)
-        self._web = web
-        self._url = journal.entry.url
-        self._headers = headers
+    def __init__(self, context: RunContext, web: Web, headers: Mapping[str, str]) -> None:
+        super().__init__(context)
+        self.web = web
+        self.url = context.entry.url
+        self.headers = headers
 
-    def _take_endpoint(self, stream_url: str, reference: str) -> None:
+    def take_endpoint(self, stream_url: str, reference: str) -> None:
         """The event with which an HTTP+SSE server says where to send messages."""
         raise _older_transport()
 
-    async def _read_events(self, response: Response, events: Events, request_id: int | None = None) -> None:
+    async def read_events(self, response: Response, events: Events, request_id: int | None = None) -> None:
         async with aclosing(response.pieces()) as pieces:
             async for piece in pieces:
                 arrived = events.feed(piece)
-                if not self._take_flood([event.data for event in arrived]):
+                if not self.take_flood([event.data for event in arrived]):
                     for event in arrived:
                         self._take_event(event, response.url, request_id)
 
     def _take_event(self, event: Event, stream_url: str, reply_to: int | None) -> None:
-        if event.name != b"message" or not self._receive(event.data, reply_to):
+        if event.name != b"message" or not self.receive(event.data, reply_to):
             name, data = (part.decode(errors="replace") for part in event)
-            shown = self.journal.masker.url(data) if name == "endpoint" else data
-            self.journal.traffic.add_unasked(Channel.HTTP, f"event: {name}", shown)
+            shown = self.context.masker.url(data) if name == "endpoint" else data
+            self.context.traffic.add_unasked(Channel.HTTP, f"event: {name}", shown)
             if name == "endpoint":
-                self._take_endpoint(stream_url, data.strip())
+                self.take_endpoint(stream_url, data.strip())
 
-    def _refusal(self, response: Response, body: bytes, asked: str) -> RunFailed:
+    def refusal(self, response: Response, body: bytes, asked: str) -> RunFailed:
         """Why a response that holds no answer is of no use."""
-        text = self.journal.masker.text(body.decode(errors="replace"))
+        text = self.context.masker.text(body.decode(errors="replace"))
         if text:
-            self.journal.traffic.add_unasked(Channel.HTTP, f"Body of {response.status_line}", text)
+            self.context.traffic.add_unasked(Channel.HTTP, f"Body of {response.status_line}", text)
         status, output = response.status, shortened(text.strip(), _BODY_SHOWN)
         cause = f"The server answered {asked} with {response.status_line}"
         if status in (401, 403):
-            return _unauthorized(response, output, self.journal.entry.headers)
+            return _unauthorized(response, output, self.context.entry.headers)
         if status in (429, 503):
             wait = response.headers.get("retry-after", "")
             when = (
@@ -90,19 +91,17 @@ class StreamableConnection(_HttpConnection):
         await super().close()
         if self._session:
             headers, self._session = self._all_headers(), ""
-            with suppress(RunFailed, TimeoutError):
-                async with (
-                    asyncio.timeout(_HURRIED_GOODBYE_SECONDS if hurry else _GOODBYE_SECONDS),
-                    self._web.open("DELETE", self._url, headers),
-                ):
+            seconds = _HURRIED_GOODBYE_SECONDS if hurry else _GOODBYE_SECONDS
+            with suppress(RunFailed), anyio.move_on_after(seconds):
+                async with self.web.open("DELETE", self.url, headers):
                     pass
 
     def _all_headers(self, **more: str) -> dict[str, str]:
         ours = {"MCP-Protocol-Version": self.version, "Mcp-Session-Id": self._session}
         ours |= {name.replace("_", "-"): value for name, value in more.items()}
-        return {**self._headers, **{name: value for name, value in ours.items() if value}}
+        return {**self.headers, **{name: value for name, value in ours.items() if value}}
 
-    async def _deliver(self, message: Outgoing) -> None:
+    async def deliver(self, message: Outgoing) -> None:
         data, method, request_id = message
         headers = self._all_headers(
             Accept=f"application/json, {_STREAM}",
@@ -111,8 +110,8 @@ class StreamableConnection(_HttpConnection):
         )
         events = Events()
         try:
-            async with self._web.open("POST", self._url, headers, data) as response:
-                self._url = response.url
+            async with self.web.open("POST", self.url, headers, data) as response:
+                self.url = response.url
                 if method is Method.INITIALIZE and response.ok:
                     self._session = response.headers.get("mcp-session-id", "")
                 if response.status == 404 and "Mcp-Session-Id" in headers:
@@ -120,92 +119,91 @@ class StreamableConnection(_HttpConnection):
                     raise SessionExpired("Session lost", cause, "Check whether it restarts, or has replicas.")
                 await self._read_answer(response, events, message)
         except Unanswered:
-            if not (self._awaits(request_id) and events.last_id and self.version != MODERN):
+            if not (self.awaits(request_id) and events.last_id and self.version != MODERN):
                 raise
             await self._resume(events, message)
         if method is Method.INITIALIZED and self._session:
-            self._spawn(self._listen())
+            self.spawn(self._listen)
 
     async def _read_answer(self, response: Response, events: Events, message: Outgoing) -> None:
         body = b""
         if not response.is_stream:
             body = await response.read()
             if response.status not in (401, 403, 429, 503):
-                self._receive(body, message.request_id, response.status)
+                self.receive(body, message.request_id, response.status)
         elif message.request_id:
-            await self._read_events(response, events, message.request_id)
-        if self._awaits(message.request_id):
-            raise self._refusal(response, body, str(message.method))
+            await self.read_events(response, events, message.request_id)
+        if self.awaits(message.request_id):
+            raise self.refusal(response, body, str(message.method))
 
     async def _resume(self, cut: Events, message: Outgoing) -> None:
         """A legacy server may close a stream early, and expects to be asked for the rest."""
         last_id, pause = cut.last_id, cut.retry_seconds
-        while self._awaits(message.request_id):
-            await asyncio.sleep(_RESUME_SECONDS if pause is None else max(pause, 0.01))
+        while self.awaits(message.request_id):
+            await anyio.sleep(_RESUME_SECONDS if pause is None else max(pause, 0.01))
             headers = self._all_headers(Accept=_STREAM, Last_Event_ID=last_id.decode(errors="replace"))
             events = Events()
-            async with self._web.open("GET", self._url, headers) as response:
+            async with self.web.open("GET", self.url, headers) as response:
                 if not response.is_stream:
-                    raise self._refusal(response, await response.read(), "the request to resume its stream")
+                    raise self.refusal(response, await response.read(), "the request to resume its stream")
                 with suppress(Unanswered):
-                    await self._read_events(response, events, message.request_id)
+                    await self.read_events(response, events, message.request_id)
             last_id, pause = events.last_id or last_id, events.retry_seconds or pause
 
     async def _listen(self) -> None:
         """A legacy server may put a question on this stream, and list nothing until it has the answer."""
-        async with self._web.open("GET", self._url, self._all_headers(Accept=_STREAM)) as response:
+        async with self.web.open("GET", self.url, self._all_headers(Accept=_STREAM)) as response:
             if response.is_stream:
-                await self._read_events(response, Events())
+                await self.read_events(response, Events())
 
 
 class SseConnection(_HttpConnection):
     transport = "sse"
 
-    def __init__(self, journal: Journal, web: Web, headers: Mapping[str, str]) -> None:
-        super().__init__(journal, web, headers)
+    def __init__(self, context: RunContext, web: Web, headers: Mapping[str, str]) -> None:
+        super().__init__(context, web, headers)
         self._endpoint = ""
-        self._opened = asyncio.Event()
+        self._opened = anyio.Event()
 
     async def open(self, seconds: float) -> None:
-        self._spawn(self._listen())
-        try:
-            async with asyncio.timeout(seconds):
-                await self._opened.wait()
-        except TimeoutError:
-            raise self.silence("the request for its event stream", seconds) from None
-        if self._broken:
-            raise self._broken
+        self.spawn(self._listen)
+        with anyio.move_on_after(seconds):
+            await self._opened.wait()
+        if not self._opened.is_set():
+            raise self.silence("the request for its event stream", seconds)
+        if self.broken:
+            raise self.broken
 
     async def _listen(self) -> None:
         try:
-            async with self._web.open("GET", self._url, {**self._headers, "Accept": _STREAM}) as response:
+            async with self.web.open("GET", self.url, {**self.headers, "Accept": _STREAM}) as response:
                 if not response.is_stream:
-                    raise self._refusal(response, await response.read(), "the request for its event stream")
-                await self._read_events(response, Events())
+                    raise self.refusal(response, await response.read(), "the request for its event stream")
+                await self.read_events(response, Events())
             raise Unanswered("Connection lost", "The server closed its event stream.", "Check its log.")
         except RunFailed as failure:
-            self._break(failure)
+            self.fail(failure)
         finally:
             self._opened.set()
 
-    def _take_endpoint(self, stream_url: str, reference: str) -> None:
+    def take_endpoint(self, stream_url: str, reference: str) -> None:
         endpoint = self._endpoint or join(stream_url, reference)
         if not same_origin(stream_url, endpoint):
             raise RunFailed(
                 "Endpoint elsewhere",
-                f"The server wants messages at {self.journal.masker.url(endpoint)}, which is another origin. "
+                f"The server wants messages at {self.context.masker.url(endpoint)}, which is another origin. "
                 "Nothing was sent there.",
                 "If you trust that host, use it in the server's URL.",
             )
         self._endpoint = endpoint
         self._opened.set()
 
-    async def _deliver(self, message: Outgoing) -> None:
-        headers = {**self._headers, "Content-Type": "application/json"}
-        async with self._web.open("POST", self._endpoint, headers, message.data) as response:
+    async def deliver(self, message: Outgoing) -> None:
+        headers = {**self.headers, "Content-Type": "application/json"}
+        async with self.web.open("POST", self._endpoint, headers, message.data) as response:
             body = await response.read()
             if not response.ok:
-                raise self._refusal(response, body, str(message.method))
+                raise self.refusal(response, body, str(message.method))
 
 
 def _older_transport() -> Unanswered:

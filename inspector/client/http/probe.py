@@ -7,17 +7,17 @@ from inspector.client.handshake import Greeting, greet_legacy, offer_initialize
 from inspector.client.http.connections import SseConnection, StreamableConnection
 from inspector.client.http.web import Web
 from inspector.client.protocol import METHOD_NOT_FOUND, MODERN, MODERN_ERRORS, Method, Reply
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.surface.jsontext import as_object
 
 _NO_SUCH_ENDPOINT = (400, 404, 405)
 
 
 class RemoteOpener:
-    def __init__(self, journal: Journal) -> None:
-        self.web = Web(journal)
-        self.headers = journal.entry.headers
-        self._journal = journal
+    def __init__(self, context: RunContext) -> None:
+        self.web = Web(context)
+        self.headers = context.entry.headers
+        self._context = context
         self._connections: list[Connection] = []
 
     async def close(self, *, hurry: bool) -> None:
@@ -30,67 +30,67 @@ class RemoteOpener:
     async def start_over(self, token: str) -> None:
         """Forget what was learnt without the token, so that the surface does not tell how we came by it."""
         await self.close(hurry=True)
-        self.headers = {**self._journal.entry.headers, "Authorization": f"Bearer {token}"}
-        self._journal.decision.clear()
-        self._journal.problems.clear()
-        self._journal.signed_in = True
+        self.headers = {**self._context.entry.headers, "Authorization": f"Bearer {token}"}
+        self._context.decision.clear()
+        self._context.problems.clear()
+        self._context.signed_in = True
 
     async def greet(self) -> Greeting:
-        journal = self._journal
-        if journal.entry.transport != "sse" or journal.entry.era == "modern":
+        context = self._context
+        if context.entry.transport != "sse" or context.entry.era == "modern":
             return await self._greet_streamable()
-        journal.decide("The server is set to HTTP+SSE, so the client asked for its event stream.")
+        context.decide("The server is set to HTTP+SSE, so the client asked for its event stream.")
         try:
-            connection = await self._open_sse(journal.patience)
+            connection = await self._open_sse(context.patience)
         except (Unanswered, TimedOut) as first:
-            journal.decide("That brought no endpoint, so the client tried Streamable HTTP.")
+            context.decide("That brought no endpoint, so the client tried Streamable HTTP.")
             try:
                 greeting = await self._greet_streamable()
             except Unanswered:
                 raise first from None
             if greeting.connection.transport == "sse":  # It was only slow.
-                del journal.decision[1:-1]
+                del context.decision[1:-1]
             return greeting
         return await greet_legacy(connection, await offer_initialize(connection))
 
     async def _open_sse(self, seconds: float) -> SseConnection:
-        self._connections.append(connection := SseConnection(self._journal, self.web, self.headers))
+        self._connections.append(connection := SseConnection(self._context, self.web, self.headers))
         await connection.open(seconds)
         return connection
 
     async def _greet_streamable(self) -> Greeting:
-        journal, era = self._journal, self._journal.entry.era
-        self._connections.append(connection := StreamableConnection(journal, self.web, self.headers))
+        context, era = self._context, self._context.entry.era
+        self._connections.append(connection := StreamableConnection(context, self.web, self.headers))
         if era == "legacy":
-            journal.decide("The era is fixed to legacy, so the client did not probe.")
+            context.decide("The era is fixed to legacy, so the client did not probe.")
             return await self._greet_legacy(connection)
-        journal.decide("The client opened with a modern tools/list, which cannot harm an older server.")
+        context.decide("The client opened with a modern tools/list, which cannot harm an older server.")
         try:
             reply = await connection.request(Method.TOOLS, {})
         except (Unanswered, TimedOut) as failure:
             if era == "modern":
                 raise
-            journal.decide("That brought no JSON-RPC answer, so the client sent initialize.")
+            context.decide("That brought no JSON-RPC answer, so the client sent initialize.")
             if isinstance(failure, Unanswered):
                 return await self._greet_legacy(connection)
             try:
-                return await self._greet_legacy(connection, journal.patience)
+                return await self._greet_legacy(connection, context.patience)
             except TimedOut:
                 raise failure from None
         if _is_modern(reply):
             kind = f"the modern {reply.outline}" if reply.error is not None else "a modern result"
-            journal.decide(f"The server answered with {kind}: it is modern.")
+            context.decide(f"The server answered with {kind}: it is modern.")
             return await _greet_modern(connection, reply)
         if era == "modern":
             cause = f"The server answered a modern tools/list with {reply.outline} of the legacy kind."
             raise RunFailed("Not a modern server", cause, "The era is fixed to modern. Try auto.")
-        journal.decide(
+        context.decide(
             f"The server answered with {reply.outline} of no modern kind, so it was sent initialize."
         )
         return await self._greet_legacy(connection)
 
     async def _greet_legacy(self, connection: Connection, seconds: float = 0) -> Greeting:
-        journal = self._journal
+        context = self._context
         first: RunFailed
         try:
             reply = await offer_initialize(connection, seconds=seconds)
@@ -99,16 +99,16 @@ class RemoteOpener:
                 raise
             first = failure
         else:
-            if handshake.is_modern_only(reply) and journal.entry.era == "auto":
-                journal.decide(f"The server refused it and named {MODERN}: it is modern after all.")
+            if handshake.is_modern_only(reply) and context.entry.era == "auto":
+                context.decide(f"The server refused it and named {MODERN}: it is modern after all.")
                 connection.version = MODERN
                 return await _greet_modern(connection, await connection.request(Method.TOOLS, {}))
             if reply.status not in _NO_SUCH_ENDPOINT or reply.code in MODERN_ERRORS or reply.offered:
                 return await greet_legacy(connection, reply)
-            first = handshake.refused(journal, Method.INITIALIZE, reply)
-        journal.decide("The address does not take initialize, so the client tried the HTTP+SSE transport.")
+            first = handshake.refused(context, Method.INITIALIZE, reply)
+        context.decide("The address does not take initialize, so the client tried the HTTP+SSE transport.")
         try:
-            older = await self._open_sse(journal.timeout)
+            older = await self._open_sse(context.timeout)
         except (Unanswered, TimedOut):
             raise first from None
         return await greet_legacy(older, await offer_initialize(older))
@@ -120,17 +120,17 @@ def _is_modern(reply: Reply) -> bool:
 
 
 async def _greet_modern(connection: Connection, tools: Reply) -> Greeting:
-    journal = connection.journal
+    context = connection.context
     tools = await handshake.retry_if_asked(connection, Method.TOOLS, tools)
     if handshake.needs_other_version(tools):
         return await handshake.step_down(connection, tools)
     try:
         discovery = await connection.request(Method.DISCOVER, {})
         if discovery.error is not None:
-            raise handshake.refused(journal, Method.DISCOVER, discovery)
+            raise handshake.refused(context, Method.DISCOVER, discovery)
     except RunFailed as failure:
         if tools.error is not None or isinstance(failure, Unauthorized):
             raise
-        journal.problem("result-incomplete", f"{failure} So only its tools are known.")
+        context.problem("result-incomplete", f"{failure} So only its tools are known.")
         return Greeting(connection, "modern", MODERN, first_tools=tools)
     return handshake.greet_modern(connection, discovery)._replace(first_tools=tools)

@@ -1,6 +1,5 @@
 """HTTP for one run: recorded, bounded, and never redirected to another origin. Only this imports httpx."""
 
-import asyncio
 import ipaddress
 import os
 import socket
@@ -12,12 +11,14 @@ from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
+import anyio
+import anyio.lowlevel
 import httpx
 
 from inspector import __version__
 from inspector.base.limits import MESSAGE_BYTES
 from inspector.client.failures import MessageTooLarge, RedirectedElsewhere, RunFailed, Unanswered
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.surface.traffic import Channel
 
 _REDIRECTS = 10
@@ -42,7 +43,7 @@ class _Inflater:
 
 
 class Response:
-    def __init__(self, response: httpx.Response, url: str, journal: Journal) -> None:
+    def __init__(self, response: httpx.Response, url: str, context: RunContext) -> None:
         self.url = url
         self.status = response.status_code
         self.status_line = f"HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
@@ -51,7 +52,7 @@ class Response:
         self.ok = response.is_success
         self.is_stream = self.ok and self.media_type == "text/event-stream"
         self._response = response
-        self._journal = journal
+        self._context = context
 
     async def pieces(self) -> AsyncGenerator[bytes, None]:
         """The body, decompressed a little at a time: httpx would inflate a bomb in one call."""
@@ -59,9 +60,9 @@ class Response:
         inflater = _Inflater()
         async for raw in self._response.aiter_raw():
             for piece in inflater.feed(raw) if is_compressed else [raw]:
-                self._journal.count_received(len(piece))
+                self._context.count_received(len(piece))
                 yield piece
-                await asyncio.sleep(0)
+                await anyio.lowlevel.checkpoint()  # Other runs get their turn while a large body inflates.
 
     async def read(self, limit: int = MESSAGE_BYTES) -> bytes:
         body = bytearray()
@@ -74,8 +75,8 @@ class Response:
 
 
 class Web:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
         self._pools: dict[tuple[str, str | None], httpx.AsyncHTTPTransport] = {}
 
     async def close(self) -> None:
@@ -91,7 +92,7 @@ class Web:
                 response = await self._send(method, httpx.URL(url), headers, body)
                 try:
                     if not response.has_redirect_location:
-                        yield Response(response, url, self._journal)
+                        yield Response(response, url, self._context)
                         return
                 finally:
                     await response.aclose()
@@ -105,7 +106,7 @@ class Web:
         if not same_origin(url, target):
             raise RedirectedElsewhere(
                 "Redirected elsewhere",
-                f"The server redirects to {self._journal.masker.url(target)}, which is another origin. "
+                f"The server redirects to {self._context.masker.url(target)}, which is another origin. "
                 "Nothing was sent there.",
                 "If you trust that address, use it as the server's URL.",
             )
@@ -123,7 +124,7 @@ class Web:
             fields[name] = value.strip()
         fields["Accept-Encoding"] = "gzip"  # Headers copied from a browser offer what we cannot read.
         request = httpx.Request(method, url, headers=fields, content=body or None)
-        traffic, line = self._journal.traffic, f"{method} {self._journal.masker.url(str(url))}"
+        traffic, line = self._context.traffic, f"{method} {self._context.masker.url(str(url))}"
         sent = traffic.add(Channel.HTTP, line, self._head(line, request.headers), outgoing=True)
         response = await self._pool(url).handle_async_request(request)
         line = f"{response.http_version} {response.status_code} {response.reason_phrase}"
@@ -134,11 +135,11 @@ class Web:
 
     def basic(self, user: str, password: str) -> str:
         credential = b64encode(f"{user}:{password}".encode()).decode()
-        self._journal.masker.add(credential)
+        self._context.masker.add(credential)
         return f"Basic {credential}"
 
     def _head(self, first_line: str, headers: httpx.Headers) -> str:
-        masker, lines = self._journal.masker, [first_line]
+        masker, lines = self._context.masker, [first_line]
         for raw_name, raw_value in headers.raw:
             name, value = raw_name.decode(errors="replace"), raw_value.decode(errors="replace")
             is_public = name.lower().startswith(_PUBLIC_HEADERS)
@@ -158,7 +159,7 @@ class Web:
 
     @contextmanager
     def _explained(self, url: str) -> Iterator[None]:
-        shown = self._journal.masker.url(url)
+        shown = self._context.masker.url(url)
         try:
             yield
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
@@ -241,12 +242,11 @@ def _trust_with(certificates: str) -> ssl.SSLContext:
 
 def _unreachable(url: str, error: BaseException, *, proxied: bool) -> RunFailed:
     root = error
-    while (
-        deeper := root.exceptions[0]
-        if isinstance(root, ExceptionGroup)
-        else root.__cause__ or root.__context__
-    ):
-        if isinstance(root, ssl.SSLError):
+    while not isinstance(root, ssl.SSLError):
+        deeper = (
+            root.exceptions[0] if isinstance(root, ExceptionGroup) else root.__cause__ or root.__context__
+        )
+        if not deeper:
             break
         root = deeper
     if isinstance(root, ssl.SSLCertVerificationError):

@@ -1,13 +1,13 @@
 """Answering a server's refusals with the least trouble: a kept token, then a refresh, then the browser."""
 
-import asyncio
 import json
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import quote_plus, urlencode
+
+import anyio
+import anyio.to_thread
 
 from inspector.client.failures import RedirectedElsewhere, Unauthorized
 from inspector.client.http.web import Web, same_origin, without_credentials
@@ -15,7 +15,7 @@ from inspector.client.oauth import browser, grants, store
 from inspector.client.oauth.discovery import Authority, discover, read_challenge
 from inspector.client.oauth.grants import Consent, Grant
 from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.servers.secrets import MASK, in_text, masked
 from inspector.surface import jsontext
 from inspector.surface.jsontext import Json
@@ -33,9 +33,9 @@ _SECRET_FIELDS = (
 class Authorizer:
     """Serves one run, and tries nothing twice."""
 
-    def __init__(self, journal: Journal, web: Web, sign_in: Callable[[str], None] | None) -> None:
-        self._journal, self._web, self._sign_in = journal, web, sign_in
-        self._url, self._settings = journal.entry.url, journal.entry.oauth
+    def __init__(self, context: RunContext, web: Web, sign_in: Callable[[str], None] | None) -> None:
+        self._context, self._web, self._sign_in = context, web, sign_in
+        self._url, self._settings = context.entry.url, context.entry.oauth
         self._grant: Grant | None = None
         self._has_loaded = self._has_refreshed = False
         self._sign_ins = 0
@@ -109,12 +109,12 @@ class Authorizer:
             redirect = browser.redirect_address(listener)
             client = await self._drive(grants.register(authority, self._settings, redirect, scopes))
             consent = Consent(authority, client, redirect)
-            self._journal.progress = "Waiting for the browser"
-            self._journal.traffic.add(Channel.HTTP, "Browser opened", consent.address, outgoing=True)
+            self._context.progress = "Waiting for the browser"
+            self._context.traffic.add(Channel.HTTP, "Browser opened", consent.address, outgoing=True)
             tell(consent.address)
             browser.open_browser(consent.address)
             returned = await browser.await_return(listener, consent.state)
-        self._journal.traffic.add(Channel.HTTP, "Browser returned", f"{redirect}?{self._as_form(returned)}")
+        self._context.traffic.add(Channel.HTTP, "Browser returned", f"{redirect}?{self._as_form(returned)}")
         return await self._drive(consent.redeem(returned))
 
     async def _keep(self, grant: Grant, step: str) -> str:
@@ -123,9 +123,9 @@ class Authorizer:
 
     def _use(self, grant: Grant, step: str) -> str:
         self._grant = grant
-        self._journal.steps.append(step)
-        if store.is_only_in_memory(self._url) and store.NOT_KEPT not in self._journal.notes:
-            self._journal.notes.append(store.NOT_KEPT)
+        self._context.steps.append(step)
+        if store.is_only_in_memory(self._url) and store.NOT_KEPT not in self._context.notes:
+            self._context.notes.append(store.NOT_KEPT)
         return grant.access_token
 
     async def _drive(self, steps: Steps[_T]) -> _T:
@@ -138,9 +138,9 @@ class Authorizer:
             return result
 
     async def _answer(self, ask: Ask) -> Answer:
-        journal, headers, body = self._journal, {"Accept": "application/json"}, ""
+        context, headers, body = self._context, {"Accept": "application/json"}, ""
         if same_origin(ask.url, self._url):  # A gateway in front of the server may need them.
-            own = journal.entry.headers.items()
+            own = context.entry.headers.items()
             headers = {name: value for name, value in own if name.lower() != "authorization"} | headers
         if ask.basic:
             headers["Authorization"] = self._web.basic(*ask.basic)
@@ -149,18 +149,18 @@ class Authorizer:
                 "application/x-www-form-urlencoded",
                 urlencode(ask.form, errors="replace"),
             )
-            journal.traffic.add(Channel.HTTP, "OAuth request", self._as_form(ask.form), outgoing=True)
+            context.traffic.add(Channel.HTTP, "OAuth request", self._as_form(ask.form), outgoing=True)
         elif ask.json:
             headers["Content-Type"], body = "application/json", json.dumps(ask.json)
-            journal.traffic.add(Channel.HTTP, "OAuth request", body, outgoing=True)
+            context.traffic.add(Channel.HTTP, "OAuth request", body, outgoing=True)
         try:
-            async with (
-                asyncio.timeout(journal.timeout),
-                self._web.open("POST" if body else "GET", ask.url, headers, body.encode()) as response,
-            ):
-                text = (await response.read()).decode(errors="replace")
+            with anyio.fail_after(context.timeout):
+                async with self._web.open(
+                    "POST" if body else "GET", ask.url, headers, body.encode()
+                ) as response:
+                    text = (await response.read()).decode(errors="replace")
         except TimeoutError:
-            raise SignInFailed(f"{ask.url} gave no answer within {journal.timeout:g} s.") from None
+            raise SignInFailed(f"{ask.url} gave no answer within {context.timeout:g} s.") from None
         except RedirectedElsewhere:
             if body:
                 raise
@@ -174,17 +174,17 @@ class Authorizer:
             document = {}
         hidden = self._hide(document)
         if text:
-            masker = self._journal.masker
+            masker = self._context.masker
             shown = masker.text(jsontext.compact(hidden) if document else text)[:_TEXT_SHOWN]
             # Tokens also come as a form, or in a nested object, where their names give them away.
-            self._journal.traffic.add(Channel.HTTP, "OAuth answer", in_text(shown, masked))
+            self._context.traffic.add(Channel.HTTP, "OAuth answer", in_text(shown, masked))
         return document
 
     def _hide(self, fields: Mapping[str, Json]) -> dict[str, Json]:
         """Learn the secrets among the fields, and give the fields without them."""
         secrets = {key: value for key in _SECRET_FIELDS if isinstance(value := fields.get(key), str)}
         for secret in secrets.values():
-            self._journal.masker.add(secret)
+            self._context.masker.add(secret)
         return {**fields, **dict.fromkeys(secrets, MASK)}
 
     def _as_form(self, fields: Mapping[str, str]) -> str:
@@ -192,8 +192,5 @@ class Authorizer:
 
 
 async def _off_loop(work: Callable[[], _T]) -> _T:
-    """A keyring may wait for its password. Unlike the loop's own threads, this one does not delay an exit."""
-    outcome: Future[_T] = Future()
-    outcome.set_running_or_notify_cancel()
-    threading.Thread(target=lambda: outcome.set_result(work()), daemon=True).start()
-    return await asyncio.wrap_future(outcome)
+    """A keyring may wait for its password, which must hold up neither other runs nor a cancellation."""
+    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

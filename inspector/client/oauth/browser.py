@@ -1,14 +1,17 @@
 """Sending the user to the browser, and hearing of their return on loopback."""
 
-import asyncio
 import hmac
 import os
 import socket
 import subprocess
 import sys
 import threading
-from typing import cast
+from contextlib import suppress
 from urllib.parse import parse_qsl
+
+import anyio
+from anyio.abc import SocketListener, SocketStream
+from anyio.streams.buffered import BufferedByteReceiveStream
 
 from inspector.client.oauth.steps import SignInFailed
 
@@ -45,53 +48,41 @@ def redirect_address(listener: socket.socket) -> str:
 
 async def await_return(listener: socket.socket, state: str) -> dict[str, str]:
     """The query of the first visit that brings our `state`. Any other visit is turned away."""
-    loop = asyncio.get_running_loop()
-    returned: asyncio.Future[dict[str, str]] = loop.create_future()
-    visits: set[asyncio.BaseTransport] = set()
-    server = await loop.create_server(lambda: _Visit(state, returned, visits), sock=listener)
-    try:
-        async with asyncio.timeout(_WAIT_SECONDS):
-            return await returned
-    except TimeoutError:
-        cause = f"The browser did not come back within {_WAIT_SECONDS // 60} minutes."
-        raise SignInFailed(cause, "Sign in again.") from None
-    finally:
-        server.close()
-        for visit in list(visits):  # Browsers open spare connections.
-            visit.close()
+    returned: dict[str, str] = {}
 
+    async def answer(visit: SocketStream) -> None:
+        async with visit:
+            # Browsers open spare connections, and close them unused.
+            with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound, anyio.BrokenResourceError):
+                head = await BufferedByteReceiveStream(visit).receive_until(b"\r\n\r\n", _LONGEST_REQUEST)
+                fields = _query(head)
+                if returned or not hmac.compare_digest(fields.get("state", "").encode(), state.encode()):
+                    await _reply(
+                        visit, "400 Bad Request", "This is not the sign-in that M2H Inspector is waiting for."
+                    )
+                    return
+                returned.update(fields)
+                await _reply(visit, "200 OK", "You can close this tab and return to M2H Inspector.")
+        if returned:
+            waiting.cancel()
 
-class _Visit(asyncio.Protocol):
-    def __init__(
-        self, state: str, returned: asyncio.Future[dict[str, str]], visits: set[asyncio.BaseTransport]
-    ) -> None:
-        self._state, self._returned, self._visits = state, returned, visits
-        self._request = b""
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        self._visits.add(transport)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._visits.discard(self._transport)
-
-    def data_received(self, data: bytes) -> None:
-        self._request += data
-        if b"\r\n\r\n" not in self._request and len(self._request) < _LONGEST_REQUEST:
-            return
-        target = self._request.decode(errors="replace").removeprefix("GET ").partition(" ")[0]
-        path, _, query = target.partition("?")
-        fields = dict(parse_qsl(query, keep_blank_values=True))
-        is_ours = path == _PATH and hmac.compare_digest(
-            fields.get("state", "").encode(), self._state.encode()
+    with anyio.move_on_after(_WAIT_SECONDS) as waiting:
+        async with await SocketListener.from_socket(listener) as server:
+            await server.serve(answer)
+    if not returned:
+        raise SignInFailed(
+            f"The browser did not come back within {_WAIT_SECONDS // 60} minutes.", "Sign in again."
         )
-        if is_ours and not self._returned.done():
-            self._returned.set_result(fields)
-            self._reply("200 OK", "You can close this tab and return to M2H Inspector.")
-        else:
-            self._reply("400 Bad Request", "This is not the sign-in that M2H Inspector is waiting for.")
+    return returned
 
-    def _reply(self, status: str, text: str) -> None:
-        head = f"HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {len(text)}\r\n"
-        self._transport.write(f"{head}Cache-Control: no-store\r\nConnection: close\r\n\r\n{text}".encode())
-        self._transport.close()
+
+def _query(head: bytes) -> dict[str, str]:
+    """Empty unless the request is for our path."""
+    target = head.decode(errors="replace").removeprefix("GET ").partition(" ")[0]
+    path, _, query = target.partition("?")
+    return dict(parse_qsl(query, keep_blank_values=True)) if path == _PATH else {}
+
+
+async def _reply(visit: SocketStream, status: str, text: str) -> None:
+    head = f"HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {len(text)}\r\n"
+    await visit.send(f"{head}Cache-Control: no-store\r\nConnection: close\r\n\r\n{text}".encode())

@@ -40,13 +40,13 @@ _USUAL_FOLDERS = (
 )
 
 
-class Command(NamedTuple):
+class Invocation(NamedTuple):
     words: list[str]
     env: dict[str, str]
     cwd: str | None
 
 
-def prepare(entry: Entry) -> Command:
+def prepare(entry: Entry) -> Invocation:
     cwd = os.path.expanduser(entry.cwd)  # noqa: PTH111 (Path raises for an unknown user)
     if cwd and not os.path.isdir(cwd):  # noqa: PTH112 (Path raises for a name too long)
         raise RunFailed(
@@ -57,14 +57,14 @@ def prepare(entry: Entry) -> Command:
     program = os.path.expanduser(entry.command)  # noqa: PTH111
     if os.sep in program or "/" in program:
         path = Path(cwd, program).absolute()
-        return Command([_program_in(path.parent, path.name) or str(path), *entry.args], env, cwd or None)
+        return Invocation([_program_in(path.parent, path.name) or str(path), *entry.args], env, cwd or None)
     own_path = _folders(env.get("PATH", ""))
     folders = list(dict.fromkeys([*own_path, *_folders(os.environ.get("PATH", "")), *_usual_folders()]))
     for folder in folders:
         if found := _program_in(Path(cwd, folder).absolute(), program):
             if folder not in own_path:  # `npx` needs the `node` beside it.
                 env["PATH"] = os.pathsep.join([*own_path, folder])
-            return Command([found, *entry.args], env, cwd or None)
+            return Invocation([found, *entry.args], env, cwd or None)
     advice = "Install it, or give its full path as the command."
     if " " in program:
         advice = "The command is the program alone. Put the words after it in the arguments."

@@ -1,23 +1,26 @@
 """The stdio transport: a child process, one message to a line."""
 
-import asyncio
 import signal
 from codecs import BOM_UTF8
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import groupby
-from typing import cast
+
+import anyio
+import anyio.lowlevel
+from anyio.abc import ByteReceiveStream, Process
 
 from inspector.base.words import shortened
 from inspector.client.connection import Connection, Outgoing
 from inspector.client.failures import Ended, RunFailed, TimedOut, as_run_failure
 from inspector.client.framing import Lines
-from inspector.client.run_context import Journal
+from inspector.client.run_context import RunContext
 from inspector.client.stdio import processes
-from inspector.client.stdio.command import Command, prepare
+from inspector.client.stdio.command import prepare
 from inspector.surface.traffic import Channel
 
-_STDIN, _STDOUT, _STDERR = range(3)
+_READ_BYTES = 256 * 1024
 _LONGEST_STDERR_LINE = 1024 * 1024
 _LONGEST_SECRET = 64 * 1024
 _LAST_LINES, _LAST_CHARACTERS = 20, 2_000
@@ -32,68 +35,62 @@ _MUTE_SECONDS = 1.0
 """How long after its stdout closes we wait to learn a server's exit code."""
 
 
-class StdioConnection(Connection, asyncio.SubprocessProtocol):
+class StdioConnection(Connection):
     transport = "stdio"
+    _process: Process
 
-    def __init__(self, journal: Journal) -> None:
-        super().__init__(journal)
-        self._lines = {_STDOUT: Lines(), _STDERR: Lines()}
+    def __init__(self, context: RunContext) -> None:
+        super().__init__(context)
+        self._stdout, self._stderr = Lines(), Lines()
         self._last = {channel: deque[str](maxlen=_LAST_LINES) for channel in (Channel.STDERR, Channel.STDOUT)}
         self._garbled = b""
         """The last line that looked like a message and could not be read."""
-        self._starting: asyncio.Task[RunFailed | None] | None = None
-        self._process: asyncio.SubprocessTransport | None = None
-        self._family: processes.Family | None = None
-        self._exited = asyncio.Event()
-        self._finished = asyncio.Event()
+        self._tree: processes.ProcessTree | None = None
+        self._finished = anyio.Event()
 
     async def open(self) -> None:
-        # Cancelled halfway, asyncio would kill the child alone and lose track of its group.
-        self._starting = asyncio.create_task(self._start(prepare(self.journal.entry)))
-        if failure := await asyncio.shield(self._starting):
-            raise failure
-
-    async def _start(self, command: Command) -> RunFailed | None:
+        invocation = prepare(self.context.entry)
         try:
-            self._process, self._family = await processes.start(command, self)
-        except RunFailed as failure:
-            return failure
+            # Cancelled halfway, the start would kill the child alone and lose track of its descendants.
+            with anyio.CancelScope(shield=True):
+                self._process, self._tree = await processes.start(invocation)
         except (OSError, ValueError) as error:
-            return _cannot_start(command.words[0], error)
-        return None
+            raise _cannot_start(invocation.words[0], error) from error
+        started = f"Started process {self._process.pid}"
+        self.context.traffic.add(Channel.PROCESS, started, f"{started}: {self.context.address}")
+        self.spawn(self._watch).shield = True  # What a cancelled server says as it goes is recorded too.
 
     async def close(self, *, hurry: bool = False) -> None:
-        if self._starting:
-            await asyncio.wait([self._starting])
-        process, family, self._family = self._process, self._family, None
-        if not process or not family:
+        tree, self._tree = self._tree, None
+        if not tree:
             return
-        try:
-            await super().close()
-            family.take_census()
-            self._stdin().close()
-            if not hurry:
-                await _wait(self._exited, _EXIT_SECONDS)
-                family.take_census()
-            family.end(force=False)
-            await self._wait_for(family, _TERMINATE_SECONDS)
-        finally:
-            family.end(force=True)
+        assert self._process.stdin
+        with anyio.CancelScope(shield=True):
             try:
-                await self._wait_for(family, _KILL_SECONDS)
+                await anyio.lowlevel.checkpoint()  # Lets a message that was sent just now reach the pipe.
+                tree.take_census()
+                await self._process.stdin.aclose()
+                if not hurry:
+                    with anyio.move_on_after(_EXIT_SECONDS):
+                        await self._process.wait()
+                    tree.take_census()
+                tree.end(force=False)
+                await self._wait_for(tree, _TERMINATE_SECONDS)
             finally:
-                process.close()
-        await _wait(self._finished, _DRAIN_SECONDS)
+                tree.end(force=True)
+                await self._wait_for(tree, _KILL_SECONDS)
+                with anyio.move_on_after(2 * _DRAIN_SECONDS):
+                    await self._finished.wait()
+                await super().close()
 
-    async def _wait_for(self, family: processes.Family, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._exited.wait()
-                while family.is_alive():  # noqa: ASYNC110 (only a parent is told of an exit)
-                    await asyncio.sleep(0.005)
+    async def _wait_for(self, tree: processes.ProcessTree, seconds: float) -> None:
+        with anyio.move_on_after(seconds):
+            await self._process.wait()
+            while tree.is_alive():  # noqa: ASYNC110 (only a parent is told of an exit)
+                await anyio.sleep(0.005)
 
     def last_words(self) -> str:
-        unfinished = self.journal.masker.text(self._lines[_STDERR].peek().decode(errors="replace"))
+        unfinished = self.context.masker.text(self._stderr.peek().decode(errors="replace"))
         stderr = "\n".join([*self._last[Channel.STDERR], unfinished]).strip()
         return (stderr or "\n".join(self._last[Channel.STDOUT]).strip())[-_LAST_CHARACTERS:]
 
@@ -105,65 +102,78 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
             f"The server gave no valid answer to {awaited} within the time limit of {seconds:g} s. "
             "It wrote a message on a line that is not valid JSON.",
             "The server must write each message as one line of stdout, and all else to stderr.",
-            shortened(self.journal.masker.text(self._garbled.decode(errors="replace")), _LAST_CHARACTERS),
+            shortened(self.context.masker.text(self._garbled.decode(errors="replace")), _LAST_CHARACTERS),
         )
 
-    async def _deliver(self, message: Outgoing) -> None:
-        if not self._stdin().is_closing():
-            self._stdin().write(message.data + b"\n")
+    async def deliver(self, message: Outgoing) -> None:
+        assert self._process.stdin
+        # If the server has gone, `_watch` says how.
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):
+            await self._process.stdin.send(message.data + b"\n")
 
-    def _stdin(self) -> asyncio.WriteTransport:
-        assert self._process
-        return cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._process = cast(asyncio.SubprocessTransport, transport)
-        started = f"Started process {self._process.get_pid()}"
-        self.journal.traffic.add(Channel.PROCESS, started, f"{started}: {self.journal.address}")
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        try:
-            if fd == _STDERR:
-                lines = self._lines[fd].feed(data)
-                if self._lines[fd].unfinished > _LONGEST_STDERR_LINE:
-                    lines.append(self._break_long_line())
-                self._record(Channel.STDERR, lines)
-            elif not self._broken:
-                self._read_stdout(self._lines[fd].feed(data))
-        except Exception as error:
-            self._break(as_run_failure(error))
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd != _STDIN and self._lines[fd].unfinished:
-            self.pipe_data_received(fd, b"\n")
-        if fd == _STDOUT:
-            self._end_within(_MUTE_SECONDS)
-
-    def process_exited(self) -> None:
-        self.journal.traffic.add(Channel.PROCESS, _sentence(self._ending()))
-        self._exited.set()
-        self._end_within(_DRAIN_SECONDS)
-
-    def connection_lost(self, exc: Exception | None) -> None:
+    async def _watch(self) -> None:
+        """Read both pipes until the process has exited, and then fail whatever still waits for it."""
+        async with anyio.create_task_group() as readers:
+            readers.start_soon(self._read_stdout)
+            readers.start_soon(self._read, self._process.stderr, self._stderr, self._take_stderr)
+            await self._process.wait()
+            self.context.traffic.add(Channel.PROCESS, _sentence(self._ending()))
+            readers.cancel_scope.deadline = anyio.current_time() + _DRAIN_SECONDS
+        self._end()
+        await self._process.aclose()
         self._finished.set()
+
+    async def _read_stdout(self) -> None:
+        await self._read(self._process.stdout, self._stdout, self._take_stdout)
+        with anyio.move_on_after(_MUTE_SECONDS):
+            await self._process.wait()
+            return
         self._end()
 
+    async def _read(
+        self, pipe: ByteReceiveStream | None, lines: Lines, take: Callable[[bytes], None]
+    ) -> None:
+        """Reads on after a failure, so that a full pipe does not keep the server from exiting."""
+
+        def feed(data: bytes) -> None:
+            try:
+                take(data)
+            except Exception as error:
+                self.fail(as_run_failure(error))
+
+        try:
+            with suppress(anyio.EndOfStream, OSError):
+                while pipe:
+                    feed(await pipe.receive(_READ_BYTES))
+        finally:
+            if lines.unfinished:
+                feed(b"\n")
+
+    def _take_stderr(self, data: bytes) -> None:
+        lines = self._stderr.feed(data)
+        if self._stderr.unfinished > _LONGEST_STDERR_LINE:
+            lines.append(self._break_long_line())
+        self._record(Channel.STDERR, lines)
+
     def _break_long_line(self) -> bytes:
-        """Its end stays behind, since that may be the first part of a secret."""
-        text = self._lines[_STDERR].flush().decode(errors="surrogateescape")
-        line = self.journal.masker.text(text).encode(errors="surrogateescape")
-        self._lines[_STDERR].feed(line[-_LONGEST_SECRET:])
+        """Take most of the unfinished line. Its end is kept back, as a secret may begin there."""
+        text = self._stderr.flush().decode(errors="surrogateescape")
+        line = self.context.masker.text(text).encode(errors="surrogateescape")
+        self._stderr.feed(line[-_LONGEST_SECRET:])
         return line[:-_LONGEST_SECRET]
 
-    def _read_stdout(self, lines: list[bytes]) -> None:
-        if self._take_flood(lines):
+    def _take_stdout(self, data: bytes) -> None:
+        if self.broken:
+            return
+        lines = self._stdout.feed(data)
+        if self.take_flood(lines):
             return
         for promising, group in groupby(lines, _may_be_message):
             if not promising:
                 self._record_stray(list(group))
                 continue
             for line in group:
-                if not self._receive(line):
+                if not self.receive(line):
                     self._record_stray([line])
 
     def _record_stray(self, lines: list[bytes]) -> None:
@@ -171,23 +181,20 @@ class StdioConnection(Connection, asyncio.SubprocessProtocol):
             self._record(Channel.STDOUT, lines)
             if garbled := [line for line in lines if b'"jsonrpc"' in line]:
                 self._garbled = garbled[-1]
-            self.journal.problem("stray-stdout", "The server wrote text that is not a message to stdout.")
+            self.context.problem("stray-stdout", "The server wrote text that is not a message to stdout.")
 
     def _record(self, channel: Channel, lines: list[bytes]) -> None:
         if lines:
-            masked = self.journal.traffic.add_output(channel, b"\n".join(lines).decode(errors="replace"))
+            masked = self.context.traffic.add_output(channel, b"\n".join(lines).decode(errors="replace"))
             self._last[channel].extend(line[-_LAST_CHARACTERS:].rstrip() for line in masked[-_LAST_LINES:])
-
-    def _end_within(self, seconds: float) -> None:
-        asyncio.get_running_loop().call_later(seconds, self._end)
 
     def _end(self) -> None:
         ending = self._ending()
         advice = "Run the command in a terminal, and check its arguments and environment variables."
-        self._break(Ended(_sentence(ending), f"The server {ending}.", advice, self.last_words()))
+        self.fail(Ended(_sentence(ending), f"The server {ending}.", advice, self.last_words()))
 
     def _ending(self) -> str:
-        code = self._process.get_returncode() if self._process else None
+        code = self._process.returncode
         if code is None:
             return "closed its stdout"
         if code >= 0:
@@ -201,12 +208,6 @@ def _sentence(words: str) -> str:
 
 def _may_be_message(line: bytes) -> bool:
     return line.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[{", b"[ ", b"[["))
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
 
 
 def _cannot_start(program: str, error: OSError | ValueError) -> RunFailed:

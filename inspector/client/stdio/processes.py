@@ -1,12 +1,14 @@
 """A server's process and everything that it starts."""
 
-import asyncio
 import os
 import signal
 import sys
 from contextlib import suppress
 
-from inspector.client.stdio.command import Command
+import anyio
+from anyio.abc import Process
+
+from inspector.client.stdio.command import Invocation
 
 if sys.platform == "win32":
     from inspector.client.stdio import win32
@@ -16,31 +18,26 @@ if sys.platform == "win32":
 _MARK_VARIABLE = "M2H_RUN"
 
 
-async def start(
-    command: Command, protocol: asyncio.SubprocessProtocol
-) -> tuple[asyncio.SubprocessTransport, "Family"]:
-    loop, (words, env, cwd), mark = asyncio.get_running_loop(), command, os.urandom(8).hex()
+async def start(invocation: Invocation) -> tuple[Process, "ProcessTree"]:
+    (words, env, cwd), mark = invocation, os.urandom(8).hex()
     env = env | {_MARK_VARIABLE: mark}
-    if sys.platform != "win32":
-        starting = loop.subprocess_exec(lambda: protocol, *words, env=env, cwd=cwd, start_new_session=True)
-    elif win32.is_batch_file(words[0]):
-        line, flags = win32.batch_line(words), win32.CREATION_FLAGS
-        starting = loop.subprocess_shell(lambda: protocol, line, env=env, cwd=cwd, creationflags=flags)
+    if sys.platform == "win32":
+        command = win32.batch_line(words) if win32.is_batch_file(words[0]) else words
+        process = await anyio.open_process(command, env=env, cwd=cwd, creationflags=win32.CREATION_FLAGS)
     else:
-        flags = win32.CREATION_FLAGS
-        starting = loop.subprocess_exec(lambda: protocol, *words, env=env, cwd=cwd, creationflags=flags)
-    process, _ = await starting
-    return process, Family(process.get_pid(), mark)
+        process = await anyio.open_process(words, env=env, cwd=cwd, start_new_session=True)
+    return process, ProcessTree(process.pid, mark)
 
 
-class Family:
+class ProcessTree:
     """The process group or job, and the descendants that have left it."""
 
     def __init__(self, pid: int, mark: str) -> None:
         import psutil  # Only now, so that it loads while the server does.
 
         self._pid, self._mark = pid, mark
-        # Older processes cannot be of the family. Later ones may have any id, as ids wrap around.
+        # A process that runs now with a lower id is older, so no descendant. One that starts later may
+        # have any id, as ids wrap around.
         self._examined = {each for each in psutil.pids() if each < pid}
         self._members: set[psutil.Process] = set()
         if sys.platform == "win32":

@@ -1,11 +1,12 @@
 """Letting many servers start without their starving each other into timeouts."""
 
-import asyncio
 import os
 import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+
+import anyio
 
 _BUSY_AT_ONCE = max(5, 2 * (os.cpu_count() or 1))
 _OPEN_AT_ONCE = 64
@@ -19,16 +20,17 @@ class StartGate:
     """Counts only processes that are computing, so one that sleeps, downloads or hangs delays no other."""
 
     def __init__(self) -> None:
-        self._queue = asyncio.Lock()
+        self._queue = anyio.Lock()
         self._inside = 0
         self._spare = 0
+        """How many more may start before the processes have to be looked at again."""
         self._cpu_seconds: dict[int, float] = {}
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         async with self._queue:
             while self._inside >= (_OPEN_AT_ONCE if self._spare > 0 else _BUSY_AT_ONCE):
-                await asyncio.sleep(_LOOK_SECONDS)
+                await anyio.sleep(_LOOK_SECONDS)
                 self._spare = _BUSY_AT_ONCE - self._count_busy()
             self._spare -= 1
             self._inside += 1
