@@ -20,17 +20,10 @@ class Feed:
         self.blocks: list[Line | Row] = []
         self.done = False
         self._wanted = wanted + SCREENFUL
-        self._ready = threading.Event()
-        self._cancelled = threading.Event()
+        self.ready = threading.Event()
+        self.cancelled = threading.Event()
         threading.Thread(target=self._fill, args=(page, is_open), name="page", daemon=True).start()
-        self._ready.wait(_FIRST_SCREEN_SECONDS)
-
-    @property
-    def ready(self) -> bool:
-        return self._ready.is_set()
-
-    def cancel(self) -> None:
-        self._cancelled.set()
+        self.ready.wait(_FIRST_SCREEN_SECONDS)
 
     def _fill(self, page: Callable[[], Document], is_open: Callable[[tuple[str, ...], Fold], bool]) -> None:
         def whole() -> Document:
@@ -39,9 +32,9 @@ class Feed:
         for block in flatten(whole(), is_open):
             self.blocks.append(block)
             if len(self.blocks) == self._wanted:
-                self._ready.set()
-                self._cancelled.wait(_PAINT_SECONDS)  # Pause while the window paints the first screen.
-            if self._cancelled.is_set():
+                self.ready.set()
+                self.cancelled.wait(_PAINT_SECONDS)  # Pause while the window paints the first screen.
+            if self.cancelled.is_set():
                 break
         self.done = True
-        self._ready.set()
+        self.ready.set()

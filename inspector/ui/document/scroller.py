@@ -63,7 +63,7 @@ class Scroller(QAbstractScrollArea):
     def _restart(self) -> None:
         chosen = self._open_sections | self._open_folds
         if self._feed:
-            self._feed.cancel()
+            self._feed.cancelled.set()
         self._feed = Feed(self._page, lambda path, fold: chosen.get(path, fold.open), wanted=self.index_at(0))
         self._showing_old_feed = True
         self._timer.start()
@@ -71,7 +71,7 @@ class Scroller(QAbstractScrollArea):
 
     def _take_blocks(self) -> None:
         feed = self._feed
-        if feed is None or (self._showing_old_feed and self.blocks and not feed.ready):
+        if feed is None or (self._showing_old_feed and self.blocks and not feed.ready.is_set()):
             return  # The old blocks stay until the new ones reach the scroll position.
         done = feed.done
         if self._showing_old_feed:

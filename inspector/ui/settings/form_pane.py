@@ -62,7 +62,7 @@ class FormPane(widgets.Panel):
     def open_new(self) -> None:
         self.save()
         name = Names([*self.entries, *self.held]).claim("new-server")
-        form = self._with_signals(EntryForm(Entry(name), writable=True, is_new=True))
+        form = self._new_form(Entry(name), is_new=True)
         self._show_form(form)
         self._refresh(name)
         form.name.setFocus()
@@ -123,9 +123,10 @@ class FormPane(widgets.Panel):
     def _form_for(self, entry: Entry) -> EntryForm:
         if self.form and self.form.base.name == entry.name and stored(self.form.base) == stored(entry):
             return self.form
-        return self._with_signals(EntryForm(entry, self._source.writable))
+        return self._new_form(entry)
 
-    def _with_signals(self, form: EntryForm) -> EntryForm:
+    def _new_form(self, entry: Entry, *, is_new: bool = False) -> EntryForm:
+        form = EntryForm(entry, self._source.writable, is_new=is_new)
         form.edited.connect(self._typing_timer.start)
         form.name_entered.connect(self.save)
         return form
