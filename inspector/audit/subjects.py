@@ -82,7 +82,7 @@ class Schema:
 
     @cached_property
     def references(self) -> list["Reference"]:
-        """None are followed past an `$id` so long that each would have to copy it."""
+        """Empty if an `$id` is very long, as resolving each reference would copy it."""
         holders = [(node, keyword) for keyword in REFERENCE_KEYWORDS for node in self.having(keyword)]
         if not holders or self.longest_id > limits.SCHEMA_ID:
             return []
@@ -149,7 +149,7 @@ def dialect_of(schema: Json) -> str | None:
 
 
 def sent_name(tool: Item) -> str:
-    """Empty where `Item.name` gives a stand-in."""
+    """Empty for a tool without a name, where `Item.name` makes one up."""
     return as_text(tool.get("name"))
 
 

@@ -6,7 +6,7 @@ that were refused, and explains them. To both, a server's schema is data: nothin
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -50,7 +50,7 @@ def breaches(schema: Schema) -> Iterator[Breach]:
         found: list[Breach] = []
         if (size := len(compact(alone))) <= allowance:
             allowance -= size
-            found = list(_explained(node, _explainer(schema.dialect).iter_errors(alone)))
+            found = [_explained(node, error) for error in _explainer(schema.dialect).iter_errors(alone)]
         if not found:
             errors = _validator(schema.dialect).iter_errors(alone)
             found = [Breach(node, tuple(error.instance_path), error.instance) for error in errors]
@@ -58,11 +58,10 @@ def breaches(schema: Schema) -> Iterator[Breach]:
         yield from {breach.path: breach for breach in found}.values()
 
 
-def _explained(node: Node, errors: Iterable[Any]) -> Iterator[Breach]:
-    for error in errors:
-        cause = max(error.context, key=_closeness, default=error)
-        rule = compact({cause.validator: cause.validator_value})
-        yield Breach(node, tuple(cause.absolute_path), cause.instance, rule)
+def _explained(node: Node, error: Any) -> Breach:
+    cause = max(error.context, key=_closeness, default=error)
+    rule = compact({cause.validator: cause.validator_value})
+    return Breach(node, tuple(cause.absolute_path), cause.instance, rule)
 
 
 def _closeness(alternative: Any) -> tuple[int, bool]:

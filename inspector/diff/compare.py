@@ -45,19 +45,19 @@ def _list_changes(olds: list[Item], news: list[Item]) -> Iterator[Change]:
         for item in items:
             by_name.setdefault(_identifier(item), ([], []))[side].append(item)
     remaining = set(map(_identifier, news)) if olds_left else set()
-    wholes: list[Item] = []
+    new_items: list[Item] = []
     changed: list[tuple[Item, Item]] = []
     for before, after in by_name.values():
         keys = [essence] if len(before) + len(after) > 2 else []
         pairs, removed, added = matched(before, after, *keys, _identifier)
         changed += pairs
-        wholes += added
+        new_items += added
         for item in removed:
-            # A caller could not reach an item without a name, and still reaches one that has a namesake.
-            yield _whole(
+            # Its removal breaks no caller if it had no name, or if another item still has that name.
+            yield _added_or_removed(
                 item, Edit.REMOVED, breaking=_identifier(item) not in remaining and bool(_identifier(item))
             )
-    yield from (_whole(item, Edit.ADDED) for item in wholes)
+    yield from (_added_or_removed(item, Edit.ADDED) for item in new_items)
     for old, new in changed:
         for change in item_changes(old, new):
             yield replace(change, kind=new.kind, name=new.name, position=new.position)
@@ -67,7 +67,7 @@ def _identifier(item: Item) -> str:
     return as_text(item.get(item.kind.identifier))
 
 
-def _whole(item: Item, edit: Edit, breaking: bool = False) -> Change:
+def _added_or_removed(item: Item, edit: Edit, breaking: bool = False) -> Change:
     change = Change(edit, (), item.kind.noun.capitalize(), item.name, f"was {edit}", breaking)
     old, new = (None, item.description) if edit is Edit.ADDED else (item.description, None)
     return replace(change, old=old, new=new, kind=item.kind, name=item.name, position=item.position)
@@ -100,7 +100,7 @@ def _server_changes(key: str, old: Json, new: Json) -> Iterator[Change]:
 
 
 def _offers(capability: str, value: Json) -> bool:
-    """Whether it lets a caller send a request that no item stands for."""
+    """Whether a caller may rely on it for requests of its own, such as to subscribe or to set a log level."""
     if capability == "resources":
         return as_object(value).get("subscribe") is True
     return capability in ("logging", "completions", "tasks") and isinstance(value, dict)

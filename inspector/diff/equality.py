@@ -14,10 +14,10 @@ T = TypeVar("T")
 
 _UNORDERED = ("required", "enum")
 _HOLD_UNORDERED = HOLD_SCHEMAS.union(_UNORDERED)
-# Later versions of the format also record which objects are shared.
+# Later versions also record which objects are shared, so equal values could give different bytes.
 _MARSHAL_VERSION = 2
 
-# No parsed JSON holds NaN, so nothing else can pass for a number with a spelling of its own.
+# A `Number` is written as [NaN, its spelling]. Parsed JSON holds no NaN, so no other value looks like that.
 canonical = json.JSONEncoder(
     sort_keys=True, check_circular=False, default=lambda number: [math.nan, str(number)]
 ).encode

@@ -13,7 +13,9 @@ _QUOTED_CHARACTERS = 40
 
 
 def edit_of(old: Json, new: Json) -> Edit:
-    return Edit.ADDED if old is ABSENT else Edit.REMOVED if new is ABSENT else Edit.CHANGED
+    if old is ABSENT:
+        return Edit.ADDED
+    return Edit.REMOVED if new is ABSENT else Edit.CHANGED
 
 
 def members(old: dict[str, Json], new: dict[str, Json]) -> Iterator[tuple[str, Json, Json]]:
@@ -42,7 +44,8 @@ def value_change(
     edit = edit_of(old, new)
     given = [value for value in (old, new) if value is not ABSENT]
     is_text = all(isinstance(value, str) for value in given)
-    before, after = (None if each is ABSENT else each if is_text else compact(each) for each in (old, new))
+    written = str if is_text else compact
+    before, after = (None if each is ABSENT else written(each) for each in (old, new))
     is_long = max(len(before or ""), len(after or "")) > _QUOTED_CHARACTERS
     if is_long or (is_text and all(given) and is_prose(path)):
         verb = "no longer has its" if edit is Edit.REMOVED else "has a new"

@@ -1,9 +1,10 @@
-"""The one exit from a document: folds opened, hidden characters marked, nothing too large to lay out."""
+"""Readies a document to be shown: folds opened, hidden characters marked, long lines cut."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 
+from inspector.base import log
 from inspector.base.limits import JSON_DEPTH
 from inspector.render.document import CONTROLS, Bar, Block, Document, Fold, Gap, Line, Role, Row, Span, Style
 from inspector.render.parts import absent
@@ -54,28 +55,20 @@ def printed(document: Document, limit: int = PRINTED_LINES) -> Iterator[Line | R
 def _without_controls(block: Line | Row) -> Line | Row:
     if isinstance(block, Row):
         return block._replace(cells=[each if isinstance(each, Bar) else _text(each) for each in block.cells])
-    spans, aside = _text(block.spans), _text(block.aside)
-    return (
-        block if spans is block.spans and aside is block.aside else block._replace(spans=spans, aside=aside)
-    )
+    return block._replace(spans=_text(block.spans), aside=_text(block.aside))
 
 
 def _text(spans: Sequence[Span]) -> Sequence[Span]:
     """What is left without the controls and the spaces that set them apart."""
-    if not any(_is_control(span.style) for span in spans):
+    if not any(span.style & CONTROLS for span in spans):
         return spans
     kept: list[Span] = []
     for span in spans:
-        if _is_control(span.style):
+        if span.style & CONTROLS:
             kept = kept[:-1] if kept and kept[-1].text.isspace() else kept
         elif kept or not span.text.isspace():
             kept.append(span)
     return kept
-
-
-@cache
-def _is_control(style: Style) -> bool:
-    return bool(style & CONTROLS)
 
 
 def grouped(blocks: Iterable[Line | Row]) -> Iterator[Line | list[Row]]:
@@ -84,11 +77,7 @@ def grouped(blocks: Iterable[Line | Row]) -> Iterator[Line | list[Row]]:
     rows: list[Row] = []
     for block in chain(blocks, [None]):
         if lines and not (isinstance(block, Line) and block.continued):
-            yield (
-                lines[0]._replace(spans=[span for line in lines for span in line.spans])
-                if lines[1:]
-                else lines[0]
-            )
+            yield lines[0]._replace(spans=[span for line in lines for span in line.spans])
             lines = []
         if rows and not (isinstance(block, Row) and block.weights == rows[0].weights and not block.header):
             yield rows
@@ -117,7 +106,7 @@ def punctuated(document: Document) -> Document:
 
 
 def _walk(document: Document, is_open: IsOpen) -> Iterator[tuple[int, Line | Row]]:
-    """Each line with the number of folds around it. The stack is ours, as folds can nest without end."""
+    """Each line with the number of folds around it. It does not recurse, as folds can nest very deep."""
     stack: list[tuple[Iterator[Block], Path, int]] = [(_guarded(lambda: document), (), 0)]
     while stack:
         blocks, path, indent = stack[-1]
@@ -141,6 +130,7 @@ def _guarded(body: Callable[[], Iterable[Block]]) -> Iterator[Block]:
     try:
         yield from body()
     except Exception as error:
+        log.report(error)
         message = f"M2H Inspector could not show the rest of this part: {type(error).__name__}: {error}"
         yield Line([Span(message, Style.ERROR)], gap=Gap.ITEM, role=Role.BANNER)
 

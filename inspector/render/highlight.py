@@ -11,39 +11,26 @@ _STRING = Style.CODE | Style.GOOD
 _LITERAL = Style.CODE | Style.WARNING
 _PUNCTUATION = Style.CODE | Style.MUTED
 
-_Member = tuple[str | None, Json, str]
-"""A key if there is one, a value, and the comma after it."""
 
-
-def json_lines(value: Json) -> Iterator[Line]:
-    """Lazy. The lines' text is that of `jsontext.pretty`."""
-    stack: list[tuple[Iterator[_Member], str]] = [(iter([(None, value, "")]), "")]
-    while stack:
-        members, closing = stack[-1]
-        if (member := next(members, None)) is None:
-            stack.pop()
-            if stack:
-                yield _line(len(stack) - 1, [Span(closing, _PUNCTUATION)])
-            continue
-        key, value, comma = member
-        spans = [] if key is None else [Span(compact(key), _KEY), Span(": ", _PUNCTUATION)]
-        if value and isinstance(value, dict | list):
-            opening, closing = "{}" if isinstance(value, dict) else "[]"
-            yield _line(len(stack) - 1, [*spans, Span(opening, _PUNCTUATION)])
-            stack.append((_members(value), closing + comma))
-        else:
-            spans.append(Span(compact(value), _style(value)))
-            yield _line(len(stack) - 1, [*spans, Span(comma, _PUNCTUATION)] if comma else spans)
-
-
-def _members(parent: dict[str, Json] | list[Json]) -> Iterator[_Member]:
-    pairs = parent.items() if isinstance(parent, dict) else ((None, member) for member in parent)
-    for count, (key, member) in enumerate(pairs, 1):
-        yield key, member, "," if count < len(parent) else ""
+def json_lines(value: Json, key: str | None = None, comma: str = "", depth: int = 0) -> Iterator[Line]:
+    """Lazy. The lines' text is that of `jsontext.pretty`. The other arguments are for its members."""
+    spans = [] if key is None else [Span(compact(key), _KEY), Span(": ", _PUNCTUATION)]
+    if not (value and isinstance(value, dict | list)):
+        spans.append(Span(compact(value), _style(value)))
+        yield _line(depth, [*spans, Span(comma, _PUNCTUATION)] if comma else spans)
+        return
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    yield _line(depth, [*spans, Span(opening, _PUNCTUATION)])
+    members = value.items() if isinstance(value, dict) else ((None, member) for member in value)
+    for count, (name, member) in enumerate(members, 1):
+        yield from json_lines(member, name, "," if count < len(value) else "", depth + 1)
+    yield _line(depth, [Span(closing + comma, _PUNCTUATION)])
 
 
 def _style(value: Json) -> Style:
-    return _STRING if isinstance(value, str) else _PUNCTUATION if isinstance(value, dict | list) else _LITERAL
+    if isinstance(value, dict | list):  # An empty one.
+        return _PUNCTUATION
+    return _STRING if isinstance(value, str) else _LITERAL
 
 
 def _line(depth: int, spans: list[Span]) -> Line:

@@ -13,7 +13,7 @@ _VARIABLE = re.compile(r"\$\{|\{(?:env|file):")
 
 
 def fault_of(entry: Entry, *, resolved: bool = False) -> str:
-    """Before its variables are resolved, whatever holds one gets the benefit of the doubt."""
+    """Empty if it has none. A URL that holds a variable is checked only once that is `resolved`."""
     if entry.transport == "stdio":
         return _process_fault(entry)
     for name, value in entry.headers.items():

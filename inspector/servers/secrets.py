@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from inspector.base import log
 from inspector.servers.entry import Entry
 
 MASK = "••••••"
@@ -63,7 +64,7 @@ def is_secret_name(name: str) -> bool:
 
 def in_field(name: str, value: str, substitute: Substitute) -> str:
     """A header or an env value with its secrets replaced."""
-    return _whole(name, value, substitute) if is_secret_name(name) else in_text(value, substitute)
+    return _substituted(name, value, substitute) if is_secret_name(name) else in_text(value, substitute)
 
 
 def in_text(text: str, substitute: Substitute) -> str:
@@ -71,7 +72,7 @@ def in_text(text: str, substitute: Substitute) -> str:
     pieces, done = [], 0
     for start, end, name in sorted(_spans(text)):
         if start >= done:
-            pieces += [text[done:start], _whole(name, text[start:end], substitute)]
+            pieces += [text[done:start], _substituted(name, text[start:end], substitute)]
             done = end
     return "".join(pieces) + text[done:]
 
@@ -81,7 +82,7 @@ def in_arguments(args: Sequence[str], substitute: Substitute) -> tuple[str, ...]
 
 
 def in_entry(entry: Entry, substitute: Substitute) -> Entry:
-    secret = _whole("client_secret", entry.oauth.client_secret, substitute)
+    secret = _substituted("client_secret", entry.oauth.client_secret, substitute)
     return replace(
         entry,
         command=in_text(entry.command, substitute),
@@ -112,24 +113,25 @@ class SecretCollector(set[str]):
         return secret
 
 
-def _whole(name: str, value: str, substitute: Substitute) -> str:
+def _substituted(name: str, value: str, substitute: Substitute) -> str:
     scheme = match[0] if (match := _SCHEME.match(value)) else ""
     secret = value[len(scheme) :]
-    return scheme + substitute(name, secret) if secret and not _REFERENCE.fullmatch(secret) else value
+    if not secret or _REFERENCE.fullmatch(secret):  # A `${VARIABLE}` only names a secret.
+        return value
+    return scheme + substitute(name, secret)
 
 
 def _in_argument(before: str, word: str, substitute: Substitute) -> str:
     if re.fullmatch(r"--?[\w.-]+", before) and is_secret_name(before) and not word.startswith("--"):
-        return _whole(before, word, substitute)
+        return _substituted(before, word, substitute)
     if _SCRIPT_FLAG.fullmatch(before):
         return in_text(word, substitute)
     # `--token=X`, `-e KEY=X` and `--header "Key: X"`: the value runs to the end, spaces and all.
-    if (pair := _WHOLE_PAIR.fullmatch(word)) and not is_secret_name(pair["name"]) and word.startswith("-"):
+    lead, pair = "", _WHOLE_PAIR.fullmatch(word)
+    if pair and word.startswith("-") and not is_secret_name(pair["name"]):  # As in `--env=KEY=X`.
         lead, pair = pair["lead"], _WHOLE_PAIR.fullmatch(pair["value"])
-    else:
-        lead = ""
     if pair and is_secret_name(pair["name"]):
-        return lead + pair["lead"] + _whole(pair["name"], pair["value"], substitute)
+        return lead + pair["lead"] + _substituted(pair["name"], pair["value"], substitute)
     return in_text(word, substitute)
 
 
@@ -168,6 +170,7 @@ class Masker:
             self.add(secret)
 
     def add(self, secret: str) -> None:
+        log.secrets.add(secret)
         if scheme := _SCHEME.match(secret):
             secret = secret[scheme.end() :]
         for form in {secret, secret.strip()}:

@@ -124,7 +124,8 @@ class _Resolver:
             in_field(name, (value or "").strip(), self.secrets)
         if value is None:
             self.unset[name] = None
-        return match[0] if value is None else value
+            return match[0]
+        return value
 
 
 def _within(folder: str, path: str) -> str:

@@ -69,7 +69,8 @@ def _facts(part: dict[str, Json]) -> Iterator[str]:
         elif keyword in _TEXTS and as_text(value):
             yield f"{_TEXTS[keyword]} {value}"
         elif keyword in _FLAGS and isinstance(value, bool):
-            yield from [_FLAGS[keyword]] if value else []
+            if value:
+                yield _FLAGS[keyword]
         elif keyword == "examples" and as_array(value):
             yield f"for example {', '.join(map(compact, value))}"
         elif keyword in ("dependentRequired", "dependencies") and as_object(value):

@@ -22,8 +22,8 @@ class Search:
         """Whether `find` answers at once."""
         self._names: list[str] = []
         self._whole_texts: list[str] = []
-        self._last: tuple[str, bool, Sequence[int]] = ("", True, range(len(self.items)))
-        """The last query, whether it looked in descriptions, and where it was found."""
+        self._results: dict[tuple[str, bool], Sequence[int]] = {}
+        """Where the last query and its beginnings were found, with and without descriptions."""
 
     def prepare(self) -> None:
         """Gathers each item's text ahead of the first keystroke. Any thread may call it."""
@@ -39,13 +39,13 @@ class Search:
         self.prepare()
         query = query.casefold()
         texts = self._whole_texts if descriptions else self._names
-        # Typing on can only narrow the last result, so only that is scanned, and only for the new words.
-        last_query, last_descriptions, found = self._last
-        if descriptions != last_descriptions or not query.startswith(last_query):
-            last_query, found = "", range(len(texts))
-        for word in sorted({*query.split()} - {*last_query.split()}, key=len, reverse=True):
+        # Typing on can only narrow an earlier result, and deleting returns to one, so few keys scan it all.
+        results = {key: found for key, found in self._results.items() if query.startswith(key[0])}
+        earlier = max((text for text, deep in results if deep == descriptions), key=len, default="")
+        found = results.get((earlier, descriptions), range(len(texts)))
+        for word in sorted({*query.split()} - {*earlier.split()}, key=len, reverse=True):
             found = [at for at in found if word in texts[at]]
-        self._last = (query, descriptions, found)
+        self._results = results | {(query, descriptions): found}
         if others:
             found = sorted(set(range(len(texts))).difference(found))
         return [self.items[at] for at in found]

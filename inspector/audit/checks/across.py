@@ -140,8 +140,7 @@ def _tools_of(surface: Surface) -> dict[str, Item]:
 def _mentions_in(surface: Surface) -> dict[str, list[_Mention]]:
     if surface not in _mentions:
         mentions: dict[str, list[_Mention]] = {}
-        items = [item for kind in Kind for item in surface.items(kind)]
-        for order, item in enumerate([None, *items]):
+        for order, item in enumerate([None, *surface.all_items]):
             for word, path in _compound_words(item.sent if item else server_texts(surface)):
                 mentions.setdefault(word, []).append(_Mention(order, word, item, path))
         _mentions[surface] = mentions

@@ -178,9 +178,9 @@ def required_undefined(tool: Tool) -> Hits:
             for name in as_array(node.keywords["required"])
             if isinstance(name, str) and name not in defined
         ]
-        parts = (
-            tool.input.parts(_whole(node).sent) if missing and node.route.isdisjoint(CONDITIONALS) else None
-        )
+        if not missing or not node.route.isdisjoint(CONDITIONALS):
+            continue
+        parts = tool.input.parts(_whole(node).sent)
         if parts is None or any("patternProperties" in part for part in parts):
             continue
         tables = [as_object(part.get("properties")) for part in parts]

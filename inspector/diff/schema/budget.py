@@ -15,7 +15,7 @@ _CHARACTERS_READ_PER_STEP = 1_000
 
 
 class BudgetSpent(Exception):
-    pass
+    """The comparison stops here, and reports that the schema is too intricate."""
 
 
 class Budget:

@@ -34,7 +34,7 @@ def union_changes(pair: Pair) -> Iterator[Change | PendingPair]:
     """The options that came and went, and those that are on both sides and are yet to be compared."""
     position, old, new = pair
     pairs, dropped, gained = matched(old.unions, new.unions, lambda union: union[0], lambda _: None)
-    # The allowed values tell what a union of constants can break.
+    # A union of constants is an enum: whether it breaks a caller is reported with the allowed values.
     for keyword, branches in dropped:
         yield position.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
     for keyword, branches in gained:
@@ -78,7 +78,7 @@ def has_one_sided_union(pair: Pair) -> bool:
 def with_nearest_option(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change]]:
     """For a union on one side only, its option that is most like the other side stands in.
 
-    If both sides' values `are_listed`, those tell all that the other options could break.
+    If both sides' values `are_listed`, comparing those finds every break, so the other options report none.
     """
     position, old, new = pair
     union, plain = (new, _option(old)) if new.unions else (old, _option(new))

@@ -48,7 +48,7 @@ _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
 
 
 def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
-    """`field` is `inputSchema` or `outputSchema`. Nothing only if they differ in no more than order."""
+    """`field` is `inputSchema` or `outputSchema`. Schemas that differ only in order have no changes."""
     root = Position.root(field)
     if not (isinstance(old, dict) and isinstance(new, dict)):
         breaking = isinstance(old if root.is_output else new, dict) and (
@@ -59,20 +59,20 @@ def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
     before, after = in_order(old), in_order(new)
     if same(before, after):
         return
-    changes: list[Change] = []
+    has_changes = False
     try:
         for change in _Walk(before, after).changes(root):
-            changes.append(change)
-        last = None if changes else root.change("is written differently")
+            has_changes = True
+            yield change
+        summary = None if has_changes else root.change("is written differently")
     except BudgetSpent:
-        last = root.change("is too intricate to follow", Effect.BOTH)
-    yield from changes
-    if last:
-        yield replace(last, old=compact(old), new=compact(new))
+        summary = root.change("is too intricate to follow", Effect.BOTH)
+    if summary:
+        yield replace(summary, old=compact(old), new=compact(new))
 
 
 class _Walk:
-    """Breadth first. A shared definition is told at each use until its uses multiply."""
+    """Compares breadth first. A change in a shared definition is reported at each use, up to a limit."""
 
     def __init__(self, old: Json, new: Json) -> None:
         self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
@@ -104,7 +104,7 @@ class _Walk:
         self._reached.update(map(id, parts))
         position.identity = (_identity(old), _identity(new), position.harm)
         if self._readings[position.identity] and not self._may_repeat(position):
-            # What it refers to has been told. The notes beside the reference are its own.
+            # The definition was compared already. Only the notes beside this reference to it are left.
             own = (shape.parts[:1] if shape.parts and _wraps(shape.parts[0]) else [] for shape in (old, new))
             yield from _keywords(pair, *own)
             return
@@ -121,14 +121,14 @@ class _Walk:
             yield from others
             if None in listed:
                 listed = accepted_values(alternatives(pair.old)), accepted_values(alternatives(pair.new))
-        if "null" in types[0] ^ types[1]:  # The types have told it.
+        if "null" in types[0] ^ types[1]:  # Reported already, as a change of type.
             for values in filter(None, listed):
                 values.pop(meaning(None), None)
         yield from _values(position, *listed)
         yield from _keywords(pair, pair.old.parts, pair.new.parts)
         yield from self._properties(pair)
         yield from self._members(pair)
-        for found in union_changes(pair) if pair.old.unions or pair.new.unions else ():
+        for found in union_changes(pair):
             if isinstance(found, Change):
                 yield found
             else:
@@ -170,8 +170,8 @@ class _Walk:
                 # Like a new field, another key in a result harms no caller.
                 predicate = "no longer allows other keys" if is_closed else "now allows other keys"
                 yield parent.change(predicate, effect(is_closed, False), step=step)
-                told = [each for each in before + after if each and each is not True]
-                yield from [parent.keyword(step, _one(before), _one(after), Effect.NONE)] if told else []
+                if any(each and each is not True for each in before + after):  # One side has a real schema.
+                    yield parent.keyword(step, _one(before), _one(after), Effect.NONE)
             elif before and after:
                 self._follow(parent.member(step), before, after)
             else:
@@ -220,8 +220,10 @@ def _identity(shape: Shape) -> Hashable:
 
 
 def _one(values: list[Json]) -> Json:
-    """A keyword can appear in several parts of a shape. Mostly it is in one."""
-    return values if len(values) > 1 else values[0] if values else ABSENT
+    """A keyword's value, or the list of its values where several parts of a shape have it."""
+    if not values:
+        return ABSENT
+    return values[0] if len(values) == 1 else values
 
 
 def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
@@ -280,7 +282,7 @@ def _plain_keywords(parts: list[dict[str, Json]]) -> dict[str, list[Json]]:
 
 
 def _is_structure(keyword: str, value: Json) -> bool:
-    """Whether another step of the comparison tells all of it."""
+    """Whether another step of the comparison reports this keyword's changes."""
     if keyword in ("type", "required") and isinstance(value, list):
         return all(isinstance(each, str) for each in value)
     if keyword in _STRUCTURE:

@@ -149,7 +149,7 @@ class _Paragraph:
         return wrapped or (mid_sentence and (source.text[0].islower() or not joint(last, source.text)))
 
     def add(self, source: _SentLine) -> Iterator[Line]:
-        """Gives up what it holds before that grows long, so that a paragraph without end stays lazy."""
+        """Yields the text so far once it is long, so that a huge paragraph is never joined at once."""
         self._text += joint(self._last.text, source.text)
         if len(self._text) + len(source.text) >= LINE_CHARACTERS:
             yield self.line()

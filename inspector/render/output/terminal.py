@@ -47,7 +47,7 @@ def _line(line: Line, width: int | None) -> Iterator[_Spans]:
         margin.append(Span(_MARGINS[line.role], line.spans[0].style if line.spans else Style.PLAIN))
     room = (width or _PIPED_RULE) - span_cells(margin)
     if line.role is not Role.RULE:
-        spans, aside = _bracketed(line.spans), _bracketed(line.aside)
+        spans, aside = list(map(_bracketed, line.spans)), list(map(_bracketed, line.aside))
         if aside:
             spare = room - span_cells(spans) - span_cells(aside) if width else 0
             spans += [Span(" " * max(spare, _COLUMN_GAP)), *aside]
@@ -103,7 +103,7 @@ def _cell_width(cell: Cell) -> int:
 
 
 def _cell(spans: Sequence[Span], header: bool) -> _Spans:
-    shown = _without_tabs(_bracketed(spans))
+    shown = _without_tabs(list(map(_bracketed, spans)))
     return [span._replace(style=span.style | Style.STRONG) for span in shown] if header else shown
 
 
@@ -120,19 +120,13 @@ def _without_tabs(spans: _Spans) -> _Spans:
     return [span._replace(text=span.text.expandtabs(4)) if "\t" in span.text else span for span in spans]
 
 
-def _bracketed(spans: Sequence[Span]) -> _Spans:
-    return [
-        Span(f"{brackets[0]}{span.text}{brackets[1]}", span.style)
-        if (brackets := _brackets(span.style))
-        else span
-        for span in spans
-    ]
-
-
-@cache
-def _brackets(style: Style) -> str:
-    """What stands for a pill's shape. A value in code has its own quotes."""
-    return "()" if Style.OUTLINE in style else "[]" if Style.PILL in style and Style.CODE not in style else ""
+def _bracketed(span: Span) -> Span:
+    """Brackets stand for a pill's shape. A value in code has its own quotes."""
+    if Style.OUTLINE in span.style:
+        return Span(f"({span.text})", span.style)
+    if Style.PILL in span.style and Style.CODE not in span.style:
+        return Span(f"[{span.text}]", span.style)
+    return span
 
 
 @cache

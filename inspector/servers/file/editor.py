@@ -115,9 +115,10 @@ def _editing(path: Path, *names: str) -> Iterator[JsonDraft]:
         own_entries(draft.text, path)  # Whatever is written must open again.
         if len(new_data := _encoded(draft.text, like=data)) > CONFIG_BYTES:
             raise InputError(f"{path} would grow past the limit of {CONFIG_BYTES // MB} MB.")
-        # Replacing a file needs no right to write it, and a text editor knows nothing of our lock.
+        # The file is replaced by a rename, which the system would allow even for a read-only one.
         if data and not os.access(path, os.W_OK):
             raise InputError(f"Cannot write {path}: the file is read-only.")
+        # A text editor does not take our lock, so it may have saved since the file was read.
         if _contents(path) != data:
             raise InputError(f"Another program changed {path} just now, so nothing was written. Try again.")
         write_private(path, new_data)
@@ -137,10 +138,9 @@ def _encoded(text: str, like: bytes) -> bytes:
 def _with_list(text: str, path: Path, names: Sequence[str]) -> JsonDraft:
     known = [entry.name for entry in own_entries(text, path)]
     draft = JsonDraft(text)
-    lists = draft.names(()).count(OUR_KEY)
-    if lists > 1:
+    if draft.names(()).count(OUR_KEY) > 1:
         raise InputError(f'{path} has "{OUR_KEY}" more than once. Join them into one.')
-    if not lists or draft.value((), OUR_KEY) in (None, []):
+    if OUR_KEY not in draft.names(()) or draft.value((), OUR_KEY) in (None, []):
         draft.set((), {OUR_KEY: {}})
     if not set(known) <= set(draft.names(_SERVERS)):
         raise InputError(f'{path} has servers that are not named members of "{OUR_KEY}". Move them there.')
@@ -157,6 +157,7 @@ def _entry(draft: JsonDraft, name: str) -> Entry:
 def _merged(
     old: dict[str, Any], new: dict[str, Any], current: dict[str, Any], overwrite: bool, top: bool = True
 ) -> dict[str, Any]:
+    """Applies our edit, from `old` to `new`, to what the file holds now."""
     merged = {}
     for key in new | current:
         was, wanted, value = old.get(key), new.get(key), current.get(key)
@@ -172,7 +173,7 @@ def _merged(
 
 
 def _write(draft: JsonDraft, name: str, wanted: dict[str, Any]) -> None:
-    """In the entry's own spelling as far as that can say it, and else in ours."""
+    """Keeps the keys that the entry's host uses, such as `serverUrl`. If those will not do, uses ours."""
     path, raw = (*_SERVERS, name), draft.value(_SERVERS, name)
     if not isinstance(raw, dict):
         draft.set(_SERVERS, {name: wanted})
@@ -187,7 +188,7 @@ def _write(draft: JsonDraft, name: str, wanted: dict[str, Any]) -> None:
             _change(draft, path, spelled, old, new, by_member=key in _MERGED_BY_MEMBER)
     if stored(_entry(draft, name))["type"] != wanted["type"]:  # It was implied by a field that has changed.
         draft.set(path, {"type": wanted["type"]})
-    if _differences(draft, name, wanted):
+    if _differences(draft, name, wanted):  # The host's own keys still override what was set.
         for key in draft.names(path):
             if key in KNOWN_KEYS and key not in wanted:
                 draft.remove(path, key)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -37,15 +37,11 @@ class FoundServer:
 
 def read_own(path: Path) -> list[Entry]:
     """Until the first server is added, our file does not exist."""
-    return own_entries(read_text(path), path) if os.path.exists(path) else []  # noqa: PTH110 (never raises)
+    return list(own_entries(read_text(path), path)) if os.path.exists(path) else []  # noqa: PTH110
 
 
-def own_entries(text: str, path: Path) -> list[Entry]:
-    return list(_own_entries(text, path))
-
-
-@lru_cache(maxsize=1)  # The text that a save checked is read back by Settings, the sidebar and the next save.
-def _own_entries(text: str, path: Path) -> list[Entry]:
+@lru_cache(maxsize=1)  # After a save, several parts of the window read the same text.
+def own_entries(text: str, path: Path) -> Sequence[Entry]:
     with reading(path):
         document = jsonc.parse(text)
         if not isinstance(document, dict | None):
@@ -96,10 +92,8 @@ def servers_in(document: Any, workspace: str = "") -> Iterator[FoundServer]:
         for servers, project, switched_off in _lists(document, ""):
             folder = project if project and os.path.isdir(project) else workspace  # noqa: PTH112
             for found in _members(servers, folder):
-                entry = (
-                    replace(found.entry, disabled=True) if found.entry.name in switched_off else found.entry
-                )
-                yield FoundServer(entry, found.raw, project, found.defined_twice)
+                disabled = found.entry.disabled or found.entry.name in switched_off
+                yield replace(found, entry=replace(found.entry, disabled=disabled), origin=project)
     elif _is_server_list(document):
         yield from _members(document, workspace)
     elif isinstance(document, dict) and is_entry(flattened(document)):
@@ -156,7 +150,7 @@ def _lists(holder: dict[str, Any], project: str) -> Iterator[tuple[Any, str, set
 
 
 def _is_one_server(value: Any) -> bool:
-    """A server may be named "servers", and a slipped brace may leave a "command" among the servers."""
+    """Tells a server that is named "servers" from a list, even one with a stray "command" key in it."""
     return is_entry(value) and not any(is_entry(value[key]) for key in value.keys() - KNOWN_KEYS)
 
 
@@ -166,7 +160,7 @@ def _is_server_list(value: Any) -> bool:
     members = [member for key, member in _object(value).items() if not _is_remark(key, member)]
     if not all(isinstance(member, dict) for member in members) or is_entry(value):
         return False
-    # One entry has these two as objects too, so they are no sign of a list.
+    # A single entry has objects under `transport` and `env` too, so those do not make it a list.
     candidates = [
         _object(member) for key, member in _object(value).items() if key not in ("transport", "env")
     ]

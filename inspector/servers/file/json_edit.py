@@ -48,7 +48,11 @@ class _Container(NamedTuple):
 
 
 class JsonDraft:
-    """The text must parse, and hold an object or nothing but comments."""
+    """JSON text that is being edited. It must parse, and hold an object or nothing but comments.
+
+    `_bare` is the text with its comments blanked, and `_clean` with its trailing commas too. All three have
+    the same length, so a position that is found in one holds in the others.
+    """
 
     def __init__(self, text: str) -> None:
         self._newline = match[0] if (match := re.search(r"\r\n?|\n", text)) else "\n"
@@ -174,7 +178,7 @@ class JsonDraft:
         elif edits:
             edits.append((len(self.text[:start].rstrip(" ")), end, ""))
         else:
-            edits.append((start, _past(_INDENT, self.text, end), ""))
+            edits.append((start, jsonc.past(_INDENT, self.text, end), ""))
         self._apply(edits)
 
     def _replacing(self, member: _Member, value: Any) -> tuple[int, int, str]:
@@ -201,7 +205,7 @@ class JsonDraft:
 
     def _indent_at(self, position: int) -> str:
         start = self.text.rfind("\n", 0, position) + 1
-        return self.text[start : _past(_INDENT, self.text, start)]
+        return self.text[start : jsonc.past(_INDENT, self.text, start)]
 
     def _apply(self, edits: Sequence[tuple[int, int, str]]) -> None:
         pieces, done = [], 0
@@ -213,28 +217,28 @@ class JsonDraft:
 
     def _container(self, path: Keys) -> _Container:
         if path not in self._containers:
-            start = self._container(path[:-1]).find(path[-1]).value if path else _past(_SPACE, self._clean, 0)
+            start = (
+                self._container(path[:-1]).find(path[-1]).value
+                if path
+                else jsonc.past(_SPACE, self._clean, 0)
+            )
             self._containers[path] = self._scan(start)
         return self._containers[path]
 
     def _scan(self, opening: int) -> _Container:
         clean, members = self._clean, []
-        tail = _past(_REST_OF_LINE, self.text, opening + 1)
-        while clean[start := _past(_SPACE, clean, tail)] not in "]}":
+        tail = jsonc.past(_REST_OF_LINE, self.text, opening + 1)
+        while clean[start := jsonc.past(_SPACE, clean, tail)] not in "]}":
             key, key_end, value = "", start, start
             if clean[opening] == "{":
                 key, key_end = jsonc.value_at(clean, start)
-                value = _past(_SPACE, clean, clean.index(":", key_end) + 1)
+                value = jsonc.past(_SPACE, clean, clean.index(":", key_end) + 1)
             end = jsonc.value_at(clean, value)[1]
-            following = _past(_SPACE, self._bare, end)
+            following = jsonc.past(_SPACE, self._bare, end)
             after = following + 1 if self._bare[following] == "," else end
-            lead, tail = _past(_SPACE, self.text, tail), _past(_REST_OF_LINE, self.text, after)
+            lead, tail = jsonc.past(_SPACE, self.text, tail), jsonc.past(_REST_OF_LINE, self.text, after)
             members.append(_Member(key, lead, start, key_end, value, end, after, tail))
         return _Container(opening, start, members)
-
-
-def _past(pattern: re.Pattern[str], text: str, at: int) -> int:
-    return match.end() if (match := pattern.match(text, at)) else at
 
 
 def _inline(value: Any) -> str:

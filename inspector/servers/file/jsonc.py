@@ -79,7 +79,7 @@ def parse_pasted(text: str) -> list[Any]:
     """One document or several, or `"name": {…}` members cut out of one."""
     clean = without_trailing_commas(without_comments(text))
     documents: list[Any] = []
-    at = _skip(clean, 0)
+    at = past(_BETWEEN_DOCUMENTS, clean, 0)
     if clean.startswith('"', at):
         members, at = value_at("{" + clean + "}", 0, added=1)
         if not _CLOSERS.match(clean, min(at - 1, len(clean))):
@@ -90,7 +90,7 @@ def parse_pasted(text: str) -> list[Any]:
             raise error_at(clean, at, _LEFT_OVER if documents else "this is not the start of JSON.")
         document, at = value_at(clean, at)
         documents.append(document)
-        at = _skip(clean, at)
+        at = past(_BETWEEN_DOCUMENTS, clean, at)
     return documents
 
 
@@ -105,6 +105,11 @@ def value_at(clean: str, at: int, added: int = 0) -> tuple[Any, int]:
         raise InputError("The JSON is nested too deeply.") from None
 
 
+def past(pattern: re.Pattern[str], text: str, at: int) -> int:
+    """The position after what the pattern matches at this one."""
+    return match.end() if (match := pattern.match(text, at)) else at
+
+
 def _cause(message: str, rest: str) -> str:
     if not rest.strip():
         return _INCOMPLETE
@@ -113,10 +118,6 @@ def _cause(message: str, rest: str) -> str:
     if rest.startswith("/*"):
         return "this comment is never closed."
     return next((cause for start, cause in _CAUSES.items() if message.startswith(start)), message)
-
-
-def _skip(clean: str, at: int) -> int:
-    return match.end() if (match := _BETWEEN_DOCUMENTS.match(clean, at)) else at
 
 
 def _repaired(match: re.Match[str]) -> str:

@@ -110,10 +110,6 @@ def guessed_transport(url: str) -> Transport:
         return "http"
 
 
-def seconds_of(timeout: float) -> float:
-    return timeout if timeout <= LONGEST_IN_SECONDS else timeout / 1000
-
-
 class _Fields:
     """Typed access to an entry's members. What has the wrong type is noted and read as absent."""
 
@@ -194,7 +190,7 @@ def _transport(fields: _Fields, command: str, url: str) -> Transport:
         fields.faults.append(f"It has neither a command nor a URL{why}.")
     if not url and not spelled:
         return "stdio"
-    return "http" if fields.raw.get("httpUrl") else guessed_transport(url) if url else "http"
+    return "http" if fields.raw.get("httpUrl") else guessed_transport(url)
 
 
 def _forwarded(fields: _Fields) -> dict[str, str]:
@@ -231,7 +227,9 @@ def _oauth(fields: _Fields) -> OAuthSettings:
 
 def _timeout(fields: _Fields) -> float | None:
     others = (fields.number(key) * unit for key, unit in _SECONDS_PER_UNIT.items() if key in fields.raw)
-    return seconds_of(fields.number("timeout")) or round(max(others, default=0), 6) or None
+    if (seconds := fields.number("timeout")) > LONGEST_IN_SECONDS:
+        return seconds / 1000
+    return seconds or round(max(others, default=0), 6) or None
 
 
 def _era(fields: _Fields) -> Era:

@@ -82,9 +82,8 @@ def servers_in_add_lines(text: str) -> list[FoundServer]:
 
 def servers_in_bare(text: str) -> list[FoundServer]:
     """URLs, one a line, or one command. Anything else has no servers."""
-    lines = [line.strip() for line in text.strip().splitlines() if line.strip()]
     found = []
-    for line in lines:
+    for line in filter(None, map(str.strip, text.splitlines())):
         wrapped = _LINK_OR_LABEL.fullmatch(line)
         if not (match := _URL.fullmatch((wrapped[1] or wrapped[2]) if wrapped else line)):
             return _bare_command(text)

@@ -19,13 +19,11 @@ def servers_in_link(url: str) -> list[FoundServer]:
     fields = {key: unquote(value) for key, _, value in (pair.partition("=") for pair in match[1].split("&"))}
     config = fields.get("config") or unquote(match[1])
     try:
-        raw = jsonc.parse(config if config.startswith("{") else _decoded(config))
+        if not config.startswith("{"):
+            config = urlsafe_b64decode(config + "==").decode()  # Links often drop the padding.
+        raw = jsonc.parse(config)
     except (InputError, ValueError):
         raw = None
     if not isinstance(raw, dict):
         raise InputError("That is a link to install a server, but it is cut off or damaged.")
     return [named(fields["name"], raw)] if fields.get("name") and "config" in fields else [*servers_in(raw)]
-
-
-def _decoded(base64: str) -> str:
-    return urlsafe_b64decode(base64 + "==").decode()  # Links often drop the padding.

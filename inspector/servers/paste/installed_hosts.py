@@ -66,8 +66,7 @@ def host_files() -> dict[Path, str]:
 def read_hosts() -> Plan:
     """Raises InputError unless there is at least one server to add."""
     found, skipped = [], []
-    files = host_files()
-    for path, host in files.items():
+    for path, host in host_files().items():
         try:
             text = read_text(path)
             with reading(path):

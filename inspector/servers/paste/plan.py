@@ -52,8 +52,11 @@ def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Skipped] = ()) -
             continue
         if entry.transport != "stdio" and not entry.env_file:
             entry = replace(entry, workspace="")
-        unknown = [key for key, value in flattened(found.raw).items() if value and key not in KNOWN_KEYS]
-        left_out = tuple(key for key in unknown if key != "name")
+        left_out = tuple(
+            key
+            for key, value in flattened(found.raw).items()
+            if value and key not in KNOWN_KEYS and key != "name"
+        )
         plan.additions.append(Addition(entry, left_out=left_out, origin=found.origin))
     return plan
 
