@@ -69,9 +69,18 @@ _NAMED_IN_A_TIP = 8
 _SHAPES = Style.SHADED | Style.PILL | Style.OUTLINE
 
 
-def hidden_runs(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each run of hidden characters. Tab, LF and the CR of CRLF are not hidden."""
-    return _runs(text, multiline=True)
+def hidden_runs(text: str, multiline: bool = True) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of hidden characters. With `multiline`, LF and CRLF are not hidden."""
+    if _is_printable_ascii(text):
+        return
+    for start, end in runs(_suspects(multiline), text):
+        if multiline and text.startswith("\r\n", end - 1):
+            end -= 1
+        if start < end and not text[start].isascii() and (needed := _at_work().match(text, start)):
+            # A joiner before a line break is still at work; one before more of its kind is part of a run.
+            start = needed.end() if text[needed.end() : end].isascii() else start
+        if start < end:
+            yield start, end
 
 
 def spelled(run: str) -> str:
@@ -119,7 +128,7 @@ def visible_lines(text: str) -> str:
 def _pieces(text: str, multiline: bool) -> Iterator[tuple[str, str]]:
     """Each piece as it is shown, with the hidden characters that it stands for, if any."""
     shown = 0
-    for start, end in _runs(text, multiline):
+    for start, end in hidden_runs(text, multiline):
         if start > shown:
             yield text[shown:start], ""
         run, shown = text[start:end], end
@@ -133,19 +142,6 @@ def _pieces(text: str, multiline: bool) -> Iterator[tuple[str, str]]:
             yield f"‹{len(run):,} hidden characters›", run
     if shown < len(text):
         yield text[shown:], ""
-
-
-def _runs(text: str, multiline: bool) -> Iterator[tuple[int, int]]:
-    if _is_printable_ascii(text):
-        return
-    for start, end in runs(_suspects(multiline), text):
-        if multiline and text.startswith("\r\n", end - 1):
-            end -= 1
-        if start < end and not text[start].isascii() and (needed := _at_work().match(text, start)):
-            # A joiner before a line break is still at work; one before more of its kind is part of a run.
-            start = needed.end() if text[needed.end() : end].isascii() else start
-        if start < end:
-            yield start, end
 
 
 def _is_printable_ascii(text: str) -> bool:

@@ -36,7 +36,7 @@ class FoundServer:
 
 
 def read_own(path: Path) -> list[Entry]:
-    """Until the first server is added, our file does not exist."""
+    """Our file exists only once a server is added. `Path.exists` could raise, so it is not used."""
     return list(own_entries(read_text(path), path)) if os.path.exists(path) else []  # noqa: PTH110
 
 
