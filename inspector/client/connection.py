@@ -212,7 +212,10 @@ class Connection(ABC):
         return True
 
     def take_flood(self, messages: list[bytes]) -> bool:
-        """After thousands of notifications, a read that brings only more of them is recorded unparsed."""
+        """After thousands of notifications, a read that brings only more of them is recorded unparsed.
+
+        That is some ten times quicker than `receive`. Says whether the messages were taken.
+        """
         if self._notifications <= CHATTER_ENTRIES or not messages or b'"id"' in b"".join(messages):
             return False
         texts = [message.decode(errors="replace") for message in messages]

@@ -6,10 +6,20 @@ from inspector.surface.run import Failure
 
 class RunFailed(Exception):
     def __init__(
-        self, headline: str, cause: str, advice: str = "", output: str = "", *, needs_sign_in: bool = False
+        self,
+        headline: str,
+        cause: str,
+        advice: str = "",
+        output: str = "",
+        *,
+        needs_sign_in: bool = False,
+        status: int = 0,
+        challenge: str = "",
     ) -> None:
         super().__init__(cause)
         self.failure = Failure(headline, cause, advice, output, needs_sign_in)
+        # Of the HTTP response that caused it, if one did: its status and its `WWW-Authenticate` header.
+        self.status, self.challenge = status, challenge
 
 
 class Ended(RunFailed):
@@ -23,8 +33,6 @@ class TimedOut(RunFailed):
 class Unanswered(RunFailed):
     """An HTTP exchange ended without a JSON-RPC answer."""
 
-    status = 0
-
 
 class SessionExpired(RunFailed):
     """A legacy server has forgotten the session that it gave us."""
@@ -36,10 +44,6 @@ class RedirectedElsewhere(RunFailed):
 
 class Unauthorized(RunFailed):
     """HTTP 401 or 403."""
-
-    status = 0
-    challenge = ""
-    """The `WWW-Authenticate` header."""
 
 
 class PastLimit(RunFailed):

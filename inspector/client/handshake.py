@@ -31,9 +31,10 @@ async def offer_initialize(connection: Connection, version: str = LEGACY[0], sec
     return await connection.request(Method.INITIALIZE, params, seconds)
 
 
-async def greet_legacy(connection: Connection, reply: Reply) -> Greeting:
-    """Finish the handshake, given the answer to `initialize`."""
+async def greet_legacy(connection: Connection, reply: Reply | None = None) -> Greeting:
+    """Do the handshake, or finish it if `initialize` has been answered already."""
     context = connection.context
+    reply = reply or await offer_initialize(connection)
     if reply.error is not None and (older := _best_legacy(reply.offered)):
         context.decide(f"The server refused initialize and named {older}, so the client offered that.")
         reply = await offer_initialize(connection, older)

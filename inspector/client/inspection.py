@@ -8,7 +8,7 @@ import anyio
 from inspector.base.limits import ANSWERS_PER_RUN
 from inspector.client import outcome
 from inspector.client.failures import RunFailed, SessionExpired, Unauthorized, as_run_failure
-from inspector.client.handshake import Greeting, greet_legacy, offer_initialize
+from inspector.client.handshake import Greeting, greet_legacy
 from inspector.client.listing import Listing
 from inspector.client.run_context import RunContext
 from inspector.client.stdio.probe import StdioOpener
@@ -124,6 +124,6 @@ class Inspection:
         """Open a new session. The lists must then start over, since a cursor may end with its session."""
         context, decided = self._context, len(self._context.decision)
         context.steps.append("The session expired, so the client opened another.")
-        greeting = await greet_legacy(expired.connection, await offer_initialize(expired.connection))
+        greeting = await greet_legacy(expired.connection)
         del context.decision[decided:]
         return greeting

@@ -19,10 +19,11 @@ def conclude(context: RunContext, listing: Listing | None, stop: Failure | None)
     error = None
     if failure:
         headline, cause, advice, output = map(mask, failure[:4])
-        cause = shortened(cause, _LONGEST_CAUSE)  # Only now, as half a secret would not be recognised.
+        cause = shortened(cause, _LONGEST_CAUSE)  # After masking, which would miss a secret cut in two.
         failure = failure._replace(headline=headline, cause=cause, advice=advice, output=output)
         if listing and Kind.TOOL in listing.failures:
-            error = cause  # The server lives on, so how much of its log has come is a matter of timing.
+            # The server is still writing its log, so quoting that would make snapshots differ.
+            error = cause
         elif status is not Status.OK:
             error = f"{cause}\n{output}".rstrip()
     found = _found(context, listing, stop) if listing else {"transport": context.entry.transport}
@@ -40,7 +41,7 @@ def conclude(context: RunContext, listing: Listing | None, stop: Failure | None)
         started=time.time() - seconds,
         seconds=seconds,
         failure=failure,
-        address=context.address,
+        address=context.masker.address(context.entry),
         steps=tuple(map(mask, context.steps)),
         declared=context.masker.value(context.declared)[0],
         phases=tuple(sorted(context.phases, key=lambda phase: phase.start)),
@@ -58,7 +59,9 @@ def _judge(listing: Listing | None, stop: Failure | None) -> tuple[Status, Failu
         stop = cancellation or listing.failures[Kind.TOOL].failure
     elif Kind.TOOL not in listing.unfinished:
         return Status.OK, cancellation
-    return Status.FAILED if listing.lists[Kind.TOOL] is None else Status.PARTIAL, stop
+    if listing.lists[Kind.TOOL] is None:
+        return Status.FAILED, stop
+    return Status.PARTIAL, stop
 
 
 def _found(context: RunContext, listing: Listing, stop: Failure | None) -> dict[str, Json]:

@@ -15,17 +15,18 @@ _SUMMARY_LENGTH = 160
 _WHOLE_CHATTER = 16 * MB
 _CHATTER_LENGTH = 2_000
 
-_Chatter = tuple[int, float, Channel, bool, str, str]
+_Chatter = tuple[int, float, Channel, str, str]
 
 
 class Recorder:
     def __init__(self, masker: Masker) -> None:
         self.revision = 0
         """Rises with each change."""
+        self.count = 0
+        """Of everything recorded, kept or not. It is also the next entry's serial."""
         self._mask = masker.text
         self._lock = threading.Lock()
         self._began = time.monotonic()
-        self._serial = 0
         self._kept: list[TrafficEntry] = []
         self._latest: deque[_Chatter] = deque(maxlen=CHATTER_ENTRIES)
         self._chatter_count = 0
@@ -51,12 +52,12 @@ class Recorder:
         """Record what is always kept."""
         now, summary = self.now(), self._mask(summary)
         text = self._mask(text) or summary
-        entry = TrafficEntry(self._serial, now, channel, outgoing, _brief(summary), text, failed=failed)
+        entry = TrafficEntry(self.count, now, channel, outgoing, _brief(summary), text, failed=failed)
         if answers:
             entry = entry._replace(answers=answers.serial, seconds=now - answers.time)
         with self._lock:
             self._kept.append(entry)
-            self._serial += 1
+            self.count += 1
             self.revision += 1
         return entry
 
@@ -72,11 +73,6 @@ class Recorder:
         lines = self._mask(text).split("\n")
         self._add_chatter(channel, lines, lines)
         return lines
-
-    @property
-    def count(self) -> int:
-        """Of everything recorded, kept or not."""
-        return self._serial
 
     def entries(self) -> list[TrafficEntry]:
         with self._lock:
@@ -95,21 +91,21 @@ class Recorder:
             texts = [shortened(text, _CHATTER_LENGTH) for text in texts]
         now = self.now()
         # Plain tuples from `zip` keep a flood of millions of lines out of Python's own loop.
-        rows = zip(count(self._serial), repeat(now), repeat(channel), repeat(False), summaries, texts)
+        rows = zip(count(self.count), repeat(now), repeat(channel), summaries, texts)
         room = CHATTER_ENTRIES - self._chatter_count
         with self._lock:
             if room >= 0:
                 self._kept.extend(_entry(row) for _, row in zip(range(room), rows, strict=False))
-                self._gap = (self._serial + room, now)
+                self._gap = (self.count + room, now)
             self._latest.extend(rows)
-            self._serial += len(texts)
+            self.count += len(texts)
             self._chatter_count += len(texts)
             self.revision += 1
 
 
 def _entry(row: _Chatter) -> TrafficEntry:
-    serial, when, channel, outgoing, summary, text = row
-    return TrafficEntry(serial, when, channel, outgoing, _brief(summary), text)
+    serial, when, channel, summary, text = row
+    return TrafficEntry(serial, when, channel, False, _brief(summary), text)
 
 
 def _brief(summary: str) -> str:

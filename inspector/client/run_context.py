@@ -38,14 +38,10 @@ class RunContext:
         self.signed_in = False
         self._received = 0
 
-    @property
-    def address(self) -> str:
-        if self.entry.transport == "stdio":
-            return self.masker.command_line(self.entry.command, self.entry.args)
-        return self.masker.url(self.entry.url)
-
     def decide(self, step: str) -> None:
-        """Note a step that the same answers always lead to. One that depends on timing goes in `steps`."""
+        """Note a step for the snapshot. One that depends on timing would make snapshots differ, so it is
+        added to `steps` alone.
+        """
         self.decision.append(step)
         self.steps.append(step)
 

@@ -31,7 +31,8 @@ class _HttpConnection(Connection):
 
     def take_endpoint(self, stream_url: str, reference: str) -> None:
         """The event with which an HTTP+SSE server says where to send messages."""
-        raise _older_transport()
+        cause = "The server answered as one that speaks only the HTTP+SSE transport."
+        raise Unanswered("No MCP answer", cause, 'Set its type to "sse".', status=405)
 
     async def read_events(self, response: Response, events: Events, request_id: int | None = None) -> None:
         async with aclosing(response.pieces()) as pieces:
@@ -59,24 +60,18 @@ class _HttpConnection(Connection):
         if status in (401, 403):
             return _unauthorized(response, output, self.context.entry.headers)
         if status in (429, 503):
-            wait = response.headers.get("retry-after", "")
-            when = (
-                f" It asks to wait (Retry-After: {wait}{' s' if wait.isdecimal() else ''})." if wait else ""
-            )
+            if wait := response.headers.get("retry-after"):
+                unit = " s" if wait.isdecimal() else ""
+                cause += f". It asks to wait (Retry-After: {wait}{unit})"
             headline = "Too many requests" if status == 429 else "Server unavailable"
-            return RunFailed(headline, f"{cause}.{when}", "Try again later.", output)
+            return RunFailed(headline, f"{cause}.", "Try again later.", output)
         advice = "Check the address: an MCP endpoint often ends in /mcp or /sse."
-        if response.media_type == "text/html" and response.ok:
-            failure = Unanswered(
-                "Not an MCP server", f"{cause} and a web page (HTML), not MCP.", advice, output
-            )
-        elif response.ok:
-            failure = Unanswered("No MCP answer", f"{cause}, but with no JSON-RPC answer.", advice, output)
-        else:
+        if not response.ok:
             advice = "Check the server's log." if status >= 500 else advice
-            failure = Unanswered(response.status_line, f"{cause}.", advice, output)
-        failure.status = status
-        return failure
+            return Unanswered(response.status_line, f"{cause}.", advice, output, status=status)
+        if response.media_type == "text/html":
+            return Unanswered("Not an MCP server", f"{cause} and a web page (HTML), not MCP.", advice, output)
+        return Unanswered("No MCP answer", f"{cause}, but with no JSON-RPC answer.", advice, output)
 
 
 class StreamableConnection(_HttpConnection):
@@ -90,23 +85,25 @@ class StreamableConnection(_HttpConnection):
     async def close(self, *, hurry: bool = False) -> None:
         await super().close()
         if self._session:
-            headers, self._session = self._all_headers(), ""
+            headers, self._session = self._all_headers({}), ""
             seconds = _HURRIED_GOODBYE_SECONDS if hurry else _GOODBYE_SECONDS
             with suppress(RunFailed), anyio.move_on_after(seconds):
                 async with self.web.open("DELETE", self.url, headers):
                     pass
 
-    def _all_headers(self, **more: str) -> dict[str, str]:
-        ours = {"MCP-Protocol-Version": self.version, "Mcp-Session-Id": self._session}
-        ours |= {name.replace("_", "-"): value for name, value in more.items()}
+    def _all_headers(self, more: Mapping[str, str]) -> dict[str, str]:
+        """The user's headers and ours. Any of ours that is empty is left out."""
+        ours = {"MCP-Protocol-Version": self.version, "Mcp-Session-Id": self._session, **more}
         return {**self.headers, **{name: value for name, value in ours.items() if value}}
 
     async def deliver(self, message: Outgoing) -> None:
         data, method, request_id = message
         headers = self._all_headers(
-            Accept=f"application/json, {_STREAM}",
-            Content_Type="application/json",
-            Mcp_Method=method if method and self.version == MODERN else "",
+            {
+                "Accept": f"application/json, {_STREAM}",
+                "Content-Type": "application/json",
+                "Mcp-Method": method if method and self.version == MODERN else "",
+            }
         )
         events = Events()
         try:
@@ -141,7 +138,9 @@ class StreamableConnection(_HttpConnection):
         last_id, pause = cut.last_id, cut.retry_seconds
         while self.awaits(message.request_id):
             await anyio.sleep(_RESUME_SECONDS if pause is None else max(pause, 0.01))
-            headers = self._all_headers(Accept=_STREAM, Last_Event_ID=last_id.decode(errors="replace"))
+            headers = self._all_headers(
+                {"Accept": _STREAM, "Last-Event-ID": last_id.decode(errors="replace")}
+            )
             events = Events()
             async with self.web.open("GET", self.url, headers) as response:
                 if not response.is_stream:
@@ -152,20 +151,17 @@ class StreamableConnection(_HttpConnection):
 
     async def _listen(self) -> None:
         """A legacy server may put a question on this stream, and list nothing until it has the answer."""
-        async with self.web.open("GET", self.url, self._all_headers(Accept=_STREAM)) as response:
+        async with self.web.open("GET", self.url, self._all_headers({"Accept": _STREAM})) as response:
             if response.is_stream:
                 await self.read_events(response, Events())
 
 
 class SseConnection(_HttpConnection):
     transport = "sse"
-
-    def __init__(self, context: RunContext, web: Web, headers: Mapping[str, str]) -> None:
-        super().__init__(context, web, headers)
-        self._endpoint = ""
-        self._opened = anyio.Event()
+    _endpoint = ""
 
     async def open(self, seconds: float) -> None:
+        self._opened = anyio.Event()
         self.spawn(self._listen)
         with anyio.move_on_after(seconds):
             await self._opened.wait()
@@ -206,23 +202,21 @@ class SseConnection(_HttpConnection):
                 raise self.refusal(response, body, str(message.method))
 
 
-def _older_transport() -> Unanswered:
-    cause = "The server answered as one that speaks only the HTTP+SSE transport."
-    failure = Unanswered("No MCP answer", cause, 'Set its type to "sse".')
-    failure.status = 405
-    return failure
-
-
 def _unauthorized(response: Response, output: str, own_headers: Mapping[str, str]) -> Unauthorized:
     challenge = response.headers.get("www-authenticate", "")
-    if response.status == 401 or "insufficient_scope" in challenge:
-        cause = f"The server asks for authorization ({response.status_line})."
-        advice = "Sign in, or give the server the header with the key that it expects."
-        if keys := " and ".join(filter(is_secret_name, own_headers)):
-            advice = f"It did not accept what was sent in {keys}. Check that, or sign in."
-        failure = Unauthorized("Sign-in needed", cause, advice, output, needs_sign_in=True)
-    else:
+    if response.status == 403 and "insufficient_scope" not in challenge:
         cause = f"The server refused access ({response.status_line})."
-        failure = Unauthorized("Access refused", cause, "Check that your key or account may use it.", output)
-    failure.status, failure.challenge = response.status, challenge
-    return failure
+        return Unauthorized("Access refused", cause, "Check that your key or account may use it.", output)
+    cause = f"The server asks for authorization ({response.status_line})."
+    advice = "Sign in, or give the server the header with the key that it expects."
+    if keys := " and ".join(filter(is_secret_name, own_headers)):
+        advice = f"It did not accept what was sent in {keys}. Check that, or sign in."
+    return Unauthorized(
+        "Sign-in needed",
+        cause,
+        advice,
+        output,
+        needs_sign_in=True,
+        status=response.status,
+        challenge=challenge,
+    )

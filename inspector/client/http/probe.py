@@ -28,7 +28,7 @@ class RemoteOpener:
             await self.web.close()
 
     async def start_over(self, token: str) -> None:
-        """Forget what was learnt without the token, so that the surface does not tell how we came by it."""
+        """Begin again with a token. Earlier steps are dropped, so a snapshot is the same for any sign-in."""
         await self.close(hurry=True)
         self.headers = {**self._context.entry.headers, "Authorization": f"Bearer {token}"}
         self._context.decision.clear()
@@ -48,10 +48,10 @@ class RemoteOpener:
                 greeting = await self._greet_streamable()
             except Unanswered:
                 raise first from None
-            if greeting.connection.transport == "sse":  # It was only slow.
+            if greeting.connection.transport == "sse":  # The first stream was only slow, so drop the detour.
                 del context.decision[1:-1]
             return greeting
-        return await greet_legacy(connection, await offer_initialize(connection))
+        return await greet_legacy(connection)
 
     async def _open_sse(self, seconds: float) -> SseConnection:
         self._connections.append(connection := SseConnection(self._context, self.web, self.headers))
@@ -111,7 +111,7 @@ class RemoteOpener:
             older = await self._open_sse(context.timeout)
         except (Unanswered, TimedOut):
             raise first from None
-        return await greet_legacy(older, await offer_initialize(older))
+        return await greet_legacy(older)
 
 
 def _is_modern(reply: Reply) -> bool:

@@ -7,7 +7,6 @@ from typing import TypeVar
 from urllib.parse import quote_plus, urlencode
 
 import anyio
-import anyio.to_thread
 
 from inspector.client.failures import RedirectedElsewhere, Unauthorized
 from inspector.client.http.web import Web, same_origin, without_credentials
@@ -68,13 +67,13 @@ class Authorizer:
         return await self._keep(await self._visit(authority, scopes, self._sign_in), "You signed in.")
 
     async def _load(self) -> Grant | None:
-        kept, settings = await _off_loop(lambda: store.load(self._url)), self._settings
+        # A keyring may wait for its password, which must hold up neither other runs nor a cancellation.
+        kept = await anyio.to_thread.run_sync(store.load, self._url, abandon_on_cancel=True)
+        settings = self._settings
         if kept and settings.client_id:
-            kept = (
-                replace(kept, client_secret=settings.client_secret)
-                if kept.client_id == settings.client_id
-                else None
-            )
+            if kept.client_id != settings.client_id:
+                return None
+            kept = replace(kept, client_secret=settings.client_secret)
         if kept:
             self._hide(vars(kept))
         self._grant = kept
@@ -118,7 +117,7 @@ class Authorizer:
         return await self._drive(consent.redeem(returned))
 
     async def _keep(self, grant: Grant, step: str) -> str:
-        await _off_loop(lambda: store.save(self._url, grant))
+        await anyio.to_thread.run_sync(store.save, self._url, grant, abandon_on_cancel=True)
         return self._use(grant, step)
 
     def _use(self, grant: Grant, step: str) -> str:
@@ -145,10 +144,8 @@ class Authorizer:
         if ask.basic:
             headers["Authorization"] = self._web.basic(*ask.basic)
         if ask.form:
-            headers["Content-Type"], body = (
-                "application/x-www-form-urlencoded",
-                urlencode(ask.form, errors="replace"),
-            )
+            headers["Content-Type"] = "application/x-www-form-urlencoded"
+            body = urlencode(ask.form, errors="replace")
             context.traffic.add(Channel.HTTP, "OAuth request", self._as_form(ask.form), outgoing=True)
         elif ask.json:
             headers["Content-Type"], body = "application/json", json.dumps(ask.json)
@@ -189,8 +186,3 @@ class Authorizer:
 
     def _as_form(self, fields: Mapping[str, str]) -> str:
         return urlencode(self._hide(fields), errors="replace").replace(quote_plus(MASK), MASK)
-
-
-async def _off_loop(work: Callable[[], _T]) -> _T:
-    """A keyring may wait for its password, which must hold up neither other runs nor a cancellation."""
-    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

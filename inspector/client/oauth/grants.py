@@ -41,10 +41,10 @@ def choose_scopes(authority: Authority, settings: OAuthSettings, challenge: Mapp
     if settings.scopes:
         return [*settings.scopes, *(challenged if challenge.get("error") == "insufficient_scope" else ())]
     scopes = challenged or authority.resource_scopes
-    # Asked for alone, it would replace the server's default scopes.
-    return (
-        [*scopes, "offline_access"] if scopes and "offline_access" in authority.supports("scopes") else scopes
-    )
+    # `offline_access` brings a refresh token. Asked for alone, it would replace the server's default scopes.
+    if scopes and "offline_access" in authority.supports("scopes"):
+        return [*scopes, "offline_access"]
+    return scopes
 
 
 def register(

@@ -56,8 +56,11 @@ class StdioConnection(Connection):
                 self._process, self._tree = await processes.start(invocation)
         except (OSError, ValueError) as error:
             raise _cannot_start(invocation.words[0], error) from error
-        started = f"Started process {self._process.pid}"
-        self.context.traffic.add(Channel.PROCESS, started, f"{started}: {self.context.address}")
+        started, command = (
+            f"Started process {self._process.pid}",
+            self.context.masker.address(self.context.entry),
+        )
+        self.context.traffic.add(Channel.PROCESS, started, f"{started}: {command}")
         self.spawn(self._watch).shield = True  # What a cancelled server says as it goes is recorded too.
 
     async def close(self, *, hurry: bool = False) -> None:

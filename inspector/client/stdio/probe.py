@@ -33,16 +33,15 @@ class StdioOpener:
             context.decide(f"The era is fixed to {context.entry.era}, so the client did not probe.")
             if context.entry.era == "modern":
                 return await _greet_modern(connection, await connection.request(Method.DISCOVER, {}))
-            return await greet_legacy(connection, await offer_initialize(connection))
+            return await greet_legacy(connection)
         context.decide("The client opened with server/discover, which only a modern server knows.")
         try:
             return await self._probe(connection)
         except Ended:
-            # Whether it answered before it went is a matter of timing.
+            # It may or may not have answered before it went, and the snapshot must not depend on that.
             del context.decision[1:]
         context.decide("The process ended, so the client started it again and opened with initialize.")
-        connection = await self._start()
-        greeting = await greet_legacy(connection, await offer_initialize(connection))
+        greeting = await greet_legacy(await self._start())
         context.problem("probe-killed", "The server exits when it is sent server/discover.")
         return greeting
 
@@ -69,7 +68,7 @@ class StdioOpener:
             context.decide(f"The server answered with {kind}, so the client sent initialize.")
         if isinstance(answer, RunFailed):
             raise answer
-        return await greet_legacy(connection, answer or await offer_initialize(connection))
+        return await greet_legacy(connection, answer)
 
     async def _accept_modern(self, connection: Connection, reply: Reply, *, may_be_locked: bool) -> Greeting:
         kind = f"the modern {reply.outline}" if reply.error is not None else "a discovery"
