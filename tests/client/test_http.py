@@ -291,3 +291,21 @@ def test_a_refused_key_is_named():
     with Site(before=lambda exchange: exchange.reply(401)) as site:
         run, _ = inspect(remote(site.url, headers={"X-Api-Key": "wrong", "X-Team": "blue"}))
     assert "sent in X-Api-Key. " in run.failure.advice
+
+
+@pytest.mark.parametrize("seconds", [0, 0.001])
+def test_cancelling_at_any_moment_reports_once_and_leaves_no_task(seconds):
+    async def cancel_after(turns):
+        runs = []
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(Inspection(Launch(remote(site.url))).run, runs.append)
+            for _ in range(turns):
+                await anyio.sleep(seconds)
+            tasks.cancel_scope.cancel()
+        assert [run.failure.cancelled for run in runs] == [True]
+        assert [task for task in anyio.get_running_tasks() if "inspector" in task.name] == []
+
+    with Site(before=lambda x: "cursor" in x.message.get("params", {}) and x.hang()) as site:
+        site.server.page_size = 2
+        for turns in range(40):
+            anyio.run(cancel_after, turns)

@@ -221,3 +221,43 @@ def test_a_daemon_is_found_after_process_ids_have_wrapped_around():
         daemon.stdout.readline()
         family.take_census()
         assert family.is_alive()
+
+
+def test_a_server_that_closes_its_stdout_and_lives_on_is_reported_and_ended(monkeypatch):
+    monkeypatch.setattr(connection, "_MUTE_SECONDS", 0.05)
+    run, traffic = inspect(scripted("os.close(1); time.sleep(60)", era="legacy"))
+    assert (run.failure.headline, alive(pids(traffic))) == ("Closed its stdout", [])
+
+
+def test_what_a_cancelled_server_says_as_it_goes_is_recorded():
+    script = (
+        "import signal; signal.signal(15, lambda *_: log(b'bye') or die(4)); log(b'up\\n'); time.sleep(60)"
+    )
+    inspection = Inspection(Launch(scripted(script)))
+    with in_background() as start:
+        start(inspection, lambda _: None)
+        wait_until(lambda: "up" in [each.summary for each in inspection.traffic.entries()])
+    assert {each.summary for each in inspection.traffic.entries()[-2:]} == {"bye", "Exited with code 4"}
+
+
+def test_a_keyring_that_waits_for_its_password_holds_up_no_exit():
+    program = """
+import os, signal, time
+from inspector.client.batch import inspect_all, Inspection
+from inspector.client.oauth import store
+from inspector.servers.entry import Launch
+from tests.peers import remote
+from tests.peers.web import Site
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
+store.load = lambda url: os.kill(os.getpid(), signal.SIGTERM) or time.sleep(600)
+with Site(before=lambda exchange: exchange.reply(401, b"")) as site:
+    try:
+        inspect_all([Inspection(Launch(remote(site.url)))], print)
+    except KeyboardInterrupt:
+        print("stopped")
+"""
+    root = Path(__file__).parents[2]
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, cwd=root, timeout=30
+    )
+    assert (done.stdout, done.stderr) == ("stopped\n", "")

@@ -292,3 +292,10 @@ def test_an_answer_that_is_not_json_is_named_as_the_cause():
     """
     failure = inspect(scripted(script, timeout=1.5))[0].failure
     assert ("not valid JSON" in failure.cause, failure.output[:11]) == (True, "Loading...{")
+
+
+def test_a_list_that_times_out_is_cancelled_before_the_server_is_shut_down(monkeypatch):
+    monkeypatch.setattr("inspector.client.stdio.connection._EXIT_SECONDS", 30)
+    script = "server.on = {'tools/list': None, 'notifications/cancelled': lambda m: log(b'heard\\n')}"
+    _, traffic = inspect(scripted(script, timeout=1))
+    assert [each.text for each in traffic if each.channel is Channel.STDERR] == ["heard"]
