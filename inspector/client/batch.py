@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -55,8 +56,13 @@ def _on_ending_signal(react: Callable[[], None]) -> Iterator[None]:
     with ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():
             for number in ending_signals():
-                replaced = signal.signal(number, lambda *_: loop.call_soon_threadsafe(react))
-                handlers.callback(signal.signal, number, replaced)
+                handlers.callback(signal.signal, number, signal.getsignal(number))
+                if sys.platform == "win32":
+                    signal.signal(number, lambda *_: loop.call_soon_threadsafe(react))
+                else:
+                    # A plain handler would miss a signal that comes just as the loop goes to sleep.
+                    loop.add_signal_handler(number, react)
+                    handlers.callback(loop.remove_signal_handler, number)
         yield
 
 
