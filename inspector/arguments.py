@@ -1,4 +1,4 @@
-"""The command line's grammar."""
+"""The command line's grammar, and the servers that its options name."""
 
 import argparse
 import math
@@ -6,12 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from inspector import __version__
+from inspector import __version__, targets
+from inspector.base.errors import InputError
+from inspector.pages.table import PAGES
 
 DISPLAYS = ("reflowed", "markdown", "wrapped", "original")
-PAGES = ("overview", "findings", "changes", "traffic", "audit", "settings")
 
 _OF_ONE_NAME = ("remove", "login", "logout")
+_PLACES = {
+    "url": "--url",
+    "server_command": "a command after --",
+    "snapshot": "--snapshot",
+    "demo": "--demo",
+    "config": "--config",
+}
 _EXIT_CODES = """exit codes:
   0  done
   1  a finding or change reached --fail-on
@@ -48,6 +56,35 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         command.error("-- must be followed by the server's command")
     options.command, options.server_command = ours[0], theirs
     return options
+
+
+def source(options: argparse.Namespace) -> targets.Source:
+    """Takes the options of any command, of which some have only `--config`."""
+    given = {key: value for key, value in vars(options).items() if value not in (None, False, [])}
+    _refuse_contradictions(given)
+    if "snapshot" in given:
+        return targets.in_snapshot(options.snapshot)
+    if "url" in given:
+        found = targets.at_url(options.url, options.header)
+    elif "server_command" in given:
+        found = targets.of_command(options.server_command)
+    elif "demo" in given:
+        found = targets.demo()
+    elif "config" in given:
+        found = targets.in_config(options.config)
+    else:
+        found = targets.own_list()
+    return found.overriding(given.get("timeout"), given.get("era"))
+
+
+def _refuse_contradictions(given: dict[str, object]) -> None:
+    named = [words for key, words in _PLACES.items() if key in given]
+    if "names" in given and ("url" in given or "server_command" in given):
+        named.append("a server's name")
+    if len(named) > 1:
+        raise InputError(f"Give either {named[0]} or {named[1]}, not both.")
+    if "header" in given and "url" not in given:
+        raise InputError("--header goes with --url. A saved server keeps its headers in its entry.")
 
 
 def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -133,7 +170,6 @@ def _diff(parser: argparse.ArgumentParser) -> None:
         "--fail-on", choices=("any", "breaking"), default="any", help="what exits with 1 (default: any)"
     )
     _connection(parser.add_argument_group("where the servers are", "Or end with -- COMMAND ARG…"))
-    parser.set_defaults(names=[], snapshot=None)
 
 
 def _login(parser: argparse.ArgumentParser) -> None:

@@ -1,11 +1,11 @@
-"""Which servers the options name, for the window and the command line alike."""
+"""Which servers are meant, for the window and the command line alike."""
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from inspector.base.errors import InputError
 from inspector.base.files import explained
@@ -18,7 +18,7 @@ from inspector.servers.file.write_entry import narrowed
 from inspector.servers.naming import derived_name, unknown_name
 from inspector.servers.secrets import in_entry, masked
 
-_DEMO = "demo"
+_DEMO = RESOURCES / "demo"
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,15 @@ class Source:
     ad_hoc: Entry | None = None
     timeout: float | None = None
     era: Era | None = None
+    first_versions: Path | None = None
+    """A snapshot that the servers' histories begin with."""
+    label: str = ""
+    """What a window's title calls it."""
 
-    @property
-    def is_demo(self) -> bool:
-        return self.scope == _DEMO
+    def overriding(self, timeout: float | None, era: Era | None) -> Self:
+        """A server may say other things in another era, so those runs have a history of their own."""
+        scope = f"{self.scope} era={era}" if era else self.scope
+        return replace(self, timeout=timeout, era=era, scope=scope)
 
     def entries(self) -> list[Entry]:
         """Read afresh. A snapshot has none."""
@@ -52,27 +57,41 @@ class Source:
         if self.writable:
             return find_servers.read_own(self.path)
         entries = find_servers.read_config(self.path)
-        if self.is_demo:
-            return [replace(entry, command=_python(), workspace=str(self.path.parent)) for entry in entries]
+        if self.path.parent == _DEMO:
+            return [replace(entry, command=_python(), workspace=str(_DEMO)) for entry in entries]
         return entries
 
 
-def source(options: Namespace) -> Source:
-    """Takes the options of any command, of which some have only `--config`."""
-    given = {key: value for key, value in vars(options).items() if value not in (None, False, [])}
-    _refuse_contradictions(given)
-    base = Source(timeout=given.get("timeout"), era=given.get("era"))
-    if "snapshot" in given:
-        return replace(base, snapshot=options.snapshot, scope=_real(options.snapshot))
-    if "url" in given or "server_command" in given:
-        entry = _remote(options.url, options.header) if "url" in given else _local(options.server_command)
-        if fault := fault_of(entry):
-            raise InputError(fault)
-        return replace(base, ad_hoc=replace(entry, name=derived_name(entry)), scope=_digest(entry))
-    if "demo" in given:
-        return replace(base, path=RESOURCES / "demo" / "servers.json", scope=_DEMO)
-    path = given.get("config") or servers_file()
-    return replace(base, path=path, writable="config" not in given, scope=_real(path))
+def own_list() -> Source:
+    return Source(servers_file(), writable=True, scope=_real(servers_file()))
+
+
+def in_config(path: Path) -> Source:
+    return Source(path, scope=_real(path), label=path.name)
+
+
+def in_snapshot(path: Path) -> Source:
+    return Source(snapshot=path, label=path.name)
+
+
+def demo() -> Source:
+    return Source(_DEMO / "servers.json", scope="demo", first_versions=_DEMO / "earlier.json", label="Demo")
+
+
+def at_url(url: str, header_lines: Sequence[str] = ()) -> Source:
+    headers: dict[str, str] = {}
+    for line in header_lines:
+        name, colon, value = (part.strip() for part in line.partition(":"))
+        if not colon:
+            raise InputError("--header needs a name, a colon and a value, such as 'X-Team: north'.")
+        if name.lower() in map(str.lower, headers):
+            raise InputError(f"The header {name} is given twice.")
+        headers[name] = value
+    return _ad_hoc(Entry("", guessed_transport(url), url=url.strip(), headers=headers))
+
+
+def of_command(words: Sequence[str]) -> Source:
+    return _ad_hoc(Entry("", command=words[0], args=tuple(words[1:]), from_shell=True))
 
 
 def chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
@@ -86,32 +105,10 @@ def chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
     return [by_name[name] for name in dict.fromkeys(names)]
 
 
-def _refuse_contradictions(given: dict[str, object]) -> None:
-    places = {"url": "--url", "server_command": "a command after --", "snapshot": "--snapshot"}
-    places |= {"demo": "--demo", "config": "--config"}
-    named = [words for key, words in places.items() if key in given]
-    if "names" in given and ("url" in given or "server_command" in given):
-        named.append("a server's name")
-    if len(named) > 1:
-        raise InputError(f"Give either {named[0]} or {named[1]}, not both.")
-    if "header" in given and "url" not in given:
-        raise InputError("--header goes with --url. A saved server keeps its headers in its entry.")
-
-
-def _remote(url: str, header_lines: Sequence[str]) -> Entry:
-    headers: dict[str, str] = {}
-    for line in header_lines:
-        name, colon, value = (part.strip() for part in line.partition(":"))
-        if not colon:
-            raise InputError("--header needs a name, a colon and a value, such as 'X-Team: north'.")
-        if name.lower() in map(str.lower, headers):
-            raise InputError(f"The header {name} is given twice.")
-        headers[name] = value
-    return Entry("", guessed_transport(url), url=url.strip(), headers=headers)
-
-
-def _local(words: Sequence[str]) -> Entry:
-    return Entry("", command=words[0], args=tuple(words[1:]), from_shell=True)
+def _ad_hoc(entry: Entry) -> Source:
+    if fault := fault_of(entry):
+        raise InputError(fault)
+    return Source(ad_hoc=replace(entry, name=derived_name(entry)), scope=_digest(entry))
 
 
 def _digest(entry: Entry) -> str:

@@ -3,9 +3,10 @@ import sys
 import pytest
 
 from inspector import arguments
+from inspector.arguments import source
 from inspector.base.errors import InputError
 from inspector.servers.entry import Entry
-from inspector.targets import chosen, source
+from inspector.targets import chosen
 
 
 def source_of(*words):

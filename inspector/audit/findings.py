@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from inspector.surface.records import Item, Kind, Surface
 
@@ -69,7 +69,7 @@ class Cost(NamedTuple):
     instructions: int
 
 
-class Group(NamedTuple):
+class FindingGroup(NamedTuple):
     """One server's findings of one check and severity."""
 
     severity: Severity
@@ -85,15 +85,23 @@ class Audited:
     cost: Cost | None = None
     ignored: frozenset[str] = frozenset()
     """The ids of checks."""
+    why_no_cost: str = ""
+
+    def prepared(self) -> Self:
+        """Works out now, on the caller's thread, what the window's would otherwise have to."""
+        _ = self.counts, self._by_item
+        return self
 
     @cached_property
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[FindingGroup]:
         """What is not ignored, the most severe first."""
         grouped: dict[tuple[Severity, str], list[Finding]] = {}
         for finding in self.findings:
             if finding.check not in self.ignored:
                 grouped.setdefault((finding.severity, finding.check), []).append(finding)
-        return [Group(*key, grouped[key]) for key in sorted(grouped, key=lambda key: (-key[0], key[1]))]
+        return [
+            FindingGroup(*key, grouped[key]) for key in sorted(grouped, key=lambda key: (-key[0], key[1]))
+        ]
 
     @cached_property
     def shown(self) -> list[Finding]:

@@ -1,23 +1,25 @@
-"""Running the checks. Nothing is fetched, and no pattern that a server sent is ever compiled."""
+"""An audit: the checks and the token counts. Nothing is fetched, and no server's pattern is ever run."""
 
 from bisect import insort
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
+from threading import Thread
+from weakref import WeakKeyDictionary
 
 from inspector.audit.checks import explained
-from inspector.audit.checks.across import on_company, seated
-from inspector.audit.findings import Finding, Severity
+from inspector.audit.checks.across import among_others, on_server_among_others
+from inspector.audit.findings import Audited, Cost, Finding, Severity
 from inspector.audit.rules import Check, Hit, Hits, inert
 from inspector.audit.subjects import (
     Tool,
     on_server,
     on_text,
     on_tool,
-    on_tool_with_validator,
     placed_strings,
     server_texts,
     strings,
 )
+from inspector.audit.tokens.count import CountFailed, count_tokens
 from inspector.surface.jsontext import Json, pointer
 from inspector.surface.records import Item, Kind, Surface
 
@@ -26,6 +28,38 @@ PLACES_PER_ITEM = 5
 
 # Ends a sentence, a line and any run, so that no string changes what is found in the next.
 _BETWEEN_STRINGS = ".\n."
+
+
+# What a surface shows by itself is worked out once, however often the servers beside it change.
+_own_findings: WeakKeyDictionary[Surface, list[Finding]] = WeakKeyDictionary()
+_costs: WeakKeyDictionary[Surface, Cost] = WeakKeyDictionary()
+
+
+def audit(servers: Mapping[Surface, frozenset[str]]) -> list[Audited]:
+    """The whole audit of servers that are connected together, each with the checks that it ignores."""
+    why_no_cost = ""
+
+    def count() -> None:
+        nonlocal why_no_cost
+        try:
+            for surface in servers:
+                if surface not in _costs:
+                    _costs[surface] = count_tokens(surface)
+        except CountFailed as error:
+            why_no_cost = str(error)
+
+    # The tokenizer is another process, so it counts while the checks run.
+    counting = Thread(target=count, name="tokens", daemon=True)
+    counting.start()
+    for surface in servers:
+        if surface not in _own_findings:
+            _own_findings[surface] = check_server(surface)
+    across = check_across(servers)
+    counting.join()
+    return [
+        Audited(each, _own_findings[each] + across[each.name], _costs.get(each), ignored, why_no_cost)
+        for each, ignored in servers.items()
+    ]
 
 
 def check_server(surface: Surface) -> list[Finding]:
@@ -39,16 +73,16 @@ def check_server(surface: Surface) -> list[Finding]:
     findings += _in_text(server_texts(surface), surface, None)
     for kind in Kind:
         for item in surface.items(kind):
-            findings += check_item(item, surface, validate=True)
+            findings += check_item(item, surface)
     return findings
 
 
-def check_item(item: Item, surface: Surface, *, validate: bool = False) -> list[Finding]:
-    """What the item shows by itself. `validate` adds the meta-schema checks, which load a library."""
+def check_item(item: Item, surface: Surface) -> list[Finding]:
+    """What the item shows by itself."""
     findings = list(_in_text(item.sent, surface, item))
     if item.kind is Kind.TOOL:
         tool = Tool(item, surface)
-        for check, look in on_tool.members + (on_tool_with_validator.members if validate else []):
+        for check, look in on_tool.members:
             findings += _findings(check, look(tool), surface, item)
     return findings
 
@@ -56,9 +90,11 @@ def check_item(item: Item, surface: Surface, *, validate: bool = False) -> list[
 def check_across(surfaces: Iterable[Surface]) -> Mapping[str, list[Finding]]:
     """By server, what comes of being connected together. A surface's text is read only the first time."""
     findings: dict[str, list[Finding]] = {}
-    for seat in seated(list(surfaces)):
-        found = (_by_item(check, look(seat), seat.surface) for check, look in on_company.members)
-        findings[seat.surface.name] = [finding for each in found for finding in each]
+    for server in among_others(list(surfaces)):
+        found = (
+            _by_item(check, look(server), server.surface) for check, look in on_server_among_others.members
+        )
+        findings[server.surface.name] = [finding for each in found for finding in each]
     return findings
 
 

@@ -182,8 +182,6 @@ def server_texts(surface: Surface) -> dict[str, Json]:
 
 
 on_tool = CheckSet[Tool]()
-on_tool_with_validator = CheckSet[Tool]()
-"""These load a validator, which takes too long for the window's thread."""
 on_text = CheckSet[str]()
 """Given every string and key. Whatever one finds in a string, it must also find in a longer text."""
 on_server = CheckSet[Surface]()

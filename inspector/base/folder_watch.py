@@ -42,7 +42,7 @@ class Watch:
         """Reads the folder once. Raises `InputError` if it is no folder, or too large."""
         if not Path(folder).is_dir():
             raise InputError(f"Cannot watch {folder}: it is not a folder.")
-        self._folder, self._on_change = folder, on_change
+        self.folder, self._on_change = folder, on_change
         self._files, entries = _scan(folder)
         if entries > ENTRIES:
             raise InputError(
@@ -88,7 +88,7 @@ class Watch:
             if self._stopped.wait(self._rest):
                 break
             started = time.thread_time()
-            files, _ = _scan(self._folder)
+            files, _ = _scan(self.folder)
             self._rest = max(_POLL_SECONDS, _REST_PER_SCAN * (time.thread_time() - started))
             if files == self._files:
                 break

@@ -16,6 +16,11 @@ def moment(when: float) -> str:
     return f"{local.tm_mday} {time.strftime('%b %Y, %H:%M', local)}"
 
 
+def timestamp(when: float) -> str:
+    """For a program to read."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when))
+
+
 def ago(when: float) -> str:
     minutes = int(time.time() - when) // 60
     if minutes < 1:

@@ -19,8 +19,9 @@ from inspector.servers.file import editor
 from inspector.servers.file.find_servers import OUR_KEY, read_own
 from inspector.servers.file.text import decoded
 from inspector.servers.file.write_entry import stored
-from inspector.servers.paste.plan import Addition, Plan, address, details, fate, final_names
+from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names
 from inspector.servers.paste.read import read_file, read_paste
+from inspector.servers.secrets import masked_address
 
 
 def run(options: Namespace) -> int:
@@ -62,7 +63,7 @@ def _added(additions: Sequence[Addition], names: Sequence[str], taken: set[str])
         if note := fate(addition, name, taken):
             head.append(Span(note, Style.WARNING))
         yield Line(parts.spaced(head), gap=Gap.PARAGRAPH)
-        yield Line([Span(address(addition.entry), Style.CODE)], indent=1)
+        yield Line([Span(masked_address(addition.entry), Style.CODE)], indent=1)
         for label, value in details(addition):
             yield Line([parts.detail(f"{label}: "), Span(value)], indent=1)
 

@@ -1,11 +1,9 @@
 """`m2h audit`: findings and token counts, with an exit code for CI."""
 
 from argparse import Namespace
-from collections.abc import Sequence
 
-from inspector.audit.findings import Audited, Severity
+from inspector.audit.findings import Severity
 from inspector.audit.tokens.count import tokenizer_ready
-from inspector.audit.whole import audit_each, completed
 from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
@@ -16,9 +14,9 @@ from inspector.pages.report import report, report_page
 def run(options: Namespace) -> int:
     ignored = frozenset(_known(check.strip()) for given in options.ignore for check in given.split(","))
     with tokenizer_ready():  # It loads while the servers list.
-        if not (results := running.results(options)):
+        if not (results := running.named_by(options)):
             raise InputError("There is nothing to audit.")  # Passing would let a CI gate through unchecked.
-        audits = _audits(results, ignored)
+        audits = running.audits(results, ignored)
     rows = [AuditRow(each.surface.name, each.run, audit) for each, audit in zip(results, audits, strict=True)]
     everything = options.fail_on == Severity.INFO.label
     if options.format == "text":
@@ -43,15 +41,3 @@ def _known(check: str) -> str:
         hint = f'Did you mean "{close[0]}"?' if close else f"The checks are: {', '.join(sorted(CHECKS))}."
         raise InputError(f'There is no check named "{check}". {hint}')
     return check
-
-
-def _audits(results: Sequence[running.Result], ignored: frozenset[str]) -> list[Audited]:
-    from inspector.audit.run import check_across
-
-    surfaces = [result.surface for result in results]
-    alone = audit_each(surfaces, lambda reason: output.say(f"m2h: {reason}"))
-    across = check_across(surfaces)
-    return [
-        completed(audited, across[surface.name], ignored.union(entry.ignored_checks if entry else ()))
-        for (surface, entry, *_), audited in zip(results, alone, strict=True)
-    ]

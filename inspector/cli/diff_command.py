@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from inspector import targets
+from inspector import arguments, targets
 from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
@@ -36,25 +36,26 @@ def run(options: Namespace) -> int:
 
 
 def _recorded(path: Path) -> _Servers:
-    return _results(Namespace(snapshot=path, names=[]))
+    return _by_name(running.results(targets.in_snapshot(path)))
 
 
 def _listed(options: Namespace, olds: _Servers) -> _Servers:
-    entry = targets.source(options).ad_hoc
+    source = arguments.source(options)
+    entry = source.ad_hoc
     if not olds:
         raise InputError(f"{options.old} holds no servers, so there is nothing to compare.")
     if entry is None:
-        return _results(Namespace(**vars(options) | {"names": list(olds)}))
+        return _by_name(running.results(source, list(olds), login=options.login))
     if len(olds) > 1 and entry.name not in olds:
         raise InputError(
             f"{options.old} holds {len(olds):,} servers, and none is named {entry.name}. "
             "To compare with --url or a command, give a snapshot of that one server."
         )
-    return _results(options)
+    return _by_name(running.results(source, login=options.login))
 
 
-def _results(options: Namespace) -> _Servers:
-    return {result.surface.name: result.surface for result in running.results(options)}
+def _by_name(results: list[running.Outcome]) -> _Servers:
+    return {result.surface.name: result.surface for result in results}
 
 
 def _difference(name: str, old: Surface | None, new: Surface | None) -> Difference:

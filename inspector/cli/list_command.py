@@ -10,7 +10,7 @@ from inspector.history import snapshot
 def run(options: Namespace) -> int:
     if options.traffic and options.snapshot:
         raise InputError("--traffic shows a run, and with --snapshot nothing runs.")
-    results = running.results(options)
+    results = running.named_by(options)
     if options.json:
         traffic = {result.surface.name: result.traffic for result in results} if options.traffic else None
         output.stream_json(snapshot.pieces((result.surface for result in results), traffic))
@@ -19,7 +19,7 @@ def run(options: Namespace) -> int:
     return running.exit_code(results)
 
 
-def _print(results: list[running.Result], with_traffic: bool) -> None:
+def _print(results: list[running.Outcome], with_traffic: bool) -> None:
     from inspector.pages.listing import listing_page
 
     for number, result in enumerate(results):

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from inspector import targets
+from inspector import arguments, targets
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.client.oauth.store import NOT_KEPT
@@ -10,7 +10,7 @@ from inspector.render.visible import visible_lines
 
 
 def run(options: Namespace) -> int:
-    (entry,) = targets.chosen(targets.source(options).entries(), [options.name])
+    (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
     if entry.transport == "stdio" and not entry.fault:
         raise InputError(f'"{entry.name}" runs on this computer. Only a server with a URL has a sign-in.')
     (result,) = running.inspect([entry], login=True)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from inspector import targets
+from inspector import arguments, targets
 from inspector.cli import output
 from inspector.client.oauth.store import sign_out
 from inspector.render.visible import visible_lines
@@ -10,7 +10,7 @@ from inspector.servers.variables import resolve
 
 
 def run(options: Namespace) -> int:
-    (entry,) = targets.chosen(targets.source(options).entries(), [options.name])
+    (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
     outcome = "Signed out of" if sign_out(resolve(entry)) else "No tokens were kept for"
     output.write(visible_lines(f'{outcome} "{entry.name}".\n'))
     return 0

@@ -3,13 +3,13 @@
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from inspector import targets
+from inspector import arguments, targets
 from inspector.base import exits
 from inspector.cli import output
 from inspector.history import snapshot
-from inspector.history.store import remember
+from inspector.history.store import History, remember
 from inspector.servers.entry import Entry
 from inspector.servers.naming import unknown_name
 from inspector.servers.variables import resolve
@@ -17,8 +17,11 @@ from inspector.surface.records import Status, Surface
 from inspector.surface.run import Run
 from inspector.surface.traffic import TrafficEntry
 
+if TYPE_CHECKING:
+    from inspector.audit.findings import Audited
 
-class Result(NamedTuple):
+
+class Outcome(NamedTuple):
     """A snapshot gives only the surface."""
 
     surface: Surface
@@ -26,24 +29,39 @@ class Result(NamedTuple):
     run: Run | None = None
     traffic: Sequence[TrafficEntry] = ()
 
+    @property
+    def ignored(self) -> frozenset[str]:
+        return frozenset(self.entry.ignored_checks if self.entry else ())
 
-def results(options: Namespace) -> list[Result]:
-    """Of the servers that the options name, in their order."""
-    source = targets.source(options)
+
+def audits(found: Sequence[Outcome], also_ignored: frozenset[str] = frozenset()) -> "list[Audited]":
+    from inspector.audit.run import audit
+
+    audited = audit({each.surface: each.ignored | also_ignored for each in found})
+    if audited and audited[0].why_no_cost:
+        output.say(f"m2h: {audited[0].why_no_cost}")
+    return audited
+
+
+def named_by(options: Namespace) -> list[Outcome]:
+    return results(arguments.source(options), options.names, login=options.login)
+
+
+def results(source: targets.Source, names: Sequence[str] = (), *, login: bool = False) -> list[Outcome]:
+    """Of the named servers in that order, or of every enabled one."""
     if source.snapshot:
-        return [Result(surface) for surface in _recorded(source.snapshot, options.names)]
-    entries = targets.chosen(source.entries(), options.names)
+        return [Outcome(surface) for surface in _recorded(source.snapshot, names)]
+    entries = targets.chosen(source.entries(), names)
     if not entries:
         output.say(f"m2h: {source.path} has no enabled servers. Add one with `m2h add`, or try --demo.")
-    found = inspect(entries, login=options.login)
-    # The window gives the demo a made-up past, which must come first.
-    runs = [] if source.is_demo else [result.run for result in found]
-    for message in remember(source.scope, runs):
+    found = inspect(entries, login=login)
+    history = History(source.scope, source.first_versions)
+    for message in remember(history, [result.run for result in found]):
         output.say(f"m2h: {message}")
     return found
 
 
-def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Result]:
+def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Outcome]:
     """Run them all at once, and return when no process is left."""
     from inspector.client.batch import inspect_all
     from inspector.client.inspection import Inspection
@@ -71,12 +89,12 @@ def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Result]:
         tell()
         inspect_all(inspections, finished)
     return [
-        Result(runs[each].surface, entry, runs[each], each.traffic.entries())
+        Outcome(runs[each].surface, entry, runs[each], each.traffic.entries())
         for entry, each in zip(entries, inspections, strict=True)
     ]
 
 
-def exit_code(found: Iterable[Result]) -> int:
+def exit_code(found: Iterable[Outcome]) -> int:
     return 0 if all(result.surface.status is Status.OK for result in found) else exits.SERVER_FAILED
 
 

@@ -1,35 +1,41 @@
 """`m2h show`: one tool's page, its description exactly as sent, or its JSON."""
 
 from argparse import Namespace
+from contextlib import nullcontext
 from difflib import get_close_matches
 
+from inspector.audit.tokens.count import tokenizer_ready
 from inspector.base.errors import InputError
 from inspector.cli import output, running
-from inspector.pages.annotated import annotated_page
+from inspector.pages.item import audited_item_page
 from inspector.render.description.displays import Display
 from inspector.surface.jsontext import pretty_bytes
 from inspector.surface.records import Item, Kind, Surface
 
 
 def run(options: Namespace) -> int:
-    results = running.results(options)
-    surfaces = [result.surface for result in results]
-    code = running.exit_code(results)
-    found = _find(surfaces, options.tool)
-    if found is None and code:
-        output.say(f'm2h: No tool named "{options.tool}" is among those that were listed.')
-    elif found is None:
-        raise _unknown(surfaces, options.tool)
-    else:
-        _print(*found, options)
+    is_page = not (options.json or options.exact)
+    with tokenizer_ready() if is_page else nullcontext():  # It loads while the servers list.
+        results = running.named_by(options)
+        surfaces = [result.surface for result in results]
+        code = running.exit_code(results)
+        found = _find(surfaces, options.tool)
+        if found is None and not code:
+            raise _unknown(surfaces, options.tool)
+        if found is None:
+            output.say(f'm2h: No tool named "{options.tool}" is among those that were listed.')
+        elif is_page:
+            surface, item = found
+            audited = running.audits(results)[surfaces.index(surface)]
+            output.show(audited_item_page(item, Display(options.display), audited))
+        else:
+            _print_as_sent(found[1], options.json)
     return code
 
 
-def _print(surface: Surface, item: Item, options: Namespace) -> None:
-    if options.json:
+def _print_as_sent(item: Item, as_json: bool) -> None:
+    if as_json:
         output.show_json(pretty_bytes(item.sent))
-    elif not options.exact:
-        output.show(annotated_page(item, surface, Display(options.display), None, thorough=True))
     elif isinstance(item.get("description"), str):
         output.show_exact(item.description)
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from inspector.surface.records import Kind
 
@@ -121,6 +121,11 @@ class Difference:
     @cached_property
     def loosened(self) -> int:
         return sum(group.loosened for group in self.groups)
+
+    def prepared(self) -> Self:
+        """Works out now, on the caller's thread, what the window's would otherwise have to."""
+        _ = self.counts, self.breaking, self._statuses
+        return self
 
     def status(self, kind: Kind, position: int) -> Edit | None:
         """Whether this item of the new surface was added or changed."""

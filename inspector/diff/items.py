@@ -7,18 +7,12 @@ from inspector.diff.changes import Change, Edit
 from inspector.diff.equality import canonical, in_order, matched, same
 from inspector.diff.fields import ABSENT, edit_of, field_changes, members, value_change
 from inspector.diff.schema.walk import schema_changes
+from inspector.surface.hints import HINTS
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Item, Kind
 
 _SCHEMAS = ("inputSchema", "outputSchema")
-# The value of each hint that promises something, which is never its default, and the words for losing it.
-_PROMISES = {
-    "readOnlyHint": (True, "is no longer read-only"),
-    "destructiveHint": (False, "is now destructive"),
-    "idempotentHint": (True, "is no longer idempotent"),
-    "openWorldHint": (False, "is now open world"),
-}
-_ABOUT_WRITING = ("destructiveHint", "idempotentHint")
+_HINTS = {hint.key: hint for hint in HINTS}
 
 
 def essence(item: Item) -> str:
@@ -53,13 +47,14 @@ def _annotations(old: Item, new: Item, before: Json, after: Json) -> Iterator[Ch
     if not differing or not all(isinstance(each, dict) or each is ABSENT for each in (before, after)):
         yield value_change(("annotations",), "Field", "annotations", before, after)
     for key, was, now in differing:
-        if key not in _PROMISES:
+        if key not in _HINTS:
             yield from field_changes(("annotations", key), was, now)
             continue
         change = value_change(("annotations", key), "Hint", key, was, now)
-        promise, loss = _PROMISES[key]
-        is_moot = key in _ABOUT_WRITING and new.hint("readOnlyHint")
-        if old.hint(key) is promise and new.hint(key) is not promise and not is_moot:
+        hint = _HINTS[key]
+        promise = not hint.default
+        if old.hint(key) is promise and new.hint(key) is not promise and hint.applies_to(new):
+            loss = f"is {'now' if hint.default else 'no longer'} {hint.if_true.label}"
             change = replace(change, predicate=f"{change.predicate}: the tool {loss}", loosened=True)
         yield change
 

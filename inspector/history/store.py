@@ -26,9 +26,10 @@ SERVER_BYTES = 64 * MB
 TOTAL_SERVERS = 500
 TOTAL_BYTES = 512 * MB
 
+_AGE_OF_FIRST_VERSIONS = 12 * 24 * 3600
+
 
 class Version(NamedTuple):
-    server: str
     id: str
     first_seen: float
     last_seen: float
@@ -46,19 +47,21 @@ class Summary(NamedTuple):
 
 
 class History:
-    def __init__(self, scope: str) -> None:
+    def __init__(self, scope: str, first_versions: Path | None = None) -> None:
+        """A server that has no history begins with its version in the snapshot `first_versions`."""
         self._scope = scope
+        self._first_versions = first_versions
         self._root = _root()
 
     def versions(self, name: str) -> list[Version]:
         """The newest first."""
         index = self._index(name)
-        return [_version(name, index, each) for each in reversed(index.versions)] if index else []
+        return [_version(index, each) for each in reversed(index.versions)] if index else []
 
     def summary(self, name: str) -> Summary | None:
         """Reads one small file and no surface."""
         index = self._index(name)
-        return Summary(_version(name, index, index.versions[-1]), index.changed) if index else None
+        return Summary(_version(index, index.versions[-1]), index.changed) if index else None
 
     def latest(self, name: str) -> Version | None:
         summary = self.summary(name)
@@ -67,9 +70,8 @@ class History:
     def reviewed(self, name: str) -> Version | None:
         return next((version for version in self.versions(name) if version.reviewed), None)
 
-    def load(self, version: Version) -> Surface:
-        index = Index(self._folder(version.server), self._scope)
-        return replace(_load(index, version.id), name=version.server)
+    def load(self, name: str, version: Version) -> Surface:
+        return replace(_load(Index(self._folder(name), self._scope), version.id), name=name)
 
     def record(self, surface: Surface, when: float) -> Version | None:
         """Gives the version that now stands for the surface, or None if its tool list is not whole."""
@@ -80,12 +82,12 @@ class History:
         index = self._index(surface.name)
         if not (index and index.digest == digest and _touch(index, when)):
             with _lock(self._root):
-                index = self._index(surface.name) or Index(self._folder(surface.name), self._scope)
+                index = self._index(surface.name) or self._new_index(surface.name, when)
                 _add(index, surface, data, when)
                 index.digest = digest
                 index.save()
                 _make_room(self._root, index)
-        return _version(surface.name, index, index.versions[-1])
+        return _version(index, index.versions[-1])
 
     def mark_reviewed(self, name: str, version: Version) -> None:
         with _lock(self._root):
@@ -111,6 +113,13 @@ class History:
         with _lock(self._root):
             _delete(self._folder(name))
 
+    def _new_index(self, name: str, when: float) -> Index:
+        index = Index(self._folder(name), self._scope)
+        for first in snapshot.read(self._first_versions) if self._first_versions else ():
+            if first.name == name:
+                _add(index, first, _written(first), when - _AGE_OF_FIRST_VERSIONS)
+        return index
+
     def _folder(self, name: str) -> Path:
         return self._root / sha256(ascii((self._scope, name)).encode()).hexdigest()[:32]
 
@@ -124,9 +133,9 @@ def clear_all() -> None:
             _delete(folder)
 
 
-def remember(scope: str, runs: Iterable[Run | None]) -> list[str]:
+def remember(history: History, runs: Iterable[Run | None]) -> list[str]:
     """Record without ever failing. Gives what to say of damaged history; a read-only disk is no news."""
-    history, messages = History(scope), []
+    messages = []
     for run in filter(None, runs):
         try:
             history.record(run.surface, run.started)
@@ -149,9 +158,9 @@ def _folders(root: Path) -> list[Path]:
         return [path for path in root.iterdir() if path.is_dir()]
 
 
-def _version(name: str, index: Index, stored: Stored) -> Version:
+def _version(index: Index, stored: Stored) -> Version:
     reviewed, last_seen = stored.id == index.reviewed, index.last_seen(stored)
-    return Version(name, stored.id, stored.first_seen, last_seen, reviewed, stored.tools, stored.transport)
+    return Version(stored.id, stored.first_seen, last_seen, reviewed, stored.tools, stored.transport)
 
 
 def _written(surface: Surface) -> list[bytes]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from inspector.audit.findings import Audited, Finding, Group, Severity
+from inspector.audit.findings import Audited, Finding, FindingGroup, Severity
 from inspector.base.words import counted, duration, shortened
 from inspector.pages import findings as shown
 from inspector.pages.cost import ESTIMATE, about_tokens
@@ -43,6 +43,8 @@ class AuditRow(NamedTuple):
     state: str = ""
     """Shown while there is no result, or in place of the time of one that is not fresh."""
     changes: Sequence[Span] = ()
+    is_stored: bool = False
+    """Whether the run is from the history."""
 
     @property
     def surface(self) -> Surface | None:
@@ -204,7 +206,7 @@ def _trouble(row: AuditRow) -> list[Span]:
     return spaced([*spans, link("Show traffic", Verb.GO, Place(row.name, "traffic"))])
 
 
-def _group_rows(group: Group) -> Iterator[Block]:
+def _group_rows(group: FindingGroup) -> Iterator[Block]:
     server = group.findings[0].server
     check = _going(shown.check_span(group.check), Place(server, "findings"))
 
@@ -218,7 +220,11 @@ def _group_rows(group: Group) -> Iterator[Block]:
 
 
 def _result_row(server: str, query: str, item: Item) -> Row:
-    name = [_going(Span(item.name, Style.CODE), Place(server, kind=item.kind, position=item.position))]
+    name = [
+        _going(
+            Span(item.name, Style.CODE), Place(server, kind=item.kind, position=item.position, name=item.name)
+        )
+    ]
     name += [] if item.kind is Kind.TOOL else [pill(item.kind.noun)]
     summary = excerpt(item, query) or shortened(first_line(item.description), _SUMMARY_CHARACTERS)
     return Row([spaced(name), [Span(summary, Style.MUTED) if summary else NO_DESCRIPTION]], _RESULT_COLUMNS)

@@ -49,10 +49,16 @@ def changes_page(difference: Difference, server: str, *, bracketed: bool = False
 
 
 def changes_section(
-    server: str, difference: Difference, since: float, *, limit: int = 8, bracketed: bool = False
+    server: str,
+    difference: Difference,
+    since: float,
+    version: object = None,
+    *,
+    limit: int = 8,
+    bracketed: bool = False,
 ) -> Document:
     """The start of up to `limit` items. If not all fit, those that break or loosen come first."""
-    review = button("Mark as reviewed", Verb.REVIEW, server)
+    review = button("Mark as reviewed", Verb.REVIEW, (server, version))
     yield section("Changes", detail(f"{server}, since {moment(since)}"), aside=[review] if difference else [])
     yield from _unknown(difference)
     groups, is_cut = difference.groups, False
@@ -92,7 +98,7 @@ def _unknown(difference: Difference) -> Iterator[Line]:
 def _head(group: Group, server: str, with_noun: bool = False) -> Line:
     name = Span(group.name, Style.CODE)
     if server and group.kind and group.edit is not Edit.REMOVED:
-        place = Place(server, kind=group.kind, position=group.position)
+        place = Place(server, kind=group.kind, position=group.position, name=group.name)
         name = name._replace(tip=f"Open this {group.kind.noun}", action=Action(Verb.GO, place))
     spans = [pill(group.edit.value, _TONES[group.edit]), name]
     if with_noun and group.kind and group.kind is not Kind.TOOL:

@@ -57,8 +57,9 @@ def cost_section(audited: Audited) -> Document:
 
     def rows(positions: list[int]) -> Iterator[Block]:
         for at in positions:
-            tool, go = cost.tools[at], Action(Verb.GO, Place(surface.name, kind=Kind.TOOL, position=at))
-            name = Span(Item(Kind.TOOL, at, tools[at]).name, Style.CODE, action=go)
+            tool, item = cost.tools[at], Item(Kind.TOOL, at, tools[at])
+            place = Place(surface.name, kind=Kind.TOOL, position=at, name=item.name)
+            name = Span(item.name, Style.CODE, action=Action(Verb.GO, place))
             yield row(name, tool.total, f"description {tool.description:,} · schema {tool.schema:,}")
 
     if cost.instructions:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from inspector.audit.findings import Audited, Finding, Group, Severity
+from inspector.audit.findings import Audited, Finding, FindingGroup, Severity
 from inspector.base.words import counted, shortened
 from inspector.render.document import (
     Action,
@@ -34,16 +34,22 @@ _NAME_CHARACTERS = 100
 _Entry = TypeVar("_Entry")
 
 
-def findings_page(audited: Audited, *, everything: bool = False) -> Document:
+def findings_page(
+    audited: Audited | None, everything: bool = False, notices: Sequence[Block] = ()
+) -> Document:
+    if audited is None:
+        yield from (title(Span("Findings")), *notices, Line([absent("Checking…")], gap=Gap.PARAGRAPH))
+        return
     server = audited.surface.name
     yield title(Span("Findings"), tally(audited), severity_switch(everything))
+    yield from notices
     if audited.surface.status is not Status.OK:
         warning = Span("The tool list is incomplete. Only what arrived was checked.", Style.WARNING)
         yield Line([warning], gap=Gap.PARAGRAPH, role=Role.BANNER)
     elif not audited.pressing:
         yield Line([absent(f"No errors or warnings. {NO_VERDICT}")], gap=Gap.PARAGRAPH)
 
-    def blocks(group: Group) -> Iterator[Block]:
+    def blocks(group: FindingGroup) -> Iterator[Block]:
         tip = f"Leave {group.check} out of this server's findings"
         ignore = link("Ignore", Verb.IGNORE, (server, group.check, True), tip)
         return group_blocks(group, [ignore], _ROWS_AT_FIRST)
@@ -63,7 +69,9 @@ def findings_page(audited: Audited, *, everything: bool = False) -> Document:
         yield Line(spaced(spans), gap=Gap.ITEM)
 
 
-def group_blocks(group: Group, controls: Sequence[Span] = (), at_first: int | None = None) -> Iterator[Block]:
+def group_blocks(
+    group: FindingGroup, controls: Sequence[Span] = (), at_first: int | None = None
+) -> Iterator[Block]:
     """The places where one check found something, and its fix. Rows past `at_first` are folded."""
     from inspector.audit.checks import explained
 
@@ -89,11 +97,11 @@ def first_few(
         yield Fold(key, head, lambda: map(row, entries[few:]))
 
 
-def advice_in(audited: Audited) -> list[Group]:
+def advice_in(audited: Audited) -> list[FindingGroup]:
     return [group for group in audited.groups if group.severity is Severity.INFO]
 
 
-def advice_head(advice: Sequence[Group]) -> Line:
+def advice_head(advice: Sequence[FindingGroup]) -> Line:
     summary = " · ".join(f"{group.check} {len(group.findings):,}" for group in advice)
     return Line(spaced([Span("Info", Style.STRONG), detail(summary)]), gap=Gap.SECTION)
 
@@ -106,13 +114,6 @@ def item_notes(findings: Sequence[Finding]) -> Iterator[Block]:
     if rest := ordered[len(first) :]:
         head = counted(len(rest), "more finding" if rest[0].severity > Severity.INFO else "suggestion")
         yield Fold("findings", Line([detail(head)], gap=Gap.ITEM), lambda: map(_banner, rest))
-
-
-def badge(audited: Audited) -> Span | None:
-    """The number of errors and warnings, in the tone of the worst."""
-    if audited.worst is None or not audited.pressing:
-        return None
-    return pill(f"{audited.pressing:,}", TONE[audited.worst], tally(audited))
 
 
 def tally(audited: Audited) -> str:
@@ -140,7 +141,7 @@ def place_span(finding: Finding, *, with_server: bool = False) -> Span:
     """Leads to the item, or else to the server's overview."""
     names = [finding.server] if with_server or not finding.kind else []
     names += [shortened(finding.item, _NAME_CHARACTERS)] if finding.kind else []
-    place = Place(finding.server, kind=finding.kind, position=finding.position)
+    place = Place(finding.server, kind=finding.kind, position=finding.position, name=finding.item)
     return Span(" › ".join(names), Style.CODE, finding.path, Action(Verb.GO, place))
 
 

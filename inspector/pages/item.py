@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from inspector.audit.findings import Audited
 from inspector.base.words import counted
-from inspector.pages.hints import HINTS, hint_pills
+from inspector.pages.cost import token_aside
+from inspector.pages.findings import item_notes
+from inspector.pages.hints import hint_pills
 from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
 from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Span, Style, Verb
 from inspector.render.highlight import json_lines
 from inspector.render.parts import absent, copy_button, detail, pill, section, segment, spaced, title
+from inspector.surface.hints import HINTS
 from inspector.surface.jsontext import Json, as_object, as_text, pretty
 from inspector.surface.parameters import read_schema
 from inspector.surface.records import Item, Kind
@@ -23,6 +27,15 @@ _PLACED: dict[Kind, dict[str, type]] = {
 }
 _ARGUMENT: dict[str, type] = {"name": str, "title": str, "description": str, "required": bool}
 _HINT_FIELDS: dict[str, type] = {hint.key: bool for hint in HINTS}
+
+
+def audited_item_page(
+    item: Item, display: Display, audited: Audited | None, notices: Sequence[Block] = ()
+) -> Document:
+    if audited is None:
+        return item_page(item, display, notices, [detail("Checking…")])
+    aside = token_aside(audited.cost, item.position) if item.kind is Kind.TOOL else ()
+    return item_page(item, display, [*notices, *item_notes(audited.of_item(item))], aside)
 
 
 def item_page(

@@ -1,25 +1,26 @@
 """One server's lists, an item to a row, for the terminal."""
 
 from inspector.base.words import shortened
-from inspector.pages.overview import TRANSPORTS
+from inspector.pages.hints import DECLARED_TONES
 from inspector.pages.parameters import NO_DESCRIPTION
 from inspector.render.description.displays import first_line
 from inspector.render.document import Document, Row, Span, Style
 from inspector.render.parts import banner, detail, section, spaced, title
-from inspector.surface.records import Item, Kind, Status, Surface
+from inspector.surface.hints import declared
+from inspector.surface.records import Item, Kind, Status, Surface, transport_label
 
 _COLUMNS = (28, 12, 60)
 _SUMMARY_CHARACTERS = 120
-_DECLARED = {
-    "readOnlyHint": Span("read-only", Style.GOOD),
-    "destructiveHint": Span("destructive", Style.ERROR),
-}
 _STATUS_WORDS = {Status.PARTIAL: "the tool list is incomplete", Status.FAILED: "failed"}
 
 
 def listing_page(surface: Surface) -> Document:
-    transport = TRANSPORTS.get(surface.transport, surface.transport)
-    facts = [transport, surface.protocol_version, surface.era, _STATUS_WORDS.get(surface.status)]
+    facts = [
+        transport_label(surface.transport),
+        surface.protocol_version,
+        surface.era,
+        _STATUS_WORDS.get(surface.status),
+    ]
     yield title(Span(surface.name), " · ".join(filter(None, facts)))
     for problem in surface.problems:
         yield banner(problem.message, Style.WARNING, aside=problem.check)
@@ -32,6 +33,6 @@ def listing_page(surface: Surface) -> Document:
 
 def _row(item: Item) -> Row:
     summary = shortened(first_line(item.description), _SUMMARY_CHARACTERS)
-    declared = spaced(span for key, span in _DECLARED.items() if item.kind is Kind.TOOL and item.hint(key))
+    hints = spaced(Span(hint.if_true.label, DECLARED_TONES[hint]) for hint in declared(item))
     name = Span(item.name, Style.CODE | Style.STRONG)
-    return Row([[name], declared, [Span(summary) if summary else NO_DESCRIPTION]], _COLUMNS)
+    return Row([[name], hints, [Span(summary) if summary else NO_DESCRIPTION]], _COLUMNS)

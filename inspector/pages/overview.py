@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from inspector.audit.findings import Audited
 from inspector.base.words import counted, duration, moment
+from inspector.pages.cost import cost_section
 from inspector.pages.item import description_section
 from inspector.render import parts
 from inspector.render.description.displays import Display, displayed
@@ -22,17 +24,17 @@ from inspector.render.document import (
 )
 from inspector.render.highlight import json_lines
 from inspector.surface.jsontext import Json, as_object, as_text, compact
-from inspector.surface.records import Kind, Surface
+from inspector.surface.records import Kind, Surface, transport_label
 from inspector.surface.run import Failure, Run
-
-TRANSPORTS = {"stdio": "stdio", "http": "HTTP", "sse": "HTTP+SSE"}
 
 _FACT_COLUMNS = (18, 82)
 _PHASE_COLUMNS = (30, 12, 58)
 _ERAS = {"modern": "modern: no handshake", "legacy": "legacy: opens with initialize"}
 
 
-def overview_page(run: Run, display: Display, notices: Sequence[Block] = (), cost: Document = ()) -> Document:
+def overview_page(
+    run: Run, display: Display, notices: Sequence[Block] = (), audited: Audited | None = None
+) -> Document:
     surface = run.surface
     about = as_object(surface.server_info)
     own_name = as_text(about.get("title") or about.get("name"))
@@ -50,7 +52,8 @@ def overview_page(run: Run, display: Display, notices: Sequence[Block] = (), cos
     yield from _facts(run)
     if surface.protocol_version:
         yield from _instructions(surface.instructions, display)
-    yield from cost
+    if audited:
+        yield from cost_section(audited)
     if surface.capabilities is not None:
         yield _json_fold("Capabilities", surface.capabilities, ", ".join(as_object(surface.capabilities)))
     if surface.server_info is not None:
@@ -104,7 +107,7 @@ def _facts(run: Run) -> Iterator[Block]:
     yield parts.section("Connection")
     if run.address:
         yield _fact("Command" if surface.transport == "stdio" else "Address", Span(run.address, Style.CODE))
-    transport = [Span(TRANSPORTS.get(surface.transport, surface.transport))]
+    transport = [Span(transport_label(surface.transport))]
     if surface.transport == "sse":
         tip = "Deprecated since 2025-03-26. Streamable HTTP replaces it."
         transport.append(parts.pill("deprecated", Style.WARNING, tip))

@@ -5,10 +5,11 @@ from functools import partial
 
 from inspector import __version__
 from inspector.audit.findings import Audited, Finding, Severity
+from inspector.base.words import timestamp
 from inspector.pages.audit import AuditRow, audit_summary, server_table
-from inspector.pages.cost import ESTIMATE, cost_section, token_aside
-from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, item_notes, tally
-from inspector.pages.item import description_section, item_page
+from inspector.pages.cost import ESTIMATE, cost_section
+from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, tally
+from inspector.pages.item import audited_item_page, description_section
 from inspector.render.description.displays import Display
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Place, Span, Verb
 from inspector.render.parts import detail, title
@@ -73,11 +74,10 @@ def _reference(audited: Audited) -> Iterator[Block]:
     if surface.instructions is not None:
         yield from description_section("Instructions", surface.instructions, Display.REFLOWED)
     for item in (item for kind in Kind for item in surface.items(kind)):
-        aside = token_aside(audited.cost, item.position) if item.kind is Kind.TOOL else []
-        page = iter(item_page(item, Display.REFLOWED, item_notes(audited.of_item(item)), aside))
+        page = iter(audited_item_page(item, Display.REFLOWED, audited))
         head = next(page)
         assert isinstance(head, Line)
-        place = Place(surface.name, kind=item.kind, position=item.position)
+        place = Place(surface.name, kind=item.kind, position=item.position, name=item.name)
         yield Fold("item", _anchored(head, place), partial(iter, page), open=True)
 
 
@@ -93,7 +93,7 @@ def _server(row: AuditRow) -> dict[str, Json]:
     return {
         "name": row.name,
         "status": surface and surface.status.value,
-        "error": surface and surface.error,
+        "error": surface.error if surface else row.state,
         "protocolVersion": surface and surface.protocol_version,
         "toolCount": row.tools,
         "tokens": cost.total if cost else None,
@@ -101,6 +101,7 @@ def _server(row: AuditRow) -> dict[str, Json]:
         "findings": [_finding(finding) for finding in audited.shown] if audited else [],
         "ignored": dict(audited.ignored_counts) if audited else {},
         "toolTokens": _tool_tokens(audited) if audited else [],
+        **({"storedAt": timestamp(row.run.started)} if row.run and row.is_stored else {}),
     }
 
 

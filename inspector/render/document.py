@@ -61,7 +61,7 @@ class Verb(Enum):
     IGNORE = auto()
     """A server's name, a check's id, and whether to ignore it."""
     REVIEW = auto()
-    """A server's name."""
+    """A server's name, and the stored version that is shown."""
     SIGN_IN = auto()
     """A server's name."""
     COMMAND = auto()
@@ -82,6 +82,8 @@ class Place(NamedTuple):
     page: str = "overview"
     kind: str | None = None
     position: int = 0
+    name: str = ""
+    """The item's. It is found by this, so that a link from an older page never opens another."""
 
 
 class Span(NamedTuple):

@@ -30,6 +30,10 @@ class Kind(StrEnum):
 _IDENTIFIERS = {Kind.RESOURCE: "uri", Kind.TEMPLATE: "uriTemplate"}
 
 
+def transport_label(transport: str) -> str:
+    return {"http": "HTTP", "sse": "HTTP+SSE"}.get(transport, transport)
+
+
 class Status(StrEnum):
     """How much of the tool list arrived."""
 

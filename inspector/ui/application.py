@@ -1,5 +1,8 @@
 """Opens the first window as the command line asked, and runs until the last one closes."""
 
+from functools import partial
+from importlib import import_module
+
 from PySide6.QtCore import QBuffer, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
@@ -8,20 +11,25 @@ from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.folders import RESOURCES
+from inspector.pages.table import PAGES
 from inspector.surface.records import Kind, Status
-from inspector.ui.kit import theme
-from inspector.ui.launch_options import Request
+from inspector.targets import Source
+from inspector.ui.kit import theme, widgets
+from inspector.ui.launch_options import LaunchOptions
 from inspector.ui.model.bookmarks import ITEM, Bookmark
 from inspector.ui.model.preferences import Preferences
-from inspector.ui.model.runs import Fleet
+from inspector.ui.model.server_list import ServerList
 from inspector.ui.runtime import gc_policy
-from inspector.ui.window.main_window import Window
+from inspector.ui.runtime.workers import Priority
+from inspector.ui.window.main_window import MainWindow
+from inspector.ui.window.menus import Menus
 
 _FIRST_PAINT_MS = 100
+_NEEDED_SOON = ("inspector.client.batch", "psutil", "inspector.audit.run")
 
 
-def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
-    options = request.options
+def run_window(app: QApplication, server_list: ServerList, launch: LaunchOptions) -> int:
+    options = launch.options
     # A screenshot looks the same on every machine, and leaves the user's choices alone.
     preferences = Preferences(remembered=False) if options.screenshot else Preferences.load()
     preferences.theme = options.theme or preferences.theme
@@ -33,43 +41,71 @@ def run_window(app: QApplication, fleet: Fleet, request: Request) -> int:
     app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(preferences.theme, preferences.zoom))
     gc_policy.take_over(app)
 
-    window = Window(fleet, preferences)
+    window = new_window(server_list, preferences)
     if options.size:
         window.resize(*options.size)
-    _open_place(window, request)
+    _open_place(window, launch)
     if options.filter:
-        window.navigator.filter.setText(options.filter)
-        window.stage.view.highlight(window.navigator.items.sought)
-        if field := window.stage.filter:
+        window.item_column.filter.setText(options.filter)
+        window.page_column.view.highlight(window.item_column.items.sought)
+        if field := window.page_column.filter:
             field.setText(options.filter)
     window.show()
-    if not request.servers:
-        QTimer.singleShot(_FIRST_PAINT_MS, fleet.warm_up)
+    if not launch.servers:
+        QTimer.singleShot(_FIRST_PAINT_MS, partial(warm_up, server_list))
     try:
-        return _screenshot(app, window, request) if options.screenshot else app.exec()
+        return _screenshot(app, window, launch) if options.screenshot else app.exec()
     finally:
-        for each in list(Window.open_windows):
+        for each in list(MainWindow.open_windows):
             each.shut_down()
 
 
-def _open_place(window: Window, request: Request) -> None:
-    page, tool = request.options.page, request.options.tool
-    if page in ("audit", "settings"):
+def new_window(server_list: ServerList, preferences: Preferences) -> MainWindow:
+    window = MainWindow(server_list, preferences)
+    Menus(window, partial(_open_beside, window))
+    return window
+
+
+def warm_up(server_list: ServerList) -> None:
+    """Loads what the first click would otherwise wait for."""
+    for module in _NEEDED_SOON:
+        server_list.worker.submit(partial(import_module, module), priority=Priority.LATER)
+
+
+def _open_beside(first: MainWindow, source: Source) -> None:
+    server_list = ServerList(source)
+    if server_list.error:
+        server_list.close()
+        widgets.tell(first, server_list.error)
+        return
+    window = new_window(server_list, first.preferences)
+    if server_list.servers:
+        window.select(server_list.servers[0])
+    window.move(first.x() + 32, first.y() + 32)
+    window.show()
+
+
+def _open_place(window: MainWindow, launch: LaunchOptions) -> None:
+    page = launch.options.page
+    if page and not PAGES[page].of_server:
         window.go(None, page)
-    elif request.servers:
-        mark = Bookmark(Kind.TOOL, tool) if tool else None
-        window.go(request.holder_of_tool() or request.servers[0], page or ITEM, mark)
-        if tool and not page and not request.holder_of_tool():
+        return
+    if not launch.servers:
+        return
 
-            def look_again() -> None:
-                if holder := request.holder_of_tool():
-                    window.fleet.changed.disconnect(look_again)
-                    window.go(holder, ITEM, mark)
+    def look_for_tool() -> None:
+        if place := launch.place_of_tool():
+            window.server_list.changed.disconnect(look_for_tool)
+            window.go(place[0], page or ITEM, place[1])
 
-            window.fleet.changed.connect(look_again)
+    tool = launch.options.tool
+    window.go(launch.servers[0], page or ITEM, Bookmark(Kind.TOOL, tool) if tool else None)
+    if tool:
+        window.server_list.changed.connect(look_for_tool)
+        look_for_tool()
 
 
-def _screenshot(app: QApplication, window: Window, request: Request) -> int:
+def _screenshot(app: QApplication, window: MainWindow, launch: LaunchOptions) -> int:
     def quit_once_settled() -> None:
         if window.settled:
             app.exit(0)
@@ -79,11 +115,11 @@ def _screenshot(app: QApplication, window: Window, request: Request) -> int:
     timer.start()
     if code := app.exec():
         return code
-    options = request.options
+    options = launch.options
     failed = any(
         each.latest and each.latest.surface.status is not Status.OK for each in window.servers_in_view
     )
-    if options.tool and not failed and not request.holder_of_tool():
+    if options.tool and not failed and not launch.place_of_tool():
         raise InputError(f'There is no tool named "{options.tool}".')
     picture = QBuffer()
     window.grab().save(picture, "PNG")

@@ -4,34 +4,39 @@ from argparse import Namespace
 
 from inspector import targets
 from inspector.base.errors import InputError
-from inspector.ui.model.runs import Fleet
+from inspector.pages.table import PAGES
+from inspector.surface.records import Kind
+from inspector.ui.model.bookmarks import Bookmark
 from inspector.ui.model.server import Server
+from inspector.ui.model.server_list import ServerList
 
 
-class Request:
+class LaunchOptions:
     """Starts the servers that the options name."""
 
-    def __init__(self, fleet: Fleet, options: Namespace) -> None:
+    def __init__(self, server_list: ServerList, options: Namespace) -> None:
         self.options = options
-        source = fleet.source
-        if fleet.error and (options.names or not source.writable):
-            raise InputError(fleet.error)
+        source = server_list.source
+        if server_list.error and (options.names or not source.writable):
+            raise InputError(server_list.error)
         if options.page == "settings" and source.path is None:
             raise InputError("Settings shows a file of servers, and this window would have none.")
         wants_result = options.tool or options.page not in (None, "settings")
         # A list of the user's own starts nothing unasked, but a screenshot shows a fresh run.
         implied = source.ad_hoc or source.snapshot or options.demo or (options.screenshot and wants_result)
-        entries = [server.entry for server in fleet.servers]
+        entries = [server.entry for server in server_list.servers]
         named = targets.chosen(entries, options.names) if options.names or implied else []
-        self.servers = [server for entry in named if (server := fleet.named(entry.name))]
-        if wants_result and options.page != "audit" and not self.servers:
+        self.servers = [server for entry in named if (server := server_list.named(entry.name))]
+        if wants_result and (options.page is None or PAGES[options.page].of_server) and not self.servers:
             raise InputError("Name the server whose page should open.")
         for server in () if source.snapshot else self.servers:
-            fleet.refresh(server, sign_in=options.login)
+            server_list.refresh(server, sign_in=options.login)
 
-    def holder_of_tool(self) -> Server | None:
-        """The first of the servers that lists the tool asked for."""
-        for server in self.servers:
-            if server.search and any(item.name == self.options.tool for item in server.search.items):
-                return server
+    def place_of_tool(self) -> tuple[Server, Bookmark] | None:
+        """Where the tool asked for is listed, or failing that a prompt, resource or template of its name."""
+        for kind in Kind:
+            for server in self.servers:
+                for item in server.listed.search.items if server.listed else ():
+                    if item.kind is kind and item.name == self.options.tool:
+                        return server, Bookmark.of(item)
         return None

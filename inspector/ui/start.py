@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from inspector import targets
+from inspector import arguments
 from inspector.ui.runtime import load_qt
 
 # Beside a busy worker, the window waits this long after many a call into Qt, and a paint makes hundreds.
@@ -14,17 +14,22 @@ SWITCH_SECONDS = 0.0001
 
 def run(options: Namespace) -> int:
     gc.disable()
-    source = targets.source(options)
+    source = arguments.source(options)
     app = load_qt.application()
     sys.setswitchinterval(SWITCH_SECONDS)
 
-    from inspector.ui.launch_options import Request
-    from inspector.ui.model.runs import Fleet
+    from inspector.ui.launch_options import LaunchOptions
+    from inspector.ui.model.server_list import ServerList
+    from inspector.ui.runtime.faults import logging_faults
     from inspector.ui.runtime.os_signals import quitting_on_signals
 
-    with quitting_on_signals(app), closing(Fleet(source)) as fleet:
-        request = Request(fleet, options)
+    with (
+        quitting_on_signals(app),
+        logging_faults(app, unattended=bool(options.screenshot)),
+        closing(ServerList(source)) as server_list,
+    ):
+        launch = LaunchOptions(server_list, options)
 
         from inspector.ui.application import run_window
 
-        return run_window(app, fleet, request)
+        return run_window(app, server_list, launch)

@@ -9,14 +9,18 @@ from inspector.audit.findings import Audited, Cost, ToolCost
 from inspector.audit.run import check_server
 from inspector.pages.audit import AuditRow, audit_page, audit_summary, search_page
 from inspector.pages.cost import cost_section, token_aside
-from inspector.pages.findings import badge, findings_page, item_notes
+from inspector.pages.findings import findings_page, item_notes
 from inspector.pages.report import report
 from inspector.render.document import Action, Bar, Line, Place, Row, Span, Style, Verb
 from inspector.render.flatten import flatten
 from inspector.render.output.markdown import markdown_lines
 from inspector.render.visible import is_plain
+from inspector.servers.entry import Entry
 from inspector.surface.records import Kind, Problem, Status
 from inspector.surface.run import Failure, Run
+from inspector.ui.model.result import Result
+from inspector.ui.model.server import Server
+from inspector.ui.pages.notes import server_badges
 from tests.audit.making import saying, server, tagged, taking, tool, with_parameter
 
 WORDS = (
@@ -95,7 +99,9 @@ def test_the_findings_page_folds_info_and_leads_to_each_place():
     assert "Fix: Add items." in text
     assert "only repeats the name" not in text
     assert "only repeats the name" in "".join(lines(findings_page(audited(NOISY), everything=True)))
-    assert Action(Verb.GO, Place("shop", kind="tools", position=2)) in actions(findings_page(audited(NOISY)))
+    assert Action(Verb.GO, Place("shop", kind="tools", position=2, name="b")) in actions(
+        findings_page(audited(NOISY))
+    )
 
 
 def test_ignoring_has_a_way_back():
@@ -106,6 +112,10 @@ def test_ignoring_has_a_way_back():
 
 
 def test_the_badge_counts_errors_and_warnings_only():
+    def badge(audit):
+        result = Result(Run(audit.surface, 0), None, audited=audit)
+        return next(iter(server_badges(Server(Entry("a"), result))), None)
+
     assert badge(audited(NOISY)).text == "2"
     assert Style.ERROR in badge(audited(NOISY)).style
     assert badge(audited(NOISY, ["hidden-tags", "array-no-items"])) is None
@@ -147,7 +157,7 @@ def test_failures_show_their_cause_and_a_next_step():
 
 def test_costs_lead_to_the_heaviest_tool():
     assert actions(cost_section(audited(NOISY)))[0] == Action(
-        Verb.GO, Place("shop", kind="tools", position=2)
+        Verb.GO, Place("shop", kind="tools", position=2, name="b")
     )
     (aside,) = token_aside(audited(NOISY).cost, 1)
     assert aside.text == "about 200 tokens · description 30 · schema 170"
@@ -156,7 +166,9 @@ def test_costs_lead_to_the_heaviest_tool():
 
 def test_search_results_lead_to_their_items():
     results = [("empty", []), ("shop", NOISY.items(Kind.TOOL)[1:2])]
-    assert actions(search_page("add", results)) == [Action(Verb.GO, Place("shop", kind="tools", position=1))]
+    assert actions(search_page("add", results)) == [
+        Action(Verb.GO, Place("shop", kind="tools", position=1, name="add"))
+    ]
     assert "“add”" in lines(search_page("add", results[:1]))[0]
 
 

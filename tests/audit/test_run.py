@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.audit.findings import Audited, Severity
-from inspector.audit.run import PLACES_PER_ITEM, check_across, check_item, check_server
+from inspector.audit.run import PLACES_PER_ITEM, check_across, check_server
 from inspector.audit.subjects import on_text
 from inspector.render.visible import is_plain
 from inspector.surface.jsontext import Number
@@ -90,13 +90,6 @@ def test_references_that_double_and_patterns_that_backtrack_end():
     slow = {**TEXT, "pattern": "^(a+)+$", "default": "a" * 100 + "!"}
     subject = taking({"a": {"$ref": "#/$defs/d0"}, "b": slow}, **{"$defs": doubling | {"d200": TEXT}})
     assert [each.check for each in found(subject)] == ["schema-large"]
-
-
-def test_an_item_alone_gets_the_servers_findings_but_for_validation():
-    surface = server(with_parameter(type="array", required=True))
-    (item,) = surface.items(Kind.TOOL)
-    assert check_item(item, surface, validate=True) == check_server(surface)
-    assert [each.check for each in check_item(item, surface)] == ["array-no-items"]
 
 
 def test_findings_across_servers_follow_the_company():

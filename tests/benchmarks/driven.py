@@ -5,7 +5,9 @@ Nothing is imported ahead of its turn: the product starts its servers before it 
 
 import os
 import sys
+import traceback
 
+from inspector.base import log
 from inspector.main import main
 from inspector.ui.runtime import load_qt
 
@@ -24,13 +26,13 @@ def _drive():
     return obey()
 
 
-def _give_up(*error):
+def _give_up(error):
     """Qt goes on after an exception in a slot, and the driver would wait for a paint that never comes."""
-    sys.__excepthook__(*error)
+    traceback.print_exception(error)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    sys.excepthook = _give_up
+    log.listeners.append(_give_up)
     load_qt.application = _application
     sys.exit(main())

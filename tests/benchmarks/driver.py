@@ -11,14 +11,14 @@ from time import monotonic
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 
 from inspector.ui.document.feed import SCREENFUL
-from inspector.ui.window.main_window import Window
+from inspector.ui.window.main_window import MainWindow
 
 _PAUSE_SECONDS = 0.1
 """Between one input and the next."""
 
 
 def obey():
-    driver = Driver(Window.open_windows[0])
+    driver = Driver(MainWindow.open_windows[0])
     for line in sys.stdin:
         step, *arguments = json.loads(line)
         print(json.dumps(getattr(driver, step)(*arguments)), flush=True)
@@ -28,7 +28,7 @@ def obey():
 class Driver(QObject):
     def __init__(self, window):
         super().__init__()
-        self.window, self.items, self.page = window, window.navigator.items, window.stage.view
+        self.window, self.items, self.page = window, window.item_column.items, window.page_column.view
         self.painted_rows = self.painted_item = None
         self.items.viewport().installEventFilter(self)
         self.page.viewport().installEventFilter(self)
@@ -50,12 +50,12 @@ class Driver(QObject):
     def rest(self, seconds):
         ticker = QTimer(interval=20)
         ticker.start()
-        self._until(lambda: not self.window.fleet.busy and self.page.settled)
+        self._until(lambda: not self.window.server_list.busy and self.page.settled)
         ticker.stop()
         self._pause(seconds)
 
     def filter(self, texts):
-        field, whole = self.window.navigator.filter, len(self.items.rows)
+        field, whole = self.window.item_column.filter, len(self.items.rows)
         self._activate()
         self._click(field, field.rect().center())
         self._pause()
@@ -90,9 +90,9 @@ class Driver(QObject):
         if self.window.server:
             self._input.keyClick(self.window.windowHandle(), "r", Qt.KeyboardModifier.ControlModifier)
         else:
-            self._click_row(self.window.sidebar.servers, 0)
-        assert self.window.fleet.busy, "The listing did not start."
-        self._until(lambda: self._shows(count) and not self.window.fleet.busy)
+            self._click_row(self.window.server_column.servers, 0)
+        assert self.window.server_list.busy, "The listing did not start."
+        self._until(lambda: self._shows(count) and not self.window.server_list.busy)
         self._pause(seconds_after)
         heart.stop()
         return max(later - earlier for earlier, later in pairwise(beats))

@@ -54,7 +54,7 @@ def misbehaving():
             {name: marked(script) | {"timeout": 2 if name in ("No answer", "A drip of bytes") else 60}}
         )
         with inside.window() as window:
-            step, (server,) = partial(inside.timed, window), window.fleet.servers
+            step, (server,) = partial(inside.timed, window), window.server_list.servers
             seconds, stall = step(partial(window.select, server))
             visits = [partial(window.prefer, "display", each.value) for each in Display]
             visits += [
@@ -81,21 +81,21 @@ def at_random(rounds=20, refreshes=50):
     for number in range(1, rounds + 1):
         inside.write_servers(everyone)
         with inside.window() as window:
-            fleet = window.fleet
+            server_list = window.server_list
             for _ in range(refreshes):
-                window.select(server := chance.choice(fleet.servers))
-                fleet.refresh(server)
+                window.select(server := chance.choice(server_list.servers))
+                server_list.refresh(server)
                 pause(window, chance.uniform(0, 0.1))
                 if chance.random() < 0.3:
-                    fleet.cancel(server)
+                    server_list.cancel(server)
                 if chance.random() < 0.1:
                     inside.write_servers({name: everyone[name] for name in chance.sample(names, 4)})
-                    fleet.reload()
-                for each in fleet.servers:
+                    server_list.reload()
+                for each in server_list.servers:
                     assert not each.search or not each.search.items or each.search.items[0].name == each.name
                 assert not window.item or window.item.name == window.server.name
         assert not servers_left()
-        del window, fleet, server, each
+        del window, server_list, server, each
         if number % 5 == 0:
             print(f"After {number * refreshes} refreshes: {held()}")
 

@@ -29,20 +29,20 @@ def of_one_server(folder, scale):
     server.write_payload(payload, tools)
     inside.write_servers({"one": server.entry(payload)})
     with inside.window() as window:
-        step, (one,) = partial(inside.timed, window), window.fleet.servers
+        step, (one,) = partial(inside.timed, window), window.server_list.servers
         yield "List, audit and store", step(lambda: window.select(one)), m2h("audit")[0]
         (old := folder / "old.json").write_bytes(m2h("list", "--json")[1])
         for display in Display:
             step(lambda: window.go(one, "overview"))
             window.prefer("display", display.value)
-            shown = step(lambda: window.navigator.items.choose(0))
+            shown = step(lambda: window.item_column.items.choose(0))
             yield (
                 f"Display: {display.label}",
                 shown,
                 m2h("show", "--tool", tools[0]["name"], "--display", display)[0],
             )
         yield "Traffic", step(lambda: window.go(one, "traffic")), m2h("list", "--traffic")[0]
-        rows = window.stage.traffic.list
+        rows = window.page_column.page("traffic").list
         yield (
             "Traffic: its longest answer",
             step(lambda: rows.choose(max(rows.rows, key=lambda row: len(row.text)).serial)),
@@ -50,13 +50,13 @@ def of_one_server(folder, scale):
         )
         yield "Findings", step(lambda: window.go(one, "findings")), None
         step(lambda: window.go(None, "audit"))
-        audit = window.stage.audit
+        audit = window.page_column.page("audit")
         yield "Search every server", step(lambda: audit.filter.setText("the")), None
         export = partial(audit.worker.submit, partial(report, audit.rows(), "html"))
         yield "Export as HTML", step(export), m2h("audit", "--format", "html")[0]
         server.write_payload(payload, made_up.revised(tools))
         window.go(one, "changes")
-        yield "Refresh and compare", step(lambda: window.fleet.refresh(one)), m2h("diff", old)[0]
+        yield "Refresh and compare", step(lambda: window.server_list.refresh(one)), m2h("diff", old)[0]
 
 
 def of_many_servers(folder, scale):
@@ -69,7 +69,7 @@ def of_many_servers(folder, scale):
         yield "Paste", step(lambda: window.paste_sheet(text)), m2h("add", given=text.encode())[0]
     with inside.window() as window:
         window.go(None, "audit")
-        yield "Refresh All", inside.timed(window, window.fleet.refresh_all), m2h("audit")[0]
+        yield "Refresh All", inside.timed(window, window.server_list.refresh_all), m2h("audit")[0]
     with ExitStack() as stack:
         began = monotonic()
         window = stack.enter_context(inside.window())

@@ -11,13 +11,13 @@ from time import monotonic
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from inspector import arguments, targets
+from inspector import arguments
 from inspector.ui import start
+from inspector.ui.application import new_window, warm_up
 from inspector.ui.kit import theme
 from inspector.ui.model.preferences import Preferences
-from inspector.ui.model.runs import Fleet
+from inspector.ui.model.server_list import ServerList
 from inspector.ui.runtime import gc_policy
-from inspector.ui.window.main_window import Window
 
 
 @contextmanager
@@ -39,10 +39,10 @@ def write_servers(entries):
 
 @contextmanager
 def window():
-    opened = Window(Fleet(targets.source(arguments.parse([]))), Preferences(remembered=False))
+    opened = new_window(ServerList(arguments.source(arguments.parse([]))), Preferences(remembered=False))
     try:
         opened.show()
-        opened.fleet.warm_up()
+        warm_up(opened.server_list)
         timed(opened)
         yield opened
     finally:

@@ -72,7 +72,7 @@ def test_list_json_loads_only_what_it_uses_and_adds_traffic(m2h):
         "list", "--demo", "weather", "--json", "--traffic", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
     )
     assert "inspector.history.snapshot" in done.stderr
-    for unused in ("PySide6", "httpx", "jsonschema", "markdown_it", "inspector.render", "inspector.pages"):
+    for unused in ("PySide6", "httpx", "jsonschema", "markdown_it", "inspector.render", "inspector.audit"):
         assert unused not in done.stderr
     traffic = json.loads(done.stdout)["servers"][0]["traffic"]
     sent = [json.loads(each["text"])["method"] for each in traffic if each["kind"] == "request"]

@@ -54,7 +54,7 @@ def test_text_that_stayed_is_elided_and_new_text_is_whole():
 def test_items_that_are_there_lead_to_their_page():
     difference = compare(surface([tool("gone"), tool("kept")]), surface([tool("kept"), tool("fresh")]))
     assert actions(changes_page(difference, "shop")) == [
-        Action(Verb.GO, Place("shop", kind=Kind.TOOL, position=1))
+        Action(Verb.GO, Place("shop", kind=Kind.TOOL, position=1, name="fresh"))
     ]
     assert actions(changes_page(difference, "")) == []
     assert [span.text for span in summary(difference)] == ["1 added · 1 removed", "  ", "breaking"]
@@ -67,7 +67,10 @@ def test_a_section_shows_what_matters_first_and_leads_to_the_rest():
     assert "the tool is no longer read-only" in text(section)
     assert text(section).endswith("19 more items.")
     found = actions(section)
-    assert (found[0], found[-1]) == (Action(Verb.REVIEW, "shop"), Action(Verb.GO, Place("shop", "changes")))
+    assert (found[0], found[-1]) == (
+        Action(Verb.REVIEW, ("shop", None)),
+        Action(Verb.GO, Place("shop", "changes")),
+    )
 
 
 def test_a_section_says_when_it_cuts_a_text_short():

@@ -23,8 +23,8 @@ def release(number, **fields):
     return surface([tool(description=f"Release {number}"), tool("other")], **fields)
 
 
-def described(history, version):
-    return history.load(version).items(Kind.TOOL)[0].description
+def described(history, version, name="shop"):
+    return history.load(name, version).items(Kind.TOOL)[0].description
 
 
 def files():
@@ -71,7 +71,9 @@ def test_a_list_that_fails_keeps_what_was_known_of_it(history):
     history.record(release(1, prompts=None), 2 * DAY)
     assert len(history.versions("shop")) == 1
     broke_off = frozenset([Kind.PROMPT])
-    stored = history.load(history.record(release(2, prompts=[tool("a")], incomplete=broke_off), 3 * DAY))
+    stored = history.load(
+        "shop", history.record(release(2, prompts=[tool("a")], incomplete=broke_off), 3 * DAY)
+    )
     assert (stored.count(Kind.PROMPT), stored.incomplete) == (2, set())
 
 
@@ -91,7 +93,7 @@ def test_scopes_renames_and_clearing(history):
     history.rename("shop", "../Shop")
     history.rename("shop", "../Shop")
     assert history.latest("shop") is None
-    moved = history.load(history.reviewed("../Shop"))
+    moved = history.load("../Shop", history.reviewed("../Shop"))
     assert (moved.name, moved.items(Kind.TOOL)[0].description) == ("../Shop", "Release 1")
     history.clear("../Shop")
     history.record(release(4), DAY)
@@ -139,7 +141,7 @@ def test_an_index_that_cannot_be_read_is_left_as_it_is(history, text, words):
     kept = files()
     with pytest.raises(InputError, match=words):
         history.versions("shop")
-    (message,) = remember("scope", [Run(release(2), DAY), Run(release(2, name="fine"), DAY)])
+    (message,) = remember(History("scope"), [Run(release(2), DAY), Run(release(2, name="fine"), DAY)])
     assert words in message
     assert kept.items() < files().items()
     history.clear("shop")
@@ -153,7 +155,7 @@ def test_a_damaged_version_does_not_stop_the_next(history):
     assert described(history, history.record(release(1), 2 * DAY)) == "Release 1"
     assert history.summary("shop").changed
     with pytest.raises(InputError, match="cannot be read as JSON"):
-        history.load(first)
+        history.load("shop", first)
     assert path.read_text() == "{"
 
 

@@ -63,7 +63,7 @@ def test_reading_our_file_loads_no_paste_or_editing_code(servers_file):
     servers_file.write_text('{"mcpServers": {"a": {"command": "x"}}}')
     script = (
         "import sys; from inspector import arguments, targets;"
-        "assert targets.source(arguments.parse(['list'])).entries(); print(*sys.modules)"
+        "assert arguments.source(arguments.parse(['list'])).entries(); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"inspector.servers.paste.read", "inspector.servers.file.editor", "tomllib", "filelock"} & set(

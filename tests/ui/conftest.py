@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QEvent
 
 from inspector.ui.kit import theme
-from inspector.ui.window.main_window import Window
+from inspector.ui.window.main_window import MainWindow
 from tests.ui.driver import Driver, tool
 
 
@@ -16,7 +16,7 @@ def themed(qapp):
     gc.freeze()
     theme.apply("light")
     yield
-    for window in list(Window.open_windows):
+    for window in list(MainWindow.open_windows):
         window.close()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()

@@ -1,19 +1,22 @@
 """Uses a real window as a person would: by clicks and keys."""
 
 import json
+import threading
+from contextlib import contextmanager
+from functools import partial
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from inspector import arguments, targets
+from inspector import arguments
 from inspector.surface.records import Item
+from inspector.ui.application import new_window
 from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
 from inspector.ui.model.preferences import Preferences
-from inspector.ui.model.runs import Fleet
-from inspector.ui.window.main_window import Window
+from inspector.ui.model.server_list import ServerList
 from tests.peers import scripted_command
 
 PATIENCE = 30_000
@@ -49,9 +52,9 @@ class Driver:
         self.qtbot, self.servers_file = qtbot, servers_file
         if servers:
             self.write_servers(**servers)
-        self.fleet = Fleet(targets.source(arguments.parse(["gui", *map(str, words)])))
-        self.window = Window(self.fleet, Preferences.load())
-        self.navigator, self.sidebar = self.window.navigator, self.window.sidebar
+        self.server_list = ServerList(arguments.source(arguments.parse(["gui", *map(str, words)])))
+        self.window = new_window(self.server_list, Preferences.load())
+        self.item_column, self.server_column = self.window.item_column, self.window.server_column
         self.window.show()
         self.window.activateWindow()
         qtbot.waitUntil(self.window.isActiveWindow)
@@ -65,6 +68,34 @@ class Driver:
 
     def settle(self):
         self.until(lambda: self.window.settled)
+
+    def refresh(self):
+        self.press("Ctrl+R")
+        self.settle()
+
+    @contextmanager
+    def holding(self, priority):
+        """Jobs that are no more urgent than this wait until the block ends."""
+        with self._held(partial(self.server_list.worker.submit, priority=priority)):
+            yield
+
+    def holding_writes(self):
+        return self._held(self.server_list.worker.write)
+
+    @contextmanager
+    def _held(self, submit):
+        begun, free = threading.Event(), threading.Event()
+        submit(lambda: (begun.set(), free.wait()))
+        try:
+            self.until(begun.is_set)
+            yield
+        finally:
+            free.set()
+
+    def span(self, text):
+        self.until(lambda: self.view.settled)
+        boxes = (box for index in range(len(self.view.blocks)) for box in self.view.typeset(index).boxes)
+        return next(span for box in boxes for span in box.spans if span.text == text)
 
     def press(self, keys):
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
@@ -81,26 +112,28 @@ class Driver:
         QTest.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, pos=rows.visualRect(index).center())
 
     def select(self, name, *, wait=True):
-        self.click_row(self.sidebar.servers, [server.name for server in self.fleet.servers].index(name))
+        self.click_row(
+            self.server_column.servers, [server.name for server in self.server_list.servers].index(name)
+        )
         if wait:
             self.settle()
-        return self.fleet.named(name)
+        return self.server_list.named(name)
 
     def open_item(self, name):
-        rows = self.navigator.items
+        rows = self.item_column.items
         self.click_row(rows, [getattr(row, "name", None) for row in rows.rows].index(name))
 
     def open_page(self, page):
-        rows = self.navigator.pages
+        rows = self.item_column.pages
         self.click_row(rows, [link.page for link in rows.rows].index(page))
 
     @property
     def items(self):
-        return [row.name for row in self.navigator.items.rows if isinstance(row, Item)]
+        return [row.name for row in self.item_column.items.rows if isinstance(row, Item)]
 
     @property
     def view(self):
-        page = self.window.stage.currentWidget()
+        page = self.window.page_column.currentWidget()
         return page if isinstance(page, DocumentView) else page.findChild(DocumentView)
 
     @property

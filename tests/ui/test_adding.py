@@ -35,7 +35,7 @@ def test_a_paste_or_a_dropped_file_adds_servers_and_starts_nothing(launch, tmp_p
     )
     app.window.dropEvent(drop)
     accept_sheet(app)
-    assert [(server.name, server.inspection) for server in app.fleet.servers] == [
+    assert [(server.name, server.attempt) for server in app.server_list.servers] == [
         ("pasted", None),
         ("dropped", None),
     ]
@@ -46,14 +46,18 @@ def test_a_rename_in_settings_keeps_the_result(launch):
     app = launch(one="")
     server = app.select("one")
     app.press("F2")
-    field = app.window.stage.settings.form.name
+    field = app.window.page_column.page("settings").settings.form.name
     field.setFocus()
     field.selectAll()
     app.type("uno")
     app.press("Return")
     app.settle()
-    assert (app.fleet.servers, server.run.surface.name, server.state) == ([server], "uno", State.LISTED)
-    assert app.window.keeper.history.latest("uno").tools == 3
+    assert (app.server_list.servers, server.listed.run.surface.name, server.state) == (
+        [server],
+        "uno",
+        State.LISTED,
+    )
+    assert app.window.history.store.latest("uno").tools == 3
 
 
 def test_an_input_is_asked_for_and_kept_out_of_files_and_traffic(launch, tmp_path):
@@ -68,7 +72,7 @@ def test_an_input_is_asked_for_and_kept_out_of_files_and_traffic(launch, tmp_pat
     assert server.summary == "stdio · 11 tools"
     app.open_page("overview")
     assert "NOT_SET_ANYWHERE" in app.text
-    assert not any("open-sesame" in each.text for each in server.inspection.traffic.entries())
+    assert not any("open-sesame" in each.text for each in server.attempt.inspection.traffic.entries())
     assert not any(b"open-sesame" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 

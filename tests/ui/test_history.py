@@ -3,7 +3,9 @@
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from inspector.surface.records import Kind
 from inspector.ui.model.server import State
+from inspector.ui.pages.notes import server_badges
 from tests.ui.driver import choose, entry, serving, tool
 
 
@@ -18,15 +20,15 @@ def test_a_change_shows_until_it_is_reviewed_however_often_it_is_refreshed(launc
         app.settle()
         assert "1 removed · 1 changed" in app.text
     assert "breaking" in app.text
-    assert server.change_badge(server.search.items[0]).text == "changed"
-    assert "changed" in [badge.text for badge in server.badges]
+    assert server.listed.difference.status(Kind.TOOL, 0) == "changed"
+    assert "changed" in [badge.text for badge in server_badges(server)]
 
     app.press("Ctrl+9")
     app.click_text("Mark as reviewed")
     app.settle()
-    assert "changed" not in [badge.text for badge in server.badges]
+    assert "changed" not in [badge.text for badge in server_badges(server)]
     app.select("tickets")
-    page = app.window.stage.changes
+    page = app.window.page_column.page("changes")
     assert ("No changes" in app.text, page.review_button.isEnabled()) == (True, False)
     choose(page.old, "Stored")
     app.settle()
@@ -41,7 +43,7 @@ def test_a_partial_run_does_not_hide_an_unreviewed_change(launch, release):
         release(*tools)
         app.press("Ctrl+R")
         app.settle()
-    assert (server.state, server.badges[-1].text) == (State.PARTIAL, "changed")
+    assert (server.state, server_badges(server)[-1].text) == (State.PARTIAL, "changed")
 
 
 def test_the_last_surface_is_shown_at_launch_without_starting_anything(launch, release):
@@ -53,8 +55,8 @@ def test_the_last_surface_is_shown_at_launch_without_starting_anything(launch, r
 
     app = launch()
     app.settle()
-    other, server = app.fleet.servers
-    assert (other.summary, other.inspection, server.inspection) == ("3 tools · stored just now", None, None)
+    other, server = app.server_list.servers
+    assert (other.summary, other.attempt, server.attempt) == ("3 tools · stored just now", None, None)
     assert app.items[:2] == ["close", "merge"]
     assert "As stored on" in app.text
     app.select("tickets")
@@ -72,7 +74,7 @@ def test_a_failed_run_replaces_nothing_and_history_follows_a_rename(launch, rele
     app.click_text("Details")
     assert "FileNotFoundError" in app.text
     app.write_servers(issues=release.script)
-    app.until(lambda: app.fleet.named("issues"))
+    app.until(lambda: app.server_list.named("issues"))
     app.window.close()
 
     again = launch()
@@ -83,7 +85,7 @@ def test_a_failed_run_replaces_nothing_and_history_follows_a_rename(launch, rele
         next(each for each in again.window.findChild(QMessageBox).buttons() if each.text() == "Delete")
     )
     again.settle()
-    assert (again.items, again.window.keeper.history.versions("issues")) == ([], [])
+    assert (again.items, again.window.history.store.versions("issues")) == ([], [])
 
 
 def test_another_server_or_a_snapshot_file_can_be_compared(launch, tmp_path, m2h):
@@ -91,7 +93,7 @@ def test_another_server_or_a_snapshot_file_can_be_compared(launch, tmp_path, m2h
     (tmp_path / "three.json").write_text(m2h("list", "three", "--json").stdout)
     app.select("one")
     app.open_page("changes")
-    page = app.window.stage.changes
+    page = app.window.page_column.page("changes")
     choose(page.old, "Server · two")
     app.settle()
     assert app.text.startswith("1 removed")
@@ -104,11 +106,11 @@ def test_watch_refreshes_on_save(launch, release):
     app = launch(tickets=entry(release.script))
     server = app.select("tickets")
     app.open_page("changes")
-    app.click(app.window.stage.changes.watch_button)
+    app.click(app.window.page_column.page("changes").watch_button)
     app.answer_file_dialog(release.folder)
     release(tool("close", "Closes a ticket."), tool("merge"), tool("split"))
     app.until(lambda: "1 added" in app.text)
-    app.click(app.window.stage.changes.watch_button)
+    app.click(app.window.page_column.page("changes").watch_button)
     assert server.watch is None
 
 
@@ -117,6 +119,6 @@ def test_a_server_of_any_name_can_be_compared(launch, name):
     app = launch(one=serving(tool("a")), **{name: serving(tool("a"), tool("b"))})
     app.select("one")
     app.open_page("changes")
-    choose(app.window.stage.changes.old, "Server")
+    choose(app.window.page_column.page("changes").old, "Server")
     app.settle()
     assert app.text.startswith("1 removed")

@@ -1,48 +1,29 @@
 """One thing happening while another is still under way."""
 
 import json
-import threading
 import time
-from contextlib import contextmanager
 
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from inspector.history import snapshot
 from inspector.ui.model import history
-from inspector.ui.runtime import workers
-from inspector.ui.window.main_window import Window
+from inspector.ui.runtime.workers import Priority
+from inspector.ui.window.main_window import MainWindow
 from tests.ui.driver import choose, serving, tool
 
 SLY = tool("sly", "Adds.\U000e0041")
 
 
-@contextmanager
-def held(worker):
-    """The jobs that are submitted meanwhile wait until the end."""
-    free = threading.Event()
-    worker.submit(free.wait)
-    try:
-        yield
-    finally:
-        free.set()
-
-
-def test_a_link_from_the_last_audit_never_opens_another_tool(launch, release):
+def test_a_link_from_an_older_page_never_opens_another_tool(launch, release):
     release(SLY, tool("plain"))
     app = launch(one=release.script)
-    server = app.select("one")
+    app.select("one")
     app.open_page("findings")
+    link = app.span("sly").action
     release(tool("plain"), SLY)
-    with held(app.window.auditor.worker):
-        before = server.run
-        app.press("Ctrl+R")
-        app.until(lambda: server.run is not before)
-        app.click_text("sly")
-        assert app.window.page == "findings"
-    app.window.auditor.worker.submit(lambda: None, lambda _: app.fleet.reload())
-    app.settle()
-    app.click_text("sly")
+    app.refresh()
+    app.window.perform(link)
     assert (app.window.item.name, app.window.item.position) == ("sly", 1)
 
 
@@ -67,22 +48,22 @@ def test_a_stored_list_that_is_not_loaded_yet_follows_a_rename(launch, monkeypat
     app = launch()
     app.settle()
     app.write_servers(last="", new=serving(tool("kept")))
-    app.fleet.reload()
+    app.server_list.reload()
     app.press("Ctrl+9")
     app.settle()
     assert app.window.findChild(QMessageBox) is None
-    assert app.fleet.named("new").search.items[0].name == "kept"
+    assert app.server_list.named("new").listed.search.items[0].name == "kept"
 
 
 def test_clearing_the_history_outlasts_the_work_before_it(launch):
     app = launch(one="")
     server = app.select("one")
-    with held(app.window.keeper.worker):
+    with app.holding_writes():
         app.press("Ctrl+R")
         app.until(lambda: not server.running)
-        app.window.keeper.clear(server)
+        app.window.history.clear(server)
     app.settle()
-    assert (server.past, app.window.keeper.history.versions("one")) == (None, [])
+    assert (server.stored, app.window.history.store.versions("one")) == (None, [])
 
 
 def test_the_demo_cannot_clear_the_history_of_real_servers(launch):
@@ -95,8 +76,8 @@ def test_the_demo_cannot_clear_the_history_of_real_servers(launch):
 def test_closing_waits_for_a_file_that_is_being_saved(launch, tmp_path, what):
     app = launch(one="")
     app.select("one")
-    audit = app.window.stage.audit
-    (app.fleet.worker if what == "snapshot" else audit.worker).submit(lambda: time.sleep(0.5))
+    audit = app.window.page_column.page("audit")
+    app.server_list.worker.write(lambda: time.sleep(0.5))
     app.press("Ctrl+S") if what == "snapshot" else audit.export("json")
     app.answer_file_dialog(tmp_path / "saved.json", wait=False)
     app.window.close()
@@ -105,24 +86,24 @@ def test_closing_waits_for_a_file_that_is_being_saved(launch, tmp_path, what):
 
 def test_a_removed_server_is_neither_watched_nor_started(launch, tmp_path):
     app = launch(one="", two="die(1)")
-    server = app.fleet.named("one")
-    app.fleet.watch(server, tmp_path)
+    server = app.server_list.named("one")
+    app.server_list.watch(server, tmp_path)
     app.write_servers(two="die(1)")
-    app.fleet.reload()
+    app.server_list.reload()
     app.settle()
-    app.fleet.refresh(server)  # As the dialog that asks for its inputs would.
-    assert (server.watch, server.inspection) == (None, None)
+    app.server_list.refresh(server)  # As the dialog that asks for its inputs would.
+    assert (server.watch, server.attempt) == (None, None)
 
 
 def test_a_choice_holds_in_every_window(launch, tmp_path):
     app = launch(one=serving(tool("a", "A **bold** one.")))
-    (tmp_path / "one.json").write_bytes(snapshot.dump([app.select("one").run.surface]))
+    (tmp_path / "one.json").write_bytes(snapshot.dump([app.select("one").listed.surface]))
     app.press("Ctrl+O")
     app.answer_file_dialog(tmp_path / "one.json")
-    other = Window.open_windows[-1]
+    other = MainWindow.open_windows[-1]
     other.command("display_markdown")
     other.command("row_descriptions")
-    assert ("A bold one." in app.text, app.navigator.rows_button.icon_name) == (True, "eye-off")
+    assert ("A bold one." in app.text, app.item_column.rows_button.icon_name) == (True, "eye-off")
 
 
 def test_one_comparison_never_stands_under_the_labels_of_the_next(launch):
@@ -130,18 +111,17 @@ def test_one_comparison_never_stands_under_the_labels_of_the_next(launch):
     app.select("two")
     app.select("one")
     app.open_page("changes")
-    page = app.window.stage.changes
-    with held(page.worker):
+    page = app.window.page_column.page("changes")
+    with app.holding(Priority.NOW):
         choose(page.old, "Server · two")
         assert app.text == "Comparing…"
 
 
-def test_the_last_run_is_stored_at_closing_though_a_long_audit_has_the_turn(launch, monkeypatch):
-    monkeypatch.setattr("inspector.ui.window.main_window._LAST_SAVE_SECONDS", 5)
+def test_the_last_run_is_stored_at_closing_though_a_long_job_is_running(launch):
     app = launch(one="")
-    history = app.window.keeper.history
-    with workers._TURN:
+    store = app.window.history.store
+    with app.holding(Priority.NOW):
         server = app.select("one", wait=False)
-        app.until(lambda: server.run)
+        app.until(lambda: server.listed)
         app.window.close()
-        assert history.latest("one").tools == 3
+        assert store.latest("one").tools == 3

@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QLabel, QLineEdit, QMenu
 
 from inspector.render.document import Line, Row, Span, Style
 from inspector.ui.document.typeset import Typeset
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import theme, widgets
-from inspector.ui.window.menus import MENUS
 from tests.ui.driver import clipboard, serving, tool
 
 NESTED = {"type": "object", "properties": {f"p{n}": {"description": f"Leaf {n}."} for n in range(40)}}
@@ -55,9 +54,9 @@ def test_displays_switch_on_the_page_and_choices_are_remembered(shop, launch):
     assert "a book." in shop.text
     shop.click_text("Original lines")
     assert "Look for\na **book**." in shop.text
-    tall = shop.navigator.items.rowHeight(0)
-    shop.click(shop.navigator.rows_button)
-    assert (shop.navigator.rows_button.icon_name, shop.navigator.items.rowHeight(0) < tall) == (
+    tall = shop.item_column.items.rowHeight(0)
+    shop.click(shop.item_column.rows_button)
+    assert (shop.item_column.rows_button.icon_name, shop.item_column.items.rowHeight(0) < tall) == (
         "eye-off",
         True,
     )
@@ -67,7 +66,7 @@ def test_displays_switch_on_the_page_and_choices_are_remembered(shop, launch):
     again = launch()
     again.select("shop")
     assert "Look for\na **book**." in again.text
-    assert again.navigator.rows_button.icon_name == "eye-off"
+    assert again.item_column.rows_button.icon_name == "eye-off"
     assert again.window.preferences.columns[0] == 185
 
 
@@ -82,17 +81,17 @@ def test_only_lines_that_do_not_wrap_scroll_sideways(launch):
 
 
 def test_the_filter_and_its_two_switches(shop):
-    navigator = shop.navigator
+    item_column = shop.item_column
     shop.press("Ctrl+F")
     shop.type("VOUCHER")
-    assert (shop.items, navigator.heading.text()) == (["pay"], "TOOLS · 1 of 3")
-    shop.click(navigator.sense_button)
-    assert (shop.items, navigator.sense_button.icon_name) == (["find_book", "burn_book"], "not-equals")
-    shop.click(navigator.sense_button)
-    shop.click(navigator.scope_button)
-    assert (shop.items, navigator.scope_button.icon_name) == ([], "page-off")
+    assert (shop.items, item_column.heading.text()) == (["pay"], "TOOLS · 1 of 3")
+    shop.click(item_column.sense_button)
+    assert (shop.items, item_column.sense_button.icon_name) == (["find_book", "burn_book"], "not-equals")
+    shop.click(item_column.sense_button)
+    shop.click(item_column.scope_button)
+    assert (shop.items, item_column.scope_button.icon_name) == ([], "page-off")
     shop.press("Escape")
-    assert navigator.heading.text() == "TOOLS · 3"
+    assert item_column.heading.text() == "TOOLS · 3"
     shop.type("inciner")
     shop.press("Down")
     assert shop.window.item.name == "burn_book"
@@ -100,24 +99,24 @@ def test_the_filter_and_its_two_switches(shop):
 
 def test_a_filter_typed_before_a_long_list_is_indexed_takes_effect_once_it_is(launch):
     app = launch(many="server.tools = tools(400)")
-    app.navigator.filter.setText("tool_399")
+    app.item_column.filter.setText("tool_399")
     app.select("many")
     assert app.items == ["tool_399"]
     app.press("Ctrl+R")
     app.settle()
-    assert app.navigator.items.rows[0] is app.window.server.search.items[399]
+    assert app.item_column.items.rows[0] is app.window.server.listed.search.items[399]
 
 
 def test_rows_keep_their_heights_as_headings_move(launch):
     app = launch(one="server.resources *= 9")
     app.select("one")
-    app.navigator.filter.setText("memo")
-    rows = app.navigator.items
+    app.item_column.filter.setText("memo")
+    rows = app.item_column.items
     assert len({rows.rowHeight(at) for at, row in enumerate(rows.rows) if rows.selectable(row)}) == 1
 
 
 def test_hovering_explains_an_icon_and_otherwise_gives_the_description(shop):
-    rows = shop.navigator.items
+    rows = shop.item_column.items
 
     def tips(number):
         return {
@@ -133,7 +132,7 @@ def test_arrow_keys_run_through_pages_and_items_as_one_list(launch):
     app = launch(one="")
     app.select("one")
     app.open_page("overview")
-    stops = [link.page for link in app.navigator.pages.rows] + app.items
+    stops = [link.page for link in app.item_column.pages.rows] + app.items
     for key, expected in [("Down", stops[1:] + stops[-1:]), ("Up", stops[-2::-1] + stops[:1])]:
         for stop in expected:
             app.press(key)
@@ -159,13 +158,13 @@ def test_selection_and_scroll_positions_survive_a_refresh(launch):
     server = app.select("many")
     app.open_item("tool_150")
     assert "Line." in app.text
-    bars = app.navigator.items.verticalScrollBar(), app.view.verticalScrollBar()
+    bars = app.item_column.items.verticalScrollBar(), app.view.verticalScrollBar()
     bars[1].setValue(900)
-    before, first_run = [bar.value() for bar in bars], server.run
+    before, first_run = [bar.value() for bar in bars], server.listed.run
     app.press("Ctrl+R")
     app.settle()
-    assert server.run is not first_run
-    assert (app.window.item.name, app.navigator.items.current) == ("tool_150", 150)
+    assert server.listed.run is not first_run
+    assert (app.window.item.name, app.item_column.items.current) == ("tool_150", 150)
     assert [bar.value() for bar in bars] == before
 
 
@@ -186,25 +185,25 @@ def test_theme_and_zoom_repaint_the_window(shop):
     def page_color():
         return shop.view.grab().toImage().pixelColor(3, 3)
 
-    light, height = page_color(), shop.navigator.items.rowHeight(0)
-    shop.window.menus.actions["theme_dark"].trigger()
+    light, height = page_color(), shop.item_column.items.rowHeight(0)
+    shop.window.command("theme_dark")
     assert page_color() == theme.color("page") != light
     shop.press("Ctrl+=")
-    assert shop.navigator.items.rowHeight(0) > height
+    assert shop.item_column.items.rowHeight(0) > height
     shop.press("Ctrl+0")
-    assert shop.navigator.items.rowHeight(0) == height
+    assert shop.item_column.items.rowHeight(0) == height
 
 
 def test_controls_have_names_and_no_two_commands_share_a_shortcut(shop):
-    for link in shop.navigator.pages.rows:
+    for link in shop.item_column.pages.rows:
         shop.open_page(link.page)
     for kind in (QAbstractButton, QLineEdit, QAbstractScrollArea):
         for control in shop.window.findChildren(kind):
             if control.focusPolicy() & Qt.FocusPolicy.TabFocus and control.window() is shop.window:
                 assert control.accessibleName() or control.text()
-    keys = [
-        key for commands in MENUS.values() for command in commands if command for key in command.keys.split()
-    ]
+    menus = shop.window.menuBar().findChildren(QMenu)
+    keys = [key.toString() for menu in menus for action in menu.actions() for key in action.shortcuts()]
+    assert len(keys) > 30
     # On an American keyboard, one press spells both of a pair.
     presses = [key.replace("Ctrl+>", "Ctrl+Shift+.").replace("Ctrl++", "Ctrl+Shift+=") for key in keys]
     assert len(presses) == len(set(presses))
@@ -216,7 +215,7 @@ def test_markup_and_overrides_from_a_server_stay_text_everywhere(launch):
     app = launch(**{hostile: script})
     app.select(hostile)
     shown = [app.text]
-    for link in app.navigator.pages.rows:
+    for link in app.item_column.pages.rows:
         app.open_page(link.page)
         shown.append(app.window.windowTitle())
     labels = [label for label in app.window.findChildren(QLabel) if label.text()]
@@ -279,10 +278,10 @@ def test_the_focus_stays_in_sight_and_tab_comes_round(shop, place):
     shop.settle()
     shop.press("Ctrl+F")
     assert QApplication.focusWidget().isVisible()
-    shop.sidebar.take_focus()
-    columns = [shop.sidebar, shop.navigator, shop.window.stage]
+    shop.server_column.take_focus()
+    columns = [shop.server_column, shop.item_column, shop.window.page_column]
     visited = []
-    while not visited or not shop.sidebar.servers.hasFocus():
+    while not visited or not shop.server_column.servers.hasFocus():
         shop.press("Tab")
         visited.append(next(at for at in range(3) if columns[at].isAncestorOf(QApplication.focusWidget())))
         assert len(visited) < 100
@@ -297,5 +296,5 @@ def test_a_pill_takes_the_space_between_columns_before_it_breaks():
 
 
 def test_a_row_is_repainted_to_its_edges(shop):
-    rows = shop.navigator.items
+    rows = shop.item_column.items
     assert rows.visualRect(rows.model().index(0)).height() == rows.rowHeight(0)

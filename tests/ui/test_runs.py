@@ -8,7 +8,7 @@ import psutil
 from PySide6.QtCore import QEvent
 
 from inspector.ui.model.server import State
-from inspector.ui.window.main_window import Window
+from inspector.ui.window.main_window import MainWindow
 from tests.ui.driver import clipboard, serving, tool
 
 HANGS = "server.on['tools/list'] = None"
@@ -26,7 +26,7 @@ def held_until(flag):
 def test_nothing_starts_until_a_server_is_selected_and_then_only_once(launch, tmp_path):
     starts = tmp_path / "starts"
     app = launch(one=f"open({str(starts)!r}, 'a').write('x')", two="")
-    assert [server.state for server in app.fleet.servers] == [State.IDLE, State.IDLE]
+    assert [server.state for server in app.server_list.servers] == [State.IDLE, State.IDLE]
     assert "Select a server" in app.text
 
     assert app.select("one").summary == "stdio · 3 tools"
@@ -48,9 +48,9 @@ def test_the_old_result_stays_while_refreshing_and_after_cancel(launch, tmp_path
     flag.unlink()
     app.press("Ctrl+R")
     assert server.state is State.RUNNING
-    assert app.navigator.refresh_button.accessibleName().startswith("Cancel")
+    assert app.item_column.refresh_button.accessibleName().startswith("Cancel")
     assert "tool_0" in app.items
-    app.click(app.navigator.refresh_button)
+    app.click(app.item_column.refresh_button)
     app.settle()
     assert server.state is State.LISTED
     assert "Does job 0." in app.text
@@ -59,10 +59,10 @@ def test_the_old_result_stays_while_refreshing_and_after_cancel(launch, tmp_path
 def test_refresh_all_runs_every_enabled_server_and_a_hung_one_delays_none(launch):
     app = launch(hung=HANGS, good="", off={"command": "never", "disabled": True})
     app.press("Ctrl+Shift+R")
-    hung, good, off = app.fleet.servers
+    hung, good, off = app.server_list.servers
     app.until(lambda: good.state is State.LISTED)
-    assert (hung.state, off.inspection, app.fleet.progress) == (State.RUNNING, None, (1, 2))
-    app.click(app.sidebar.refresh_button)
+    assert (hung.state, off.attempt, app.server_list.progress) == (State.RUNNING, None, (1, 2))
+    app.click(app.server_column.refresh_button)
     app.settle()
     assert hung.summary == "Cancelled"
 
@@ -72,7 +72,7 @@ def test_a_failure_shows_its_cause_and_its_traffic(launch):
     assert app.select("broken").summary == "Exited with code 1"
     assert "DB_URL is not set" in app.text
     app.click_text("Show traffic")
-    traffic = app.window.stage.traffic
+    traffic = app.window.page_column.page("traffic")
     app.until(lambda: any(entry.text == "DB_URL is not set" for entry in traffic.list.rows))
 
 
@@ -104,7 +104,7 @@ def test_traffic_is_live_paired_filtered_copied_and_saved(launch, tmp_path):
     app = launch(hung=f"log(b'warming up\\n'); {HANGS}")
     app.select("hung", wait=False)
     app.open_page("traffic")
-    page = app.window.stage.traffic
+    page = app.window.page_column.page("traffic")
     app.until(lambda: any(entry.summary == "tools/list" for entry in page.list.rows))
 
     app.click_row(page.list, [entry.summary for entry in page.list.rows].index("initialize"))
@@ -126,7 +126,7 @@ def test_traffic_is_live_paired_filtered_copied_and_saved(launch, tmp_path):
 
 def test_closing_the_window_mid_run_leaves_no_process(launch):
     app = launch(hung=HANGS)
-    traffic = app.select("hung", wait=False).inspection.traffic
+    traffic = app.select("hung", wait=False).attempt.inspection.traffic
     app.until(traffic.entries)
     pid = int(traffic.entries()[0].summary.split()[-1])
     app.window.close()
@@ -137,7 +137,7 @@ def test_with_no_servers_it_offers_the_demo_and_leaves_the_list_alone(launch, se
     app = launch()
     assert str(servers_file) in app.text
     app.click_text("Try the Demo")
-    demo = Window.open_windows[-1]
+    demo = MainWindow.open_windows[-1]
     app.until(lambda: demo.item)
     assert demo.item.name == "search_books"
     assert "Demo" in demo.windowTitle()
@@ -148,8 +148,8 @@ def test_edits_made_outside_are_picked_up(launch, servers_file):
     app = launch(one="", two="")
     one = app.select("one")
     app.write_servers(one=serving(tool("fresh")), three="server.era = 'modern'")
-    app.until(lambda: app.fleet.named("three"))
-    assert (one.summary, app.fleet.named("two")) == ("Edited · out of date", None)
+    app.until(lambda: app.server_list.named("three"))
+    assert (one.summary, app.server_list.named("two")) == ("Edited · out of date", None)
     assert "was edited" in app.text
     app.click_text("Refresh")
     app.settle()
@@ -157,9 +157,9 @@ def test_edits_made_outside_are_picked_up(launch, servers_file):
 
     good = servers_file.read_text()
     servers_file.write_text(good[:-5])
-    app.until(lambda: app.fleet.error)
+    app.until(lambda: app.server_list.error)
     assert "line 1" in app.text
-    assert len(app.fleet.servers) == 2
+    assert len(app.server_list.servers) == 2
     assert servers_file.read_text() == good[:-5]
 
 
@@ -184,20 +184,20 @@ def test_a_snapshot_is_saved_and_opened_without_a_server(launch, tmp_path):
     assert json.loads(path.read_bytes())["servers"][0]["tools"][2]["name"] == "tool_2"
     app.press("Ctrl+O")
     app.answer_file_dialog(path)
-    opened = Window.open_windows[-1]
-    assert (opened.item.name, opened.server.inspection) == ("tool_0", None)
+    opened = MainWindow.open_windows[-1]
+    assert (opened.item.name, opened.server.attempt) == ("tool_0", None)
 
 
 def test_refresh_all_reaches_every_one_of_many_servers(launch):
     app = launch(**{f"s{number}": {"command": "no-such-command"} for number in range(30)})
     app.press("Ctrl+Shift+R")
     app.settle()
-    assert {server.summary for server in app.fleet.servers} == {"Command not found"}
+    assert {server.summary for server in app.server_list.servers} == {"Command not found"}
 
 
 def test_a_closed_window_lets_go_of_its_results(launch, qapp):
     app = launch(one="")
-    surface = weakref.ref(app.select("one").run.surface)
+    surface = weakref.ref(app.select("one").listed.surface)
     app.window.close()
     qtbot = app.qtbot
     del app

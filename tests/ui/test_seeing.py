@@ -10,11 +10,11 @@ from inspector.render.document import Line, Row, Span
 from inspector.ui.document.view import DocumentView
 from inspector.ui.lists.items import ItemList
 from inspector.ui.lists.links import PageList
-from inspector.ui.lists.servers import ServerList
+from inspector.ui.lists.servers import ServerRows
 from inspector.ui.lists.traffic import TrafficList
 from tests.ui.driver import serving, tool
 
-LISTS = {ServerList: "harbour", ItemList: "moor_boat", PageList: "Traffic", TrafficList: "tools/list"}
+LISTS = {ServerRows: "harbour", ItemList: "moor_boat", PageList: "Traffic", TrafficList: "tools/list"}
 
 
 def strokes(widget, area):

@@ -43,13 +43,13 @@ class _Mention(NamedTuple):
     path: Path
 
 
-on_company = CheckSet[ServerAmongOthers]()
+on_server_among_others = CheckSet[ServerAmongOthers]()
 # Kept for as long as the surface, as the checks run again whenever any other server changes.
 _tools: WeakKeyDictionary[Surface, dict[str, Item]] = WeakKeyDictionary()
 _mentions: WeakKeyDictionary[Surface, dict[str, list[_Mention]]] = WeakKeyDictionary()
 
 
-def seated(surfaces: Sequence[Surface]) -> list[ServerAmongOthers]:
+def among_others(surfaces: Sequence[Surface]) -> list[ServerAmongOthers]:
     owners: dict[str, list[str]] = {}
     if len(surfaces) > 1:
         for surface in surfaces:
@@ -60,7 +60,7 @@ def seated(surfaces: Sequence[Surface]) -> list[ServerAmongOthers]:
     return [ServerAmongOthers(surface, owners, total if surface is largest else 0) for surface in surfaces]
 
 
-@on_company("shadow-reference", WARNING, Citation.SNYK, Citation.INVARIANT)
+@on_server_among_others("shadow-reference", WARNING, Citation.SNYK, Citation.INVARIANT)
 def shadow_reference(server: ServerAmongOthers) -> Hits:
     """Prose names a tool that another server has and this one lacks. Only names of {DISTINCTIVE_NAME} or
     more characters with `_`, `-` or camel case count. The item's own parameters and values do not, nor
@@ -82,7 +82,7 @@ def shadow_reference(server: ServerAmongOthers) -> Hits:
         yield Hit(path, f"{opening} It can steer how a model uses that tool.", item=item)
 
 
-@on_company("shadow-name", INFO, Citation.SPEC_TOOLS)
+@on_server_among_others("shadow-name", INFO, Citation.SPEC_TOOLS)
 def shadow_name(server: ServerAmongOthers) -> Hits:
     """Two servers have a tool of the same name.
 
@@ -101,7 +101,7 @@ def shadow_name(server: ServerAmongOthers) -> Hits:
             )
 
 
-@on_company(
+@on_server_among_others(
     "tool-count",
     WARNING,
     INFO,

@@ -5,10 +5,10 @@ import re
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
 from inspector.audit.subjects import Tool, on_server, on_tool
 from inspector.hosts.limits import Citation
+from inspector.surface.hints import HINTS
 from inspector.surface.jsontext import as_array, as_object, as_text
 from inspector.surface.records import Kind, Surface
 
-_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _READ_ONLY = ("annotations", "readOnlyHint")
 _WRITING = re.compile(r"(?i:delete|remove|drop|write|create|update|send)(?=[^A-Za-z]|[A-Z][a-z]|$)")
 
@@ -68,7 +68,7 @@ def hints_type(tool: Tool) -> Hits:
     if not isinstance(annotations, dict):
         yield Hit(("annotations",), f"`annotations` is {value(annotations)}, not an object. {effect}")
         return
-    for hint in _HINTS:
+    for hint in (each.key for each in HINTS):
         if not isinstance(sent := annotations.get(hint, False), bool):
             yield Hit(("annotations", hint), f"{code(hint)} is {value(sent)}, not a boolean. {effect}")
 

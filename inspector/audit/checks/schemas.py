@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from inspector.audit.checks.inputs import LOSE_ALL_TOOLS
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
-from inspector.audit.subjects import Schema, Tool, dialect_of, on_server, on_tool, on_tool_with_validator
+from inspector.audit.subjects import Schema, Tool, dialect_of, on_server, on_tool
 from inspector.base.words import counted
 from inspector.hosts import limits
 from inspector.hosts.limits import Citation
@@ -14,7 +14,7 @@ from inspector.surface.schema import DEFINITIONS
 _ANY_OUTPUT_SINCE = "2026-07-28"
 
 
-@on_tool_with_validator("schema-invalid", ERROR, Citation.SPEC_BASICS, Citation.CLAUDE_CODE, Citation.VS_CODE)
+@on_tool("schema-invalid", ERROR, Citation.SPEC_BASICS, Citation.CLAUDE_CODE, Citation.VS_CODE)
 def schema_invalid(tool: Tool) -> Hits:
     """The input schema breaks the meta-schema of its dialect, which is 2020-12 unless it declares another.
 
@@ -26,7 +26,7 @@ def schema_invalid(tool: Tool) -> Hits:
     return _breaches(tool.input, "Claude Code and VS Code drop the tool.")
 
 
-@on_tool_with_validator("output-invalid", ERROR, Citation.SPEC_BASICS, Citation.TYPESCRIPT_SDK)
+@on_tool("output-invalid", ERROR, Citation.SPEC_BASICS, Citation.TYPESCRIPT_SDK)
 def output_invalid(tool: Tool) -> Hits:
     """The output schema is not an object, or breaks the meta-schema of its dialect.
 

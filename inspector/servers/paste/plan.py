@@ -12,13 +12,10 @@ from inspector.servers.file.read_entry import KNOWN_KEYS, flattened
 from inspector.servers.file.write_entry import narrowed
 from inspector.servers.naming import LAUNCHER, Names
 from inspector.servers.paste.shell_words import shell_lines
-from inspector.servers.secrets import masked_address
 from inspector.servers.variables import inputs_needed, names_a_file, variables_read
 
 _BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
 _REASONS_IN_AN_ERROR = 10
-
-address = masked_address
 
 
 class Skipped(NamedTuple):

@@ -10,12 +10,13 @@ from inspector.render import parts
 from inspector.render.document import Style
 from inspector.servers.entry import Entry
 from inspector.servers.file.write_entry import narrowed, stored
-from inspector.servers.paste.plan import Addition, Plan, address, details, fate, final_names
+from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names
+from inspector.servers.secrets import masked_address
+from inspector.surface.records import transport_label
 from inspector.ui.kit import theme, widgets
 from inspector.ui.kit.notices import Wrapped, check_box, discard, rule
 
 _ROWS_AT_ONCE, _ROWS_PER_FRAME = 25, 5
-_TRANSPORTS = {"stdio": "stdio", "http": "HTTP", "sse": "SSE"}
 
 
 @dataclass
@@ -45,12 +46,12 @@ class PreviewRow(QWidget):
         self.replaces = check_box("Replace the old entry", decision.replaces, self._replaces_toggled)
         self.outcome = Wrapped(style=Style.SMALL | Style.WARNING)
         kind = Wrapped(
-            " · ".join(filter(None, (_TRANSPORTS[entry.transport], addition.origin))), parts.DETAIL
+            " · ".join(filter(None, (transport_label(entry.transport), addition.origin))), parts.DETAIL
         )
         head = widgets.row(self.wanted, self.name, kind, self.replaces, spacing=10)
         head.setStretch(2, 1)
         body = widgets.column(
-            self.outcome, Wrapped(address(entry), Style.CODE), spacing=4, margins=(34, 0, 0, 4)
+            self.outcome, Wrapped(masked_address(entry), Style.CODE), spacing=4, margins=(34, 0, 0, 4)
         )
         for label, value in details(addition):
             body.addWidget(Wrapped(f"{label}: {value}", parts.DETAIL))

@@ -238,9 +238,7 @@ class PasteSheet(QDialog):
     def _add(self) -> None:
         if self.preview:
             self.setEnabled(False)
-            self._worker.submit(
-                partial(editor.add, self._servers_file, self.preview.additions()), self._added
-            )
+            self._worker.write(partial(editor.add, self._servers_file, self.preview.additions()), self._added)
 
     def _added(self, names: list[str]) -> None:
         self.added.emit(names)

@@ -13,7 +13,7 @@ from inspector.ui.runtime.workers import Worker
 
 def save(parent: QWidget, worker: Worker, name: str, contents: Callable[[], bytes]) -> None:
     """The name is a suggestion, and may hold a server's name."""
-    dialog = _dialog(parent, "Save", lambda path: worker.submit(lambda: write_private(path, contents())))
+    dialog = _dialog(parent, "Save", lambda path: worker.write(lambda: write_private(path, contents())))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(name.rpartition(".")[2])
     dialog.selectFile(re.sub(r"[^\w.-]+", "-", name))

@@ -2,19 +2,22 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from inspector.pages.hints import DECLARED_TONES
 from inspector.render import parts
 from inspector.render.description.displays import first_line
 from inspector.render.document import Span, Style
+from inspector.surface.hints import DESTRUCTIVE, READ_ONLY, Hint, declared
 from inspector.surface.records import Item, Kind, Surface
 from inspector.ui.kit import theme
 from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
 from inspector.ui.lists.rows import RowList
+from inspector.ui.model.result import Result
 
 HEADING = Style.SMALL | Style.STRONG | Style.MUTED
 
@@ -26,20 +29,11 @@ class Heading(NamedTuple):
     text: str
 
 
-class Emblem(NamedTuple):
-    icon: str
-    tone: Style
-    meaning: str
+_ICONS = {READ_ONLY: "glasses", DESTRUCTIVE: "flame"}
 
 
-_READ_ONLY = Emblem("glasses", Style.GOOD, "The server declares this tool read-only.")
-_DESTRUCTIVE = Emblem("flame", Style.ERROR, "The server declares this tool destructive.")
-
-
-def _emblems(item: Item) -> list[Emblem]:
-    """Only what the server set: by the specification's defaults, every silent tool would be destructive."""
-    declared = (("destructiveHint", _DESTRUCTIVE), ("readOnlyHint", _READ_ONLY))
-    return [emblem for hint, emblem in declared if item.kind is Kind.TOOL and item.hint(hint)]
+def _meaning(hint: Hint) -> str:
+    return f"The server declares this tool {hint.if_true.label}."
 
 
 class ItemList(RowList[Item | Heading]):
@@ -49,8 +43,7 @@ class ItemList(RowList[Item | Heading]):
         super().__init__("Tools, prompts and resources", "list")
         self.with_descriptions = True
         self.sought: re.Pattern[str] | None = None
-        self.tokens: Callable[[Item], int | None] = lambda _: None
-        self.badge: Callable[[Item], Span] = lambda _: Span("")
+        self.result: Result | None = None
         self._headings: dict[int, str] = {}
 
     def show_items(self, surface: Surface | None, items: Sequence[Item], filtered: bool) -> None:
@@ -103,36 +96,40 @@ class ItemList(RowList[Item | Heading]):
                 painter, halves(area)[1], *((summary, self.sought) if summary.text else (missing, None))
             )
         line = self._name_line(area)
-        if (tokens := self.tokens(row)) is not None:
+        if (tokens := self._tokens(row)) is not None:
             draw_trailing(painter, line, parts.detail(f"{tokens:,}"))
             line.setRight(line.right() - theme.px(_TOKENS_WIDTH))
-        for emblem, place in self._emblem_places(row, area):
-            theme.draw_icon(painter, emblem.icon, place, emblem.tone)
+        for hint, place in self._emblem_places(row, area):
+            theme.draw_icon(painter, _ICONS[hint], place, DECLARED_TONES[hint])
             line.setRight(place.left() - 2)
         draw_text(
-            painter, draw_trailing(painter, line, self.badge(row)), Span(row.name, Style.CODE), self.sought
+            painter, draw_trailing(painter, line, self._badge(row)), Span(row.name, Style.CODE), self.sought
         )
+
+    def _tokens(self, item: Item) -> int | None:
+        return self.result.tokens_of(item) if self.result else None
+
+    def _badge(self, item: Item) -> Span:
+        difference = self.result.difference if self.result else None
+        edit = difference.status(item.kind, item.position) if difference else None
+        return parts.pill(edit or "", Style.GOOD if edit == "added" else Style.ACCENT)
 
     def _name_line(self, area: QRectF) -> QRectF:
         return halves(area)[0] if self.with_descriptions else QRectF(area)
 
-    def _emblem_places(self, item: Item, area: QRectF) -> Iterable[tuple[Emblem, QRectF]]:
+    def _emblem_places(self, item: Item, area: QRectF) -> Iterable[tuple[Hint, QRectF]]:
         line, side = self._name_line(area), theme.px(20)
-        right = line.right() - (0 if self.tokens(item) is None else theme.px(_TOKENS_WIDTH))
-        for at, emblem in enumerate(_emblems(item), start=1):
-            yield emblem, QRectF(right - at * side, line.top(), side, line.height())
+        right = line.right() - (0 if self._tokens(item) is None else theme.px(_TOKENS_WIDTH))
+        for at, hint in enumerate(reversed(declared(item)), start=1):
+            yield hint, QRectF(right - at * side, line.top(), side, line.height())
 
     def tip(self, row: Item | Heading, point: QPointF, area: QRectF) -> str:
         if isinstance(row, Heading):
             return ""
-        pointed = (
-            emblem.meaning for emblem, place in self._emblem_places(row, area) if place.contains(point)
-        )
+        pointed = (_meaning(hint) for hint, place in self._emblem_places(row, area) if place.contains(point))
         return next(pointed, row.description.strip() or "No description")
 
     def words(self, row: Item | Heading) -> str:
         if isinstance(row, Heading):
             return row.text
-        return " ".join(
-            (f"{row.name}.", first_line(row.description), *(each.meaning for each in _emblems(row)))
-        )
+        return " ".join((f"{row.name}.", first_line(row.description), *map(_meaning, declared(row))))

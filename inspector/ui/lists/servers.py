@@ -9,6 +9,7 @@ from inspector.ui.kit import theme
 from inspector.ui.kit.drawing import draw_text, draw_trailing, halves, outline, rounded, width_of
 from inspector.ui.lists.rows import RowList
 from inspector.ui.model.server import Server, State
+from inspector.ui.pages.notes import server_badges
 
 _TONES = {
     State.RUNNING: Style.ACCENT,
@@ -19,7 +20,7 @@ _TONES = {
 }
 
 
-class ServerList(RowList[Server]):
+class ServerRows(RowList[Server]):
     def __init__(self) -> None:
         super().__init__("Servers", "sidebar")
 
@@ -36,7 +37,7 @@ class ServerList(RowList[Server]):
         area = area.adjusted(theme.px(16), 0, 0, 0)
         first, second = halves(area)
         # The name comes first: in a narrow column, the badges take the summary's room alone.
-        badges = row.badges
+        badges = server_badges(row)
         crowded = width_of(Span(row.name), *badges) > area.width()
         for badge in badges:
             second.setRight(draw_trailing(painter, second if crowded else area, badge).right())
@@ -47,8 +48,8 @@ class ServerList(RowList[Server]):
         draw_text(painter, second, parts.detail(row.summary))
 
     def words(self, row: Server) -> str:
-        return ", ".join((row.name, row.summary, *(badge.tip for badge in row.badges)))
+        return ", ".join((row.name, row.summary, *(badge.tip for badge in server_badges(row))))
 
     def tip(self, row: Server, point: QPointF, area: QRectF) -> str:
         cause = row.latest.surface.error if row.latest else None
-        return "\n".join((row.name, cause or row.summary, *(badge.tip for badge in row.badges)))
+        return "\n".join((row.name, cause or row.summary, *(badge.tip for badge in server_badges(row))))

@@ -1,105 +1,92 @@
-"""Audits each result after it is on screen, one server at a time and the one in view first."""
+"""Audits each result once it is on screen: first by itself, and then with the other enabled servers."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject
 
 from inspector.audit.findings import Audited
-from inspector.surface.records import Item, Kind, Surface
-from inspector.ui.model.runs import Fleet
+from inspector.ui.model.result import Result
 from inspector.ui.model.server import Server
-from inspector.ui.runtime.workers import Worker
+from inspector.ui.model.server_list import ServerList
+from inspector.ui.runtime.workers import Priority, Worker
 
 
-class Auditor(QObject):
-    def __init__(self, fleet: Fleet) -> None:
-        super().__init__(fleet)
+class AuditInput(NamedTuple):
+    server: Server
+    result: Result
+    ignored: frozenset[str]
+
+
+_Together = tuple[AuditInput, ...]
+
+
+class AuditJobs(QObject):
+    def __init__(self, server_list: ServerList) -> None:
+        super().__init__(server_list)
         self.in_view: Server | None = None
-        self.worker = Worker(self, may_save=False)
-        self._fleet = fleet
-        self._alone: dict[Server, Audited] = {}
-        """What each server shows by itself, without the others."""
-        self._begun: dict[Server, Surface] = {}
-        self._company: object = []
+        self._server_list = server_list
+        self._worker = Worker(self)
+        self._begun: set[_Together] = set()
         self._has_told = False
-        fleet.listed.connect(self._go_on)
-        fleet.reloaded.connect(self._go_on)
-        self.worker.failed.connect(self._go_on)
+        server_list.listed.connect(self._go_on)
+        server_list.reloaded.connect(self._go_on)
+        self._worker.job_ended.connect(self._go_on)
         self._go_on()
-
-    def ignore(self, server: Server, check: str, ignored: bool) -> None:
-        """For good in the user's own list, and otherwise until the window closes."""
-        if (source := self._fleet.source).writable and (path := source.path):
-            from inspector.servers.file.editor import set_ignored
-
-            name = server.name
-            self._fleet.worker.submit(
-                lambda: set_ignored(path, name, check, ignored), lambda _: self._fleet.reload()
-            )
-        else:
-            server.ignoring[check] = ignored
-            self._go_on()
 
     def _go_on(self) -> None:
-        if self.worker.pending:
+        """One job at a time, so that the next is chosen by what is in view by then."""
+        if self._worker.pending:
             return
-        surfaces = {server: server.run.surface for server in self._fleet.servers if server.run}
-        self._begun = {server: each for server, each in self._begun.items() if surfaces.get(server) is each}
-        self._alone = {server: each for server, each in self._alone.items() if server in self._begun}
-        if due := [server for server in surfaces if server not in self._begun]:
-            server = self.in_view if self.in_view in due else due[0]
-            self._audit(server, surfaces[server])
-            return
-        company = [
-            (server, each, server.ignored, server.entry.disabled) for server, each in self._alone.items()
+        wanted = self._wanted()
+        self._begun.intersection_update(wanted)
+        if inputs := next((each for each in wanted if each not in self._begun), None):
+            self._begun.add(inputs)
+            self._worker.submit(partial(_news, inputs), self._show, Priority.LATER)
+
+    def _wanted(self) -> list[_Together]:
+        """The most pressing first."""
+        together = audit_inputs(self._server_list.enabled)
+        every = [
+            AuditInput(server, result, server.ignored)
+            for server in self._server_list.servers
+            for result in (server.listed, server.failed)
+            if result
         ]
-        if company != self._company:
-            self._company = company
-            self._audit_together()
+        unaudited = [each for each in every if each.result.audited is None]
+        unaudited.sort(key=lambda each: each.server is not self.in_view)
+        apart = set(every).difference(together)
+        return [*((each,) for each in (*unaudited, *apart)), *([together] if together else [])]
 
-    def _audit(self, server: Server, surface: Surface) -> None:
-        self._begun[server], ignored = surface, server.ignored
-
-        def audit() -> Audited:
-            from inspector.audit.whole import audit_each, completed
-
-            return _primed(completed(audit_each([surface], self._tell_once)[0], (), ignored))
-
-        def show(audited: Audited) -> None:
-            self._alone[server] = audited
-            self._show({server: audited})
-
-        self.worker.submit(audit, show, in_turn=True)
-
-    def _audit_together(self) -> None:
-        alone = [(server, each, server.ignored, server.audited) for server, each in self._alone.items()]
-        enabled = [each.surface for server, each in self._alone.items() if not server.entry.disabled]
-
-        def audit() -> dict[Server, Audited]:
-            from inspector.audit.run import check_across
-            from inspector.audit.whole import completed
-
-            across, changed = check_across(enabled), {}
-            for server, each, ignored, shown in alone:
-                whole = completed(each, across.get(each.surface.name, ()), ignored)
-                if shown is None or (whole.findings, ignored) != (shown.findings, shown.ignored):
-                    changed[server] = _primed(whole)
-            return changed
-
-        self.worker.submit(audit, self._show, in_turn=True)
-
-    def _tell_once(self, message: str) -> None:
-        if not self._has_told:
-            self._has_told = True
-            self.worker.deliver(lambda: self.worker.failed.emit(message))
-
-    def _show(self, results: dict[Server, Audited]) -> None:
-        for server, audited in results.items():
-            if server.run and server.run.surface is audited.surface:
-                server.audited = audited
-                self._fleet.changed.emit(server)
-        self._go_on()
+    def _show(self, news: dict[AuditInput, Audited]) -> None:
+        for (server, result, _), audited in news.items():
+            result.audited = audited
+            self._server_list.changed.emit(server)
+            if audited.why_no_cost and not self._has_told:
+                self._has_told = True
+                self._worker.failed.emit(audited.why_no_cost)
 
 
-def _primed(audited: Audited) -> Audited:
-    """Fills its caches, which would otherwise be done on the window's thread."""
-    _ = audited.counts, audited.of_item(Item(Kind.TOOL, 0, None))
-    return audited
+def audit_inputs(servers: Sequence[Server]) -> _Together:
+    return tuple(AuditInput(server, server.current, server.ignored) for server in servers if server.current)
+
+
+def audit_together(inputs: Sequence[AuditInput]) -> list[Audited]:
+    """Blocks, so it is for a job to call."""
+    from inspector.audit.tokens.count import tokenizer_ready
+
+    with tokenizer_ready():  # It loads while the checks do.
+        from inspector.audit.run import audit
+
+        return audit({each.result.surface: each.ignored for each in inputs})
+
+
+def _news(inputs: _Together) -> dict[AuditInput, Audited]:
+    """Only the audits that say something new: showing a page again costs the user's selection."""
+    news = {}
+    for each, audited in zip(inputs, audit_together(inputs), strict=True):
+        shown = each.result.audited
+        if shown is None or (audited.findings, audited.ignored) != (shown.findings, shown.ignored):
+            news[each] = audited.prepared()
+    return news

@@ -1,6 +1,9 @@
-"""The window's side of the history: it recalls, records and compares on a thread of its own."""
+"""The window's side of the history: it stores each result, compares it, and brings stored ones back.
 
-import time
+All that changes the history, or reads what a server has there, goes through the queue for writes, and so
+happens in the order in which it was asked for.
+"""
+
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -8,140 +11,146 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from inspector.base.errors import InputError
-from inspector.base.folders import RESOURCES
-from inspector.surface.records import Kind, Status, Surface
+from inspector.surface.records import Status, Surface
 from inspector.surface.run import Run
-from inspector.ui.model.runs import Fleet
-from inspector.ui.model.server import Past, Server
-from inspector.ui.runtime.workers import Worker
+from inspector.ui.model.result import Comparison, Result
+from inspector.ui.model.server import Server
+from inspector.ui.model.server_list import ServerList
+from inspector.ui.runtime.workers import Priority
 
 if TYPE_CHECKING:
-    from inspector.diff.changes import Difference
-    from inspector.history.store import History, Summary
+    from inspector.history.store import History, Summary, Version
 
-
-_HEAD_START_SECONDS = 0.15
 _TOOLS_LOADED_UNASKED = 1_000
 
 
-class Keeper(QObject):
-    def __init__(self, fleet: Fleet) -> None:
-        super().__init__(fleet)
-        self._fleet = fleet
-        self.worker = Worker(self)
-        self._asked: set[Server] = set()
+class HistoryJobs(QObject):
+    def __init__(self, server_list: ServerList) -> None:
+        super().__init__(server_list)
+        self._server_list, self._worker = server_list, server_list.worker
+        self._looked_up: set[Server] = set()
         self._loading: set[Server] = set()
-        if not fleet.source.snapshot:
-            fleet.listed.connect(self._study)
-            fleet.reloaded.connect(self._recall)
-            fleet.renamed.connect(lambda old, new: self.worker.submit(lambda: self.history.rename(old, new)))
-            if fleet.busy:  # A window that was opened on a run shows that first.
-                self.worker.submit(lambda: time.sleep(_HEAD_START_SECONDS))
-            self._recall()
+        if not server_list.source.snapshot:
+            server_list.listed.connect(self._store)
+            server_list.reloaded.connect(self._look_up_new_servers)
+            server_list.renamed.connect(self._rename)
+            self._look_up_new_servers()
 
     @cached_property
-    def history(self) -> "History":
+    def store(self) -> "History":
         from inspector.history.store import History
 
-        return History(self._fleet.source.scope)
+        return History(self._server_list.source.scope, self._server_list.source.first_versions)
 
     def load(self, server: Server) -> None:
-        """Shows the server's last stored surface, unless it has a result by then."""
-        if server.run or server.stored is None or server in self._loading:
+        """Shows the server's last stored list, unless it has one of its own by then."""
+        if server.listed or server.stored is None or server in self._loading:
             return
         self._loading.add(server)
-        version = server.stored.latest._replace(server=server.name)  # It may have been renamed since.
+        name, version = server.name, server.stored.latest
 
         def show(surface: Surface) -> None:
-            if server.run is None:
-                self._fleet.show_run(server, Run(surface, version.last_seen), recalled=True)
-                self._fleet.changed.emit(server)
+            self._loading.discard(server)
+            if server.name != name:
+                self.load(server)
+            elif server.listed is None:
+                self._server_list.show_result(server, Result(Run(surface, version.last_seen), None, version))
+                self._server_list.changed.emit(server)
 
-        self.worker.submit(lambda: self.history.load(version), show)
+        self._worker.write(lambda: self.store.load(name, version), show)
 
-    def review(self, server: Server) -> None:
+    def review(self, server: Server, version: "Version") -> None:
         name = server.name
-        if (past := server.past) and (version := past.shown):
-            self.worker.submit(
-                lambda: self.history.mark_reviewed(name, version), lambda _: self._study(server)
-            )
+
+        def mark() -> "Summary | None":
+            self.store.mark_reviewed(name, version)
+            return self.store.summary(name)
+
+        def show(summary: "Summary | None") -> None:
+            self._server_list.show_stored(server, summary)
+            if server.listed:
+                self._compare(server, server.listed)
+
+        self._worker.write(mark, show)
 
     def clear(self, server: Server | None) -> None:
         """Of one server, or all that is stored. The next run starts the new history."""
         from inspector.history.store import clear_all
 
-        # Only afterwards, or the jobs before it would bring back what they had read.
-        def forget(_: None) -> None:
-            for each in [server] if server else self._fleet.servers:
-                each.stored = each.past = None
-                if each.is_recalled:
-                    each.run = each.search = each.audited = None
-            self._fleet.reloaded.emit()
+        def show(_: None) -> None:
+            for each in [server] if server else self._server_list.servers:
+                self._server_list.show_stored(each, None)
+            self._server_list.reloaded.emit()
 
-        self.worker.submit(partial(self.history.clear, server.name) if server else clear_all, forget)
+        self._worker.write(partial(self.store.clear, server.name) if server else clear_all, show)
 
-    def _recall(self) -> None:
-        servers = [server for server in self._fleet.servers if server not in self._asked]
-        self._asked = set(self._fleet.servers)
-        self._loading &= self._asked
+    def _rename(self, old: str, new: str) -> None:
+        self._worker.write(lambda: self.store.rename(old, new))
+
+    def _look_up_new_servers(self) -> None:
+        servers = [server for server in self._server_list.servers if server not in self._looked_up]
+        self._looked_up = set(self._server_list.servers)
         names = [server.name for server in servers]
 
         def show(summaries: "list[Summary | None]") -> None:
-            for server, summary in zip(servers, summaries, strict=True):
-                server.stored = summary
+            found = {server: summary for server, summary in zip(servers, summaries, strict=True) if summary}
             # So few cost next to nothing. More are loaded as they come into view.
-            if sum(summary.latest.tools for summary in summaries if summary) <= _TOOLS_LOADED_UNASKED:
-                for server in servers:
+            are_few = sum(summary.latest.tools for summary in found.values()) <= _TOOLS_LOADED_UNASKED
+            for server, summary in found.items():
+                self._server_list.show_stored(server, summary)
+                if are_few:
                     self.load(server)
-            if any(summaries):
-                self._fleet.reloaded.emit()
+            if found:
+                self._server_list.reloaded.emit()
 
         if servers:
-            self.worker.submit(lambda: [self._summary(name) for name in names], show)
+            self._worker.write(lambda: [self._summary(name) for name in names], show)
 
     def _summary(self, name: str) -> "Summary | None":
         with suppress(InputError):  # The Changes page tells of it, once the server has run.
-            return self.history.summary(name)
+            return self.store.summary(name)
         return None
 
-    def _study(self, server: Server) -> None:
-        run, is_fresh = server.run, not server.is_recalled
+    def _store(self, server: Server, result: Result) -> None:
+        def record() -> "tuple[Version | None, Summary | None] | InputError":
+            try:
+                version = self.store.record(result.surface, result.run.started)
+                return version, self.store.summary(result.surface.name)
+            except InputError as error:
+                return error
 
-        def show(past: Past) -> None:
-            if server.run is run:
-                server.past, server.stored = past, past.summary
-                self._fleet.changed.emit(server)
+        def show(outcome: "tuple[Version | None, Summary | None] | InputError") -> None:
+            if isinstance(outcome, InputError):
+                self._show_comparison(server, result, Comparison(error=str(outcome)))
+                return
+            result.version, summary = outcome
+            if summary:
+                self._server_list.show_stored(server, summary)
+            self._compare(server, result)
 
-        if run:
-            self.worker.submit(lambda: self._past(run, is_fresh), show, in_turn=True)
+        if result.surface.status is not Status.FAILED:
+            # One that has its version still waits for the writes before it, such as a rename.
+            if result.version:
+                self._worker.write(lambda: None, lambda _: self._compare(server, result))
+            else:
+                self._worker.write(record, show)
 
-    def _past(self, run: Run, is_fresh: bool) -> Past:
-        history, surface = self.history, run.surface
+    def _compare(self, server: Server, result: Result) -> None:
+        job = partial(self._comparison, result.surface, result.version)
+        self._worker.submit(job, partial(self._show_comparison, server, result), Priority.SOON)
+
+    def _comparison(self, surface: Surface, version: "Version | None") -> Comparison:
+        from inspector.diff.compare import compare
+
         try:
-            self._give_the_demo_a_past(surface.name, run.started)
-            shown = history.record(surface, run.started) if is_fresh else history.latest(surface.name)
-            past = Past(surface, history.versions(surface.name), shown, history.summary(surface.name))
-            if past.reviewed and surface.status is Status.OK:
-                is_same = shown is not None and shown.id == past.reviewed.id
-                reviewed = surface if is_same else history.load(past.reviewed)
-                return past._replace(difference=compared(reviewed, surface))
+            comparison = Comparison(self.store.versions(surface.name))
+            if (reviewed := comparison.reviewed) and version:
+                old = surface if version.id == reviewed.id else self.store.load(surface.name, reviewed)
+                return comparison._replace(difference=compare(old, surface).prepared())
         except InputError as error:
-            return Past(surface, error=str(error))
-        return past
+            return Comparison(error=str(error))
+        return comparison
 
-    def _give_the_demo_a_past(self, name: str, now: float) -> None:
-        from inspector.history import snapshot
-
-        if self._fleet.source.is_demo and self.history.latest(name) is None:
-            for earlier in snapshot.read(RESOURCES / "demo" / "earlier.json"):
-                if earlier.name == name:
-                    self.history.record(earlier, now - 12 * 24 * 3600)
-
-
-def compared(old: Surface, new: Surface) -> "Difference":
-    from inspector.diff.compare import compare
-
-    difference = compare(old, new)
-    # Fills its caches, which would otherwise be done on the window's thread.
-    _ = difference.counts, difference.breaking, difference.status(Kind.TOOL, 0)
-    return difference
+    def _show_comparison(self, server: Server, result: Result, comparison: Comparison) -> None:
+        result.comparison = comparison
+        self._server_list.changed.emit(server)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from inspector.arguments import DISPLAYS
 from inspector.base.errors import InputError
 from inspector.base.files import write_private
 from inspector.base.folders import data_folder
+from inspector.render.description.displays import Display
 from inspector.surface.jsontext import Json, as_array, as_object
 
 _IS_VALID: dict[str, Callable[[Json], bool]] = {
     "theme": lambda value: value in ("system", "light", "dark"),
     "zoom": lambda value: isinstance(value, float) and 0.5 <= value <= 4,
-    "display": lambda value: value in DISPLAYS,
+    "display": lambda value: value in list(Display),
     "row_descriptions": lambda value: isinstance(value, bool),
     "search_descriptions": lambda value: isinstance(value, bool),
     "heaviest_first": lambda value: isinstance(value, bool),

@@ -1,35 +1,48 @@
-"""The window's servers and their results, kept in step with the file that lists them."""
+"""A window's servers, kept in step with the file that lists them, and their runs.
 
-from collections.abc import Sequence
-from contextlib import suppress
+Every change to a `Server` is made here, on the window's thread. A run that ends becomes a new `Result`, and
+`listed` announces it. The audit and the history then fill that record in, and `changed` has it repainted.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from inspector.base.errors import InputError
 from inspector.servers.entry import Entry
+from inspector.servers.variables import inputs_needed, resolve
 from inspector.surface.records import Status
 from inspector.surface.run import Run
-from inspector.surface.search import Search
 from inspector.targets import Source
-from inspector.ui.model.server import Server, launch_of
-from inspector.ui.runtime.gc_policy import free_gently
-from inspector.ui.runtime.workers import Worker, expect_paint
+from inspector.ui.model.result import Result
+from inspector.ui.model.server import Attempt, Server, launch_of
+from inspector.ui.runtime.workers import Priority, Worker
 
-_NEEDED_SOON = ("inspector.client.batch", "psutil", "inspector.audit.run", "inspector.pages.annotated")
+if TYPE_CHECKING:
+    from inspector.client.batch import Start
+    from inspector.history.store import Summary
+
+_STARTS_AT_ONCE = 8
+"""Each takes a millisecond or two of the window's thread."""
 
 
-class Roster(QObject):
+class ServerList(QObject):
     reloaded = Signal()
     """The list itself changed."""
     changed = Signal(object)
     """This server's state or result changed."""
-    listed = Signal(object)
-    """This server has a new result."""
+    listed = Signal(object, object)
+    """This server has this new result."""
     renamed = Signal(str, str)
-    removed = Signal(object)
+    ticked = Signal()
+    """Progress or traffic may have moved on."""
+    inputs_wanted = Signal(object, object)
+    """A server, and the ids of the `${input:…}` that it waits for."""
 
     def __init__(self, source: Source) -> None:
         super().__init__()
@@ -37,7 +50,12 @@ class Roster(QObject):
         self.servers: list[Server] = []
         self.error = ""
         self.worker = Worker(self)
-        self._indexer = Worker(self, may_save=False)
+        self._batch: list[Server] = []
+        self._queued: list[Server] = []
+        self._client_thread = ExitStack()
+        self._closed = False
+        self._ticker = QTimer(self, interval=150)
+        self._ticker.timeout.connect(self._tick)
         self._seen: object = None
         # Polled: editors replace the file or a symlink's target, and a watcher then loses it.
         self._file_watch = QTimer(self, interval=700)
@@ -45,27 +63,67 @@ class Roster(QObject):
         self._file_watch.start()
         self.reload()
 
-    def warm_up(self) -> None:
-        """Loads what the first click would otherwise wait for."""
-        for module in _NEEDED_SOON:
-            self._indexer.submit(partial(import_module, module), in_turn=True)
-
     def named(self, name: str) -> Server | None:
         return next((server for server in self.servers if server.name == name), None)
+
+    @property
+    def enabled(self) -> list[Server]:
+        return [server for server in self.servers if not server.entry.disabled]
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """How many of the runs that were going on together have ended, and how many there were."""
+        return sum(not server.running for server in self._batch), len(self._batch)
+
+    @property
+    def busy(self) -> bool:
+        working = any(worker.pending for worker in self.findChildren(Worker))
+        return bool(self._batch or self._queued or working)
+
+    def close(self) -> None:
+        """Returns once no server's process is left."""
+        if self._closed:
+            return
+        self._closed, self._queued = True, []
+        self.deleteLater()  # Its signals hold it, and every result with it.
+        self._ticker.stop()
+        self._file_watch.stop()
+        for worker in self.findChildren(Worker):
+            worker.close()
+        for server in self.servers:
+            _stop_watching(server)
+        self._client_thread.close()
+
+    # Following the file
 
     def reload(self) -> None:
         self._seen = self._file_state()
         try:
             if self.source.snapshot and self.servers:
-                self.worker.submit(self._read_snapshot, self._show_snapshot)
+                self.worker.submit(partial(_runs_in, self.source.snapshot), self._show_snapshot)
             elif self.source.snapshot:
-                self._show_snapshot(self._read_snapshot())
+                self._show_snapshot(_runs_in(self.source.snapshot))
             else:
-                self._adopt(list(self.source.entries()))
+                self._adopt(self.source.entries())
             self.error = ""
         except InputError as error:
             self.error = str(error)  # The last good list stays: the file may be half edited.
         self.reloaded.emit()
+
+    def rename(self, old: str, new: str) -> None:
+        if server := self.named(old):
+            self._rename(server, new)
+
+    def ignore(self, server: Server, check: str, ignored: bool) -> None:
+        """For good in the user's own list, and otherwise until the window closes."""
+        from inspector.servers.file.editor import set_ignored
+
+        if self.source.writable and self.source.path:
+            save = partial(set_ignored, self.source.path, server.name, check, ignored)
+            self.worker.write(save, lambda _: self.reload())
+        else:
+            server.ignoring[check] = ignored
+            self.reloaded.emit()
 
     def _adopt(self, entries: Sequence[Entry]) -> None:
         """A new name with the launch of one that has gone is a rename."""
@@ -84,19 +142,14 @@ class Roster(QObject):
             servers[-1].entry = entry
         self.servers = servers
         for server in gone:
-            self.removed.emit(server)
-
-    def rename(self, old: str, new: str) -> None:
-        if server := self.named(old):
-            self._rename(server, new)
+            self.cancel(server)
+            _stop_watching(server)
 
     def _rename(self, server: Server, name: str) -> None:
         self.renamed.emit(server.name, name)
         server.entry = replace(server.entry, name=name)
-        if server.failed:
-            server.failed = _named(server.failed, name)
-        if server.run:
-            self.show_run(server, server.run, recalled=server.is_recalled)
+        for result in filter(None, (server.listed, server.failed)):
+            self.show_result(server, Result(_named(result.run, name), result.entry, result.version))
 
     def _file_state(self) -> object:
         if path := self.source.snapshot or self.source.path:
@@ -109,34 +162,160 @@ class Roster(QObject):
         if self._file_state() != self._seen:
             self.reload()
 
-    def _read_snapshot(self) -> list[Run]:
-        from inspector.history import snapshot
-
-        assert self.source.snapshot
-        surfaces = snapshot.read(self.source.snapshot)
-        return [Run(surface, self.source.snapshot.stat().st_mtime) for surface in surfaces]
-
     def _show_snapshot(self, runs: list[Run]) -> None:
         self.servers = [self.named(run.surface.name) or Server(Entry(run.surface.name)) for run in runs]
         for server, run in zip(self.servers, runs, strict=True):
-            self._take(server, run, server.entry)
+            self.show_result(server, Result(run, server.entry))
         self.reloaded.emit()
 
-    def _take(self, server: Server, run: Run, entry: Entry) -> None:
-        """A failure leaves the last list in place: an author's typo should not cost the page being read."""
-        server.ran_with = entry
-        server.failed = _named(run, server.name) if run.surface.status is Status.FAILED else None
-        if not server.failed:
-            self.show_run(server, run, recalled=False)
+    # Results
 
-    def show_run(self, server: Server, run: Run, *, recalled: bool) -> None:
-        run = _named(run, server.name)
-        free_gently(run.surface)
-        server.run, server.is_recalled, server.search = run, recalled, Search(run.surface)
-        expect_paint()
-        self._indexer.submit(server.search.prepare, lambda _: self.changed.emit(server), in_turn=True)
-        self.listed.emit(server)
+    def show_result(self, server: Server, result: Result) -> None:
+        if result.surface.status is Status.FAILED:
+            server.failed = result
+        else:
+            server.listed = result
+            if not result.is_stored:
+                server.failed = None
+            self.worker.submit(result.search.prepare, lambda _: self.changed.emit(server), Priority.SOON)
+        self.listed.emit(server, result)
+
+    def show_stored(self, server: Server, summary: "Summary | None") -> None:
+        """None when its history has been cleared, which takes all that came from there."""
+        server.stored = summary
+        if summary is None and (listed := server.listed):
+            server.listed = None if listed.is_stored else replace(listed, version=None, comparison=None)
+
+    # Runs
+
+    def refresh_if_new(self, server: Server) -> None:
+        is_new = server.attempt is None or server.out_of_date
+        if is_new and not (server.running or server.entry.disabled or self.source.snapshot):
+            self.refresh(server)
+
+    def refresh_all(self) -> None:
+        if self.source.snapshot:
+            self.reload()
+        else:
+            self._queued = self.enabled
+            self._start_queued()
+
+    def refresh(self, server: Server, *, sign_in: bool = False) -> None:
+        from inspector.client.inspection import Inspection
+
+        if self.source.snapshot:
+            self.reload()
+            return
+        if server not in self.servers:
+            return  # It was removed while it was queued, or while its inputs were asked for.
+        entry = server.entry
+        if unanswered := [each for each in inputs_needed(entry) if each not in server.answers]:
+            self.inputs_wanted.emit(server, unanswered)
+            return
+
+        # The client's thread calls these two.
+        def on_sign_in(address: str) -> None:
+            self.worker.deliver(lambda: self._show_sign_in(server, attempt, address))
+
+        def on_result(run: Run) -> None:
+            _ = run.surface.all_items  # Made here, off the window's thread.
+            self.worker.deliver(lambda: self._finish(server, attempt, entry, run))
+
+        self.cancel(server)
+        inspection = Inspection(resolve(entry, server.answers), sign_in=on_sign_in if sign_in else None)
+        attempt = server.attempt = Attempt(inspection, self._start(inspection, on_result))
+        if server not in self._batch:
+            self._batch.append(server)
+        self._ticker.start()
+        self.changed.emit(server)
+
+    def answer(self, server: Server, answers: dict[str, str]) -> None:
+        server.answers.update(answers)
+        self.refresh(server)
+
+    def cancel(self, server: Server) -> None:
+        if server.attempt and server.running:
+            server.attempt.cancel()
+
+    def cancel_all(self) -> None:
+        self._queued = []
+        for server in self.servers:
+            self.cancel(server)
+
+    def sign_out(self, server: Server, then: Callable[[bool], object]) -> None:
+        from inspector.client.oauth.store import sign_out
+
+        self.worker.write(partial(sign_out, resolve(server.entry, server.answers)), then)
+
+    def watch(self, server: Server, folder: Path) -> None:
+        from inspector.base.folder_watch import Watch
+
+        def on_change() -> None:
+            self.worker.deliver(lambda: self.refresh(server) if server.watch else None)
+
+        def started(watch: Watch) -> None:
+            _stop_watching(server)
+            server.watch = watch
+            if server not in self.servers:
+                _stop_watching(server)
+            self.changed.emit(server)
+
+        self.worker.submit(lambda: Watch(folder, on_change), started)
+
+    def unwatch(self, server: Server) -> None:
+        _stop_watching(server)
+        self.changed.emit(server)
+
+    @cached_property
+    def _start(self) -> "Start":
+        from inspector.client.batch import in_background
+
+        return self._client_thread.enter_context(in_background())
+
+    def _start_queued(self) -> None:
+        now, self._queued = self._queued[:_STARTS_AT_ONCE], self._queued[_STARTS_AT_ONCE:]
+        for server in now:
+            if not server.running:
+                self.refresh(server)
+        if self._queued:
+            QTimer.singleShot(1, self, self._start_queued)
+
+    def _show_sign_in(self, server: Server, attempt: Attempt, address: str) -> None:
+        attempt.sign_in_address = address
+        self.changed.emit(server)
+
+    def _finish(self, server: Server, attempt: Attempt, entry: Entry, run: Run) -> None:
+        if server.attempt is not attempt:
+            return  # A newer run has taken over.
+        attempt.running = False
+        if server.watch:
+            server.watch.run_ended()
+        if not any(each.running for each in self._batch):
+            self._batch = []
+        cancelled = run.failure is not None and run.failure.cancelled
+        if not (cancelled and (server.listed or server.stored)):
+            self.show_result(server, Result(_named(run, server.name), entry))
+        if run.surface.status is Status.FAILED and not cancelled:
+            server.answers.clear()  # One may have been mistyped.
+        self.changed.emit(server)
+
+    def _tick(self) -> None:
+        if not self._batch:
+            self._ticker.stop()
+        self.ticked.emit()
+
+
+def _runs_in(path: Path) -> list[Run]:
+    from inspector.history import snapshot
+
+    return [Run(surface, path.stat().st_mtime) for surface in snapshot.read(path)]
 
 
 def _named(run: Run, name: str) -> Run:
     return run if run.surface.name == name else replace(run, surface=replace(run.surface, name=name))
+
+
+def _stop_watching(server: Server) -> None:
+    watch, server.watch = server.watch, None
+    if watch:
+        watch.stop()

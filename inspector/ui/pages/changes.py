@@ -1,7 +1,7 @@
 """What changed in a server since it was reviewed, or between any two of its versions, servers or files."""
 
-from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox
 
 from inspector.base.words import counted, moment
 from inspector.diff.changes import Difference
+from inspector.diff.compare import compare
 from inspector.history import snapshot
 from inspector.history.store import Version
 from inspector.pages.changes import changes_page
@@ -17,13 +18,18 @@ from inspector.render.document import Action, Line, Style, Verb
 from inspector.render.visible import visible
 from inspector.surface.records import Surface
 from inspector.ui.kit import file_dialogs, widgets
-from inspector.ui.model.history import Keeper, compared
-from inspector.ui.model.runs import Fleet
+from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
-from inspector.ui.pages.with_toolbar import HeadedPage
+from inspector.ui.pages.context import PageContext
+from inspector.ui.pages.server_documents import notices_for
+from inspector.ui.pages.with_toolbar import PageWithToolbar
 
 _REVIEWED, _CURRENT, _FILE = "reviewed", "current", "file"
 _USUAL = _REVIEWED, _CURRENT
+_COMPARING = Line([parts.absent("Comparing…")])
+_NOTHING_TO_COMPARE = Line(
+    [parts.absent("There is nothing to compare until both sides have been listed in full.")]
+)
 
 
 class _Side(NamedTuple):
@@ -33,10 +39,10 @@ class _Side(NamedTuple):
     source: Surface | Version | Server | None
 
 
-class ChangesPage(HeadedPage):
-    def __init__(self, fleet: Fleet, keeper: Keeper, perform: Callable[[Action], None]) -> None:
-        super().__init__("Changes", perform)
-        self._fleet, self._keeper = fleet, keeper
+class ChangesPage(PageWithToolbar):
+    def __init__(self, context: PageContext) -> None:
+        super().__init__("Changes", context)
+        self._server_list, perform = context.server_list, context.perform
         self._server: Server | None = None
         self._sides: dict[str, _Side] = {}
         self._from_files: dict[str, _Side] = {}
@@ -58,7 +64,8 @@ class ChangesPage(HeadedPage):
         box.activated.connect(lambda: self._chosen(box))
         return box
 
-    def show_server(self, server: Server) -> None:
+    def show_server(self, server: Server | None) -> None:
+        assert server
         keys = (self._key(self.old), self._key(self.new)) if server is self._server else _USUAL
         self._server, self._sides = server, self._sides_of(server)
         labels = [visible(side.label) for side in self._sides.values()]
@@ -66,9 +73,9 @@ class ChangesPage(HeadedPage):
             box.clear()
             box.addItems(labels)
             self._select(box, key if key in self._sides and key != _FILE else usual)
-        self.subtitle.setText(f"watching {server.watched.name}" if server.watch else "")
+        self.subtitle.setText(f"watching {server.watch.folder.name}" if server.watch else "")
         self.watch_button.setText("Stop Watching" if server.watch else "Watch a Folder…")
-        self.watch_button.setVisible(not self._fleet.source.snapshot)
+        self.watch_button.setVisible(not self._server_list.source.snapshot)
         self._compare(server)
 
     def _key(self, box: QComboBox) -> str:
@@ -79,19 +86,20 @@ class ChangesPage(HeadedPage):
         box.setCurrentIndex(list(self._sides).index(key))
 
     def _sides_of(self, server: Server) -> dict[str, _Side]:
-        past, run = server.past, server.run
-        reviewed = past.reviewed if past else None
-        sides = {
-            _REVIEWED: _Side(
-                f"Reviewed · {moment(reviewed.first_seen)}" if reviewed else "Nothing reviewed", reviewed
-            ),
-            _CURRENT: _Side(f"Latest · {moment(run.started)}" if run else "Not listed yet", server),
-        }
-        others = [each for each in past.versions if not each.reviewed and each != past.shown] if past else []
+        result = server.listed
+        comparison = (result and result.comparison) or Comparison()
+        reviewed, current = _Side("Nothing reviewed", None), _Side("Not listed yet", server)
+        if comparison.reviewed:
+            reviewed = _Side(f"Reviewed · {moment(comparison.reviewed.first_seen)}", comparison.reviewed)
+        if result:
+            current = _Side(f"Latest list · {moment(result.run.started)}", server)
+        sides = {_REVIEWED: reviewed, _CURRENT: current}
+        shown = result and result.version and result.version.id
+        others = [each for each in comparison.versions if not each.reviewed and each.id != shown]
         for version in others:
             label = f"Stored · {moment(version.first_seen)} · {counted(version.tools, 'tool')}"
             sides[f"version {version.id}"] = _Side(label, version)
-        for other in self._fleet.servers:
+        for other in self._server_list.servers:
             if other is not server:
                 sides[f"server {other.name}"] = _Side(f"Server · {other.name}", other)
         return sides | self._from_files | {_FILE: _Side("Snapshot file…", None)}
@@ -100,7 +108,7 @@ class ChangesPage(HeadedPage):
         if self._key(box) == _FILE:
             file_dialogs.choose_file(self, "Compare with Snapshot", partial(self._read, box))
         elif isinstance(other := self._sides[self._key(box)].source, Server) and other is not self._server:
-            self._fleet.refresh_if_new(other)
+            self._server_list.refresh_if_new(other)
         if self._server:
             self.show_server(self._server)
 
@@ -120,10 +128,12 @@ class ChangesPage(HeadedPage):
 
     def _compare(self, server: Server) -> None:
         keys = self._key(self.old), self._key(self.new)
-        is_usual, past = keys == _USUAL, server.past
-        self.review_button.setEnabled(bool(is_usual and past and past.difference))
+        is_usual, result, name = keys == _USUAL, server.listed, server.name
+        comparison = (result and result.comparison) or Comparison()
+        self.review_button.setEnabled(is_usual and bool(comparison.difference))
         old, new = (_listed(self._sides[key].source) for key in keys)
-        asked = (server, keys, old, new, past)
+        notices = notices_for(self._server_list, server)
+        asked = (server, keys, old, new, result and result.comparison, notices)
         if asked == self._compared:
             return
         is_other_pair = asked[:2] != self._compared[:2]
@@ -131,29 +141,30 @@ class ChangesPage(HeadedPage):
 
         def show(difference: Difference) -> None:
             if self._compared is asked:
-                name = server.name if keys[1] == _CURRENT else ""
-                self.view.show_page(partial(changes_page, difference, name), key=(server, keys))
+                page = partial(changes_page, difference, name if keys[1] == _CURRENT else "")
+                self.view.show_page(lambda: chain(notices, page()), key=(server, keys))
+
+        def say(line: Line) -> None:
+            self.view.show_page(lambda: [*notices, line], key=None)
 
         def load(side: Surface | Version) -> Surface:
-            return side if isinstance(side, Surface) else self._keeper.history.load(side)
+            return side if isinstance(side, Surface) else self.context.history.store.load(name, side)
 
-        if is_usual and past and past.difference is not None:
-            show(past.difference)
+        if is_usual and comparison.difference is not None:
+            show(comparison.difference)
+        elif is_usual and comparison.error:
+            say(parts.banner(comparison.error, Style.ERROR))
+        elif is_usual and result and result.comparison is None and self._server_list.busy:
+            say(_COMPARING)
         elif old and new and not is_usual:
             if is_other_pair:
-                self.view.show_page(lambda: [Line([parts.absent("Comparing…")])], key=None)
-            self.worker.submit(lambda: compared(load(old), load(new)), show)
+                say(_COMPARING)
+            self.worker.submit(lambda: compare(load(old), load(new)).prepared(), show)
         else:
-            self.view.show_page(lambda: [_why_nothing(server, is_usual)], key=None)
+            say(_NOTHING_TO_COMPARE)
 
 
 def _listed(source: Surface | Version | Server | None) -> Surface | Version | None:
     if isinstance(source, Server):
-        return source.run.surface if source.run else None
+        return source.listed.surface if source.listed else None
     return source
-
-
-def _why_nothing(server: Server, is_usual: bool) -> Line:
-    if is_usual and server.past and server.past.error:
-        return parts.banner(server.past.error, Style.ERROR)
-    return Line([parts.absent("There is nothing to compare until both sides have been listed in full.")])

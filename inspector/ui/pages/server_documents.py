@@ -1,59 +1,68 @@
-"""The document for a place in the window. It is made on another thread, from values taken now."""
+"""The pages that are only a document. Each is made on another thread, from values taken now."""
 
-import sys
-from collections.abc import Sequence
 from functools import partial
 
-from inspector.audit.findings import Audited
 from inspector.base.words import moment
-from inspector.pages.item import item_page
+from inspector.pages.findings import findings_page
+from inspector.pages.item import audited_item_page
 from inspector.pages.overview import overview_page, waiting_page
 from inspector.pages.welcome import welcome_page
 from inspector.render import parts
 from inspector.render.description.displays import Display
-from inspector.render.document import Block, Document, Line, Place, Span, Style, Verb
-from inspector.surface.records import Item, Status, Surface
+from inspector.render.document import Block, Document, Line, Place, Style, Verb
+from inspector.servers.secrets import masked_address
+from inspector.surface.records import Item, Status
 from inspector.surface.run import Run
-from inspector.ui.model.runs import Fleet
 from inspector.ui.model.server import Server
+from inspector.ui.model.server_list import ServerList
+from inspector.ui.pages.context import PageContext
 
 
 def document_for(
-    fleet: Fleet, server: Server | None, page: str, item: Item | None, display: Display, everything: bool
+    context: PageContext, server: Server | None, page: str, item: Item | None
 ) -> partial[Document]:
+    server_list, display = context.server_list, Display(context.preferences.display)
     if server is None:
-        return partial(welcome_page, fleet.source.path, fleet.error, bool(fleet.servers))
-    notices, run = _notices(fleet, server), server.run
-    if server.failed and (page == "overview" or run is None):
-        return partial(overview_page, server.failed, display, notices)
-    if run is None:
-        return partial(waiting_page, server.name, server.running, server.idle_words, server.address, notices)
-    if server.failed:
-        notices.append(_failed_since(server.failed, run))
+        return partial(welcome_page, server_list.source.path, server_list.error, bool(server_list.servers))
+    if server.failed and (page == "overview" or server.listed is None):
+        return partial(overview_page, server.failed.run, display, _about_the_entry(server_list, server))
+    notices, result = notices_for(server_list, server), server.listed
+    if result is None:
+        address = masked_address(server.entry)
+        return partial(waiting_page, server.name, server.running, server.idle_words, address, notices)
     if page == "findings":
-        return partial(_findings, server.audited, everything)
+        return partial(findings_page, result.audited, bool(context.options.get("everything")), notices)
     if item is None:
-        return partial(_overview, run, display, notices, server.audited)
-    if run.surface.status is Status.PARTIAL:
-        notices.append(parts.banner(f"The list is partial. {run.surface.error}", Style.WARNING))
-    return partial(_item, item, run.surface, display, notices, server.audit_of(item))
+        return partial(overview_page, result.run, display, notices, result.audited)
+    if result.surface.status is Status.PARTIAL:
+        notices.append(parts.banner(f"The list is partial. {result.surface.error}", Style.WARNING))
+    return partial(audited_item_page, item, display, result.audited, notices)
 
 
-def _notices(fleet: Fleet, server: Server) -> list[Block]:
-    notices: list[Block] = (
-        [parts.banner(f"The server list cannot be read. {fleet.error}", Style.ERROR)] if fleet.error else []
-    )
+def notices_for(server_list: ServerList, server: Server) -> list[Block]:
+    """Banners for a page about the server's last list, which say so where that is not the latest word."""
+    notices = _about_the_entry(server_list, server)
+    if server.failed and server.listed:
+        notices.append(_failed_since(server.failed.run, server.listed.run))
+    return notices
+
+
+def _about_the_entry(server_list: ServerList, server: Server) -> list[Block]:
+    notices: list[Block] = []
+    if server_list.error:
+        notices.append(parts.banner(f"The server list cannot be read. {server_list.error}", Style.ERROR))
     refresh = "Refreshing…" if server.running else parts.link("Refresh", Verb.COMMAND, "refresh")
     if server.entry.fault:
-        notices.append(
-            parts.banner(server.entry.fault, Style.ERROR, parts.link("Edit", Verb.COMMAND, "edit"))
-        )
+        edit = parts.link("Edit", Verb.COMMAND, "edit")
+        notices.append(parts.banner(server.entry.fault, Style.ERROR, edit))
     elif server.out_of_date:
         notices.append(parts.banner("The entry was edited after this was listed.", Style.ACCENT, refresh))
-    elif server.run and server.is_recalled and not server.failed:
-        notices.append(parts.banner(f"As stored on {moment(server.run.started)}.", Style.ACCENT, refresh))
-    if server.running and server.sign_in_address:
-        address = parts.link("Copy the address", Verb.COPY, server.sign_in_address)
+    elif server.latest and server.latest.is_stored:
+        notices.append(
+            parts.banner(f"As stored on {moment(server.latest.run.started)}.", Style.ACCENT, refresh)
+        )
+    if server.attempt and server.running and server.attempt.sign_in_address:
+        address = parts.link("Copy the address", Verb.COPY, server.attempt.sign_in_address)
         notices.append(parts.banner("Sign in with your browser.", Style.ACCENT, address))
     return notices
 
@@ -64,27 +73,3 @@ def _failed_since(failed: Run, shown: Run) -> Line:
     if failure and failure.needs_sign_in:
         return parts.banner(text, Style.WARNING, parts.link("Sign in…", Verb.SIGN_IN, name))
     return parts.banner(text, Style.ERROR, parts.link("Details", Verb.GO, Place(name)))
-
-
-def _findings(audited: Audited | None, everything: bool) -> Document:
-    from inspector.pages.findings import findings_page
-
-    if audited is None:
-        return [parts.title(Span("Findings")), Line([parts.absent("Checking…")])]
-    return findings_page(audited, everything=everything)
-
-
-def _overview(run: Run, display: Display, notices: Sequence[Block], audited: Audited | None) -> Document:
-    from inspector.pages.cost import cost_section
-
-    return overview_page(run, display, notices, cost_section(audited) if audited else ())
-
-
-def _item(
-    item: Item, surface: Surface, display: Display, notices: Sequence[Block], audited: Audited | None
-) -> Document:
-    if "inspector.audit.run" not in sys.modules:  # The first page of a launch does not wait for the checks.
-        return item_page(item, display, notices)
-    from inspector.pages.annotated import annotated_page
-
-    return annotated_page(item, surface, display, audited, notices)

@@ -1,10 +1,9 @@
 """A server's last run as it went over the wire, live."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QSplitter
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter
 
 from inspector.base.words import counted
 from inspector.pages.traffic import KINDS, exchange_page, matching, traffic_text
@@ -15,22 +14,25 @@ from inspector.surface.traffic import TrafficEntry
 from inspector.ui.kit import file_dialogs, widgets
 from inspector.ui.lists.traffic import TrafficList
 from inspector.ui.model.server import Server
-from inspector.ui.pages.with_toolbar import HeadedPage
+from inspector.ui.pages.context import PageContext
+from inspector.ui.pages.with_toolbar import PageWithToolbar
+from inspector.ui.runtime.workers import Worker
 
 
-class TrafficPage(HeadedPage):
-    def __init__(self, perform: Callable[[Action], None]) -> None:
-        super().__init__("Traffic", perform)
+class TrafficPage(PageWithToolbar):
+    def __init__(self, context: PageContext) -> None:
+        super().__init__("Traffic", context)
         self._server: Server | None = None
         self._asked: tuple[object, ...] = ()
         self._entries: list[TrafficEntry] = []
         self._serial: int | None = None
+        self._filtering = Worker(self)
 
         self.kind = QComboBox()
         self.kind.setAccessibleName("Kind of entry")
         self.kind.addItems(list(KINDS))
         self.kind.currentIndexChanged.connect(self._follow)
-        self.filter = widgets.search_field("Filter traffic", lambda _: self._follow())
+        self.filter: QLineEdit = widgets.search_field("Filter traffic", lambda _: self._follow())
         self.list = TrafficList()
         self.list.chosen.connect(self._choose)
 
@@ -47,7 +49,7 @@ class TrafficPage(HeadedPage):
         poll.timeout.connect(self._follow)
         poll.start()
 
-    def show_server(self, server: Server) -> None:
+    def show_server(self, server: Server | None) -> None:
         if server is not self._server:
             self._server, self._serial, self._asked = server, None, ()
             self._show([], [])
@@ -65,11 +67,11 @@ class TrafficPage(HeadedPage):
 
     def _follow(self) -> None:
         server, kind, query = self._server, self.kind.currentText(), self.filter.text()
-        if server is None or server.inspection is None or self.isHidden():
+        if server is None or server.attempt is None or self.isHidden():
             return
-        traffic = server.inspection.traffic
+        traffic = server.attempt.inspection.traffic
         asked = (traffic, traffic.revision, kind, query)
-        if asked == self._asked or self.worker.pending:
+        if asked == self._asked or self._filtering.pending:
             return
         self._asked, entries = asked, traffic.entries()
 
@@ -78,7 +80,7 @@ class TrafficPage(HeadedPage):
                 self._show(entries, found)
             self._follow()
 
-        self.worker.submit(lambda: matching(entries, kind, query), show)
+        self._filtering.submit(lambda: matching(entries, kind, query), show)
 
     def _show(self, entries: list[TrafficEntry], found: list[TrafficEntry]) -> None:
         bar = self.list.verticalScrollBar()

@@ -1,23 +1,22 @@
 """A page with a bar of controls above its document."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QLayout, QWidget
 
 from inspector.render import parts
-from inspector.render.document import Action, Style
+from inspector.render.document import Style
 from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import widgets
-from inspector.ui.runtime.workers import Worker
+from inspector.ui.pages.context import PageContext, PageWidget
 
 
-class HeadedPage(widgets.Panel):
-    def __init__(self, title: str, perform: Callable[[Action], None]) -> None:
-        super().__init__("page")
-        self.worker = Worker(self)
+class PageWithToolbar(PageWidget):
+    def __init__(self, title: str, context: PageContext) -> None:
+        super().__init__(context)
+        self.worker = context.server_list.worker
         self.view = DocumentView(title, top_margin=8)
-        self.view.activated.connect(perform)
+        self.view.activated.connect(context.perform)
+        self.setFocusProxy(self.view)
         self._title = widgets.Label(title, Style.TITLE | Style.STRONG)
         self.subtitle = widgets.Shrinking(parts.DETAIL)
 

@@ -5,17 +5,11 @@ walks every listed tool, which stalls the window for a tenth of a second and mor
 """
 
 import gc
-import time
-import weakref
-from threading import Thread
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
-from inspector.surface.records import Surface
-
 _QUICK_TO_WALK = 100_000
-_ITEMS_AT_ONCE = 500
 
 
 def take_over(app: QGuiApplication) -> None:
@@ -24,19 +18,6 @@ def take_over(app: QGuiApplication) -> None:
     timer.timeout.connect(_collect_the_young)
     timer.start()
     app.applicationStateChanged.connect(_collect_unseen)
-
-
-def free_gently(surface: Surface) -> None:
-    """When the surface goes, its items go a few at a time. Freeing 10,000 at once takes 50 ms."""
-    items = [sent for listed in surface.lists.values() for sent in listed or ()]
-
-    def drain() -> None:
-        while items:
-            time.sleep(0.002)
-            del items[-_ITEMS_AT_ONCE:]
-
-    if len(items) > _ITEMS_AT_ONCE:
-        weakref.finalize(surface, Thread(target=drain, name="free", daemon=True).start).atexit = False
 
 
 def _collect_the_young() -> None:

@@ -1,129 +1,146 @@
-"""Slow work goes to a thread, and its result comes back on the window's."""
+"""Slow work is done on other threads, and its result comes back on the window's.
 
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from queue import SimpleQueue
-from typing import TypeVar
+There are two queues. One computes, the most urgent job first. The other touches stored files, strictly in
+order, and is finished before a window closes. Both are kept on the window's thread, and start a job only
+once the event loop has nothing else to do, so that a new result is painted before the work on it begins.
+"""
 
-from PySide6.QtCore import QObject, Qt, Signal
+import heapq
+import itertools
+import sys
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cache, partial
+from threading import Thread
+from typing import NamedTuple, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from inspector.base.errors import InputError
 
-_RESULT_SECONDS = 0.08
-_LONG_JOB_SECONDS = 0.1
+_LAST_WRITE_SECONDS = 30
 
-# Busy threads gain nothing from each other, and the window waits for each one whenever it calls into Qt.
-_TURN = threading.Lock()
-_paint_due = 0.0
-
-_Result = TypeVar("_Result")
+_Value = TypeVar("_Value")
 
 
-def expect_paint() -> None:
-    """Holds back the work that is submitted next, so that a new result is on screen first."""
-    global _paint_due
-    _paint_due = time.monotonic() + _RESULT_SECONDS
+class Priority(IntEnum):
+    NOW = 0
+    """The user is waiting for it."""
+    SOON = 1
+    LATER = 2
 
 
-class Courier(QObject):
-    """Any thread may `deliver` a call, which is made on the thread that made the courier."""
+class _Job(NamedTuple):
+    priority: Priority
+    serial: int
+    work: Callable[[], None]
 
-    _arrived = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._open = True
-        self._lock = threading.Lock()
-        self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
+class _Queue(QObject):
+    """One job runs at a time, as busy threads only slow the window. But a more urgent one does not wait."""
 
-    def deliver(self, call: Callable[[], object]) -> None:
-        with self._lock:
-            if self._open:
-                self._arrived.emit(call)
+    called = Signal(object)
 
-    def close(self) -> None:
-        with self._lock:
-            self._open = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: list[_Job] = []
+        self._running: dict[_Job, Thread] = {}
+        self._serials = itertools.count()
+        self._when_idle = QTimer(self, singleShot=True, interval=0)
+        self._when_idle.timeout.connect(self._start_next)
+        self.called.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def put(self, priority: Priority, work: Callable[[], None]) -> None:
+        heapq.heappush(self._waiting, _Job(priority, next(self._serials), work))
+        self._when_idle.start()
+
+    def finish(self) -> None:
+        """Does every job without the event loop's help."""
+        while self._running or self._waiting:
+            self._start_next()
+            self._running.popitem()[1].join(_LAST_WRITE_SECONDS)
+
+    def _start_next(self) -> None:
+        if self._waiting and all(self._waiting[0].priority < job.priority for job in self._running):
+            job = heapq.heappop(self._waiting)
+            self._running[job] = Thread(target=self._work, args=[job], name="worker", daemon=True)
+            self._running[job].start()
+
+    def _work(self, job: _Job) -> None:
+        job.work()
+        self.called.emit(partial(self._ended, job))
+
+    def _ended(self, job: _Job) -> None:
+        self._running.pop(job, None)
+        self._when_idle.start()
 
     def _call(self, call: Callable[[], object]) -> None:
-        if self._open:
-            call()
+        call()
 
 
-class Worker(Courier):
-    """Does its jobs one after another. The thread lives only while there are jobs."""
+@cache
+def _queue(*, for_writes: bool) -> _Queue:
+    return _Queue()
+
+
+def finish_writes() -> None:
+    _queue(for_writes=True).finish()
+
+
+class Worker(QObject):
+    """One owner's jobs. A job is given values, and only its `then` touches widgets or the model."""
 
     failed = Signal(str)
+    """A job raised `InputError`, with this message."""
+    job_ended = Signal()
 
-    def __init__(self, parent: QObject, *, may_save: bool = True) -> None:
-        """A window that closes waits for every worker that `may_save`."""
-        super().__init__(parent)
-        self.may_save = may_save
+    def __init__(self, owner: QObject) -> None:
+        super().__init__(owner)
         self.pending = 0
-        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._thread: threading.Thread | None = None
+        self._open = True
+        self._computing = _queue(for_writes=False)
+        owner.destroyed.connect(self.close)
 
     def submit(
         self,
-        job: Callable[[], _Result],
-        then: Callable[[_Result], object] = lambda _: None,
-        *,
-        in_turn: bool = False,
+        job: Callable[[], _Value],
+        then: Callable[[_Value], object] = lambda _: None,
+        priority: Priority = Priority.NOW,
     ) -> None:
-        """Work that nobody waits for is done `in_turn`: after the paint that is due, one job at a time."""
-        start = _paint_due
-
-        def in_its_turn() -> None:
-            time.sleep(max(0, start - time.monotonic()))
-            with self._turn():
-                began = time.monotonic()
-                attempt()
-                if time.monotonic() - began > _LONG_JOB_SECONDS:
-                    time.sleep(_RESULT_SECONDS)  # Its result is painted before the next job begins.
-
-        def attempt() -> None:
-            try:
-                result = job()
-            except Exception as error:
-                # Our own faults are told too: the user would otherwise wait for nothing.
-                message = str(error) if isinstance(error, InputError) else f"M2H Inspector failed: {error!r}"
-                self.deliver(lambda: self._finish(lambda: self.failed.emit(message)))
-            else:
-                self.deliver(lambda: self._finish(lambda: then(result)))
+        def unless_closed() -> None:
+            if self._open:
+                self._attempt(job, then)
 
         self.pending += 1
-        with self._lock:
-            self._jobs.put(in_its_turn if in_turn else attempt)
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._work, name="worker", daemon=True)
-                self._thread.start()
+        self._computing.put(priority, unless_closed)
 
-    def wait(self, seconds: float) -> None:
-        if thread := self._thread:
-            thread.join(seconds)
+    def write(self, job: Callable[[], _Value], then: Callable[[_Value], object] = lambda _: None) -> None:
+        """For a job that saves, or reads what earlier ones saved. It is done even after `close`."""
+        self.pending += 1
+        _queue(for_writes=True).put(Priority.NOW, partial(self._attempt, job, then))
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """A window that is closing waits for its last saves, so they jump the queue."""
-        while not _TURN.acquire(timeout=0.1):
-            if self.may_save and not self._open:
-                yield
-                return
+    def deliver(self, call: Callable[[], object]) -> None:
+        """Any thread may have a call made on the window's."""
+        self._computing.called.emit(lambda: self._open and call())
+
+    def close(self) -> None:
+        """Nothing is delivered from now on."""
+        self._open = False
+
+    def _attempt(self, job: Callable[[], _Value], then: Callable[[_Value], object]) -> None:
         try:
-            yield
-        finally:
-            _TURN.release()
+            self.deliver(partial(self._end, then, job()))
+        except InputError as error:
+            self.deliver(partial(self._end, lambda message: self.failed.emit(message), str(error)))
+        except Exception as error:
+            self.deliver(partial(self._end, _report_fault, error))
 
-    def _finish(self, call: Callable[[], object]) -> None:
+    def _end(self, then: Callable[[_Value], object], value: _Value) -> None:
         self.pending -= 1
-        call()
+        then(value)
+        if self._open:
+            self.job_ended.emit()
 
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                if self._jobs.empty():
-                    self._thread = None
-                    return
-            self._jobs.get()()
+
+def _report_fault(error: Exception) -> None:
+    sys.excepthook(type(error), error, error.__traceback__)

@@ -1,4 +1,4 @@
-"""The list's commands write on a thread. Each waits its turn, as it acts on what the last one left."""
+"""The commands of the Settings list, one after another, as each acts on what the last one left."""
 
 from collections import deque
 from collections.abc import Callable
@@ -11,26 +11,25 @@ from inspector.ui.runtime.workers import Worker
 _Result = TypeVar("_Result")
 
 
-class Turns(Worker):
+class EditQueue(Worker):
     written = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._waiting: deque[Callable[[], object]] = deque()
         self.failed.connect(self._give_up)
-        parent.destroyed.connect(self.close)
 
     def take(self, command: Callable[[], object]) -> None:
         self._waiting.append(command)
         self._go_on()
 
-    def write(self, job: Callable[[], _Result], then: Callable[[_Result], object]) -> None:
+    def edit(self, job: Callable[[], _Result], then: Callable[[_Result], object]) -> None:
         def done(result: _Result) -> None:
             then(result)
             self.written.emit()
             self._go_on()
 
-        self.submit(job, done)
+        self.write(job, done)
 
     def _go_on(self) -> None:
         while self._waiting and not self.pending:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout
 from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
-from inspector.servers.paste.plan import address
+from inspector.servers.secrets import masked_address
 from inspector.ui.kit import theme, widgets
 from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
 from inspector.ui.kit.notices import Wrapped
@@ -65,5 +65,5 @@ def file_place(path: Path) -> QBoxLayout:
 
 def _summary(entry: Entry) -> str:
     if entry.transport == "stdio":
-        return address(entry) if entry.command else "No command yet"
-    return address(entry) or "No URL yet"
+        return masked_address(entry) if entry.command else "No command yet"
+    return masked_address(entry) or "No URL yet"

@@ -15,12 +15,12 @@ from inspector.targets import Source
 from inspector.ui.add_servers.sheet import PasteSheet
 from inspector.ui.kit import theme, widgets
 from inspector.ui.lists.items import HEADING
-from inspector.ui.settings.edit_queue import Turns
+from inspector.ui.runtime.workers import finish_writes
+from inspector.ui.settings.edit_queue import EditQueue
 from inspector.ui.settings.entry_list import EntryList, file_place
 from inspector.ui.settings.form import EntryForm
 from inspector.ui.settings.form_pane import FormPane
 
-_CLOSING_SECONDS = 5
 _LIST_WIDTH = 244
 
 
@@ -32,10 +32,10 @@ class SettingsPage(QWidget):
         super().__init__()
         self._source, self._path = source, source.path or Path()
         self._removals: list[editor.Removal] = []
-        self._turns = Turns(self)
-        self._turns.written.connect(self.saved)
-        self._turns.failed.connect(self._tell)
-        self._undo_in_turn = partial(self._turns.take, self._undo)
+        self._edits = EditQueue(self)
+        self._edits.written.connect(self.saved)
+        self._edits.failed.connect(self._tell)
+        self._queued_undo = partial(self._edits.take, self._undo)
         self.pane = FormPane(source)
         self.list = EntryList(self.pane.held)
         self.list.chosen.connect(lambda entry: self.select(entry.name))
@@ -43,7 +43,7 @@ class SettingsPage(QWidget):
         self.pane.renamed.connect(self.renamed)
         self.pane.listed.connect(self._show_rows)
         self.pane.discarded.connect(self.list.setFocus)
-        self.pane.closing.connect(self._finish_commands)
+        self.pane.closing.connect(finish_writes)
         self._count = widgets.Label("", HEADING)
         edge = widgets.Panel("rule")
         edge.setFixedWidth(1)
@@ -69,9 +69,9 @@ class SettingsPage(QWidget):
 
     def _left(self) -> QWidget:
         def tool(icon: str, tip: str, keys: str, act: Callable[[], object]) -> QWidget:
-            in_turn = partial(self._turns.take, act)
-            self.list.on_keys(keys, in_turn)
-            return widgets.IconButton(icon, widgets.with_keys(tip, keys), in_turn)
+            queued = partial(self._edits.take, act)
+            self.list.on_keys(keys, queued)
+            return widgets.IconButton(icon, widgets.with_keys(tip, keys), queued)
 
         heading = widgets.row(self._count, None, spacing=0, margins=(18, 8, 12, 2))
         foot = widgets.column(margins=(16, 10, 14, 14))
@@ -85,7 +85,7 @@ class SettingsPage(QWidget):
             ]
             for button in (*self._tools, tool("plus", "New server", "Ins", self.pane.open_new)):
                 heading.addWidget(button)
-            self.list.on_keys(QKeySequence.StandardKey.Undo, self._undo_in_turn)
+            self.list.on_keys(QKeySequence.StandardKey.Undo, self._queued_undo)
             self.list.on_keys(
                 QKeySequence.StandardKey.Paste, lambda: self._sheet(QGuiApplication.clipboard().text())
             )
@@ -109,10 +109,7 @@ class SettingsPage(QWidget):
 
     def _offer_undo(self) -> None:
         text = f"Removed {self._removals[-1].name}." if self._removals else ""
-        self.pane.undo.say(text, ("Undo", self._undo_in_turn), ("Dismiss", self._dismiss))
-
-    def _finish_commands(self) -> None:
-        self._turns.wait(_CLOSING_SECONDS)
+        self.pane.undo.say(text, ("Undo", self._queued_undo), ("Dismiss", self._dismiss))
 
     def _tell(self, message: str) -> None:
         widgets.tell(self, message)
@@ -124,14 +121,14 @@ class SettingsPage(QWidget):
 
     def _duplicate(self) -> None:
         if (name := self._saved_name()) is not None:
-            self._turns.write(partial(editor.duplicate, self._path, name), self.select)
+            self._edits.edit(partial(editor.duplicate, self._path, name), self.select)
 
     def _move(self, step: int) -> None:
         if (name := self._saved_name()) is not None and 0 <= self.list.current + step < len(
             self.pane.entries
         ):
             other = self.list.rows[self.list.current + step].name
-            self._turns.write(partial(editor.move, self._path, name, other), lambda _: self.reload())
+            self._edits.edit(partial(editor.move, self._path, name, other), lambda _: self.reload())
 
     def _remove(self) -> None:
         def removed(removal: editor.Removal) -> None:
@@ -140,7 +137,7 @@ class SettingsPage(QWidget):
             self.reload()
 
         if (name := self._saved_name()) is not None:
-            self._turns.write(partial(editor.remove, self._path, name), removed)
+            self._edits.edit(partial(editor.remove, self._path, name), removed)
 
     def _undo(self) -> None:
         def restored(name: str) -> None:
@@ -151,7 +148,7 @@ class SettingsPage(QWidget):
 
         if self._removals:
             self.pane.save()
-            self._turns.write(partial(editor.restore, self._path, self._removals[-1]), restored)
+            self._edits.edit(partial(editor.restore, self._path, self._removals[-1]), restored)
 
     def _dismiss(self) -> None:
         self._removals.clear()

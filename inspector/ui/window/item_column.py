@@ -6,9 +6,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 
 from inspector.audit.findings import Cost, heaviest_first
-from inspector.base.words import ago, counted, duration
+from inspector.base.words import ago, duration
+from inspector.pages.table import PAGES
 from inspector.render import parts
-from inspector.render.document import Span, Style
+from inspector.render.document import Style
 from inspector.surface.records import Item
 from inspector.surface.search import Search, highlighter
 from inspector.ui.kit import widgets
@@ -17,6 +18,7 @@ from inspector.ui.lists.links import PageLink, PageList
 from inspector.ui.lists.rows import chain
 from inspector.ui.model.preferences import Preferences
 from inspector.ui.model.server import Server
+from inspector.ui.pages.notes import page_note
 
 # What each switch shows when it is on, and when it is off.
 _SCOPE = (("page", "Searching names and descriptions"), ("page-off", "Searching names only"))
@@ -25,7 +27,7 @@ _ROWS = (("eye", "Showing names and descriptions"), ("eye-off", "Showing names o
 _ORDER = (("heaviest-first", "Sorted by tokens"), ("as-sent", "In the server's order"))
 
 
-class Navigator(widgets.Panel):
+class ItemColumn(widgets.Panel):
     filtered = Signal(object)
     """What to highlight on the page, once the typing pauses."""
 
@@ -80,8 +82,9 @@ class Navigator(widgets.Panel):
     def show_place(self, server: Server, page: str, item: Item | None) -> None:
         is_other_server, self._server = server is not self._server, server
         is_other_item, self._item = item is not self._item, item
-        self.items.tokens, self.items.badge = server.tokens_of, server.change_badge
-        if is_other_server or server.search is not self._search or self._order() is not self._sorted_by:
+        self.items.result = server.listed
+        search = server.listed.search if server.listed else None
+        if is_other_server or search is not self._search or self._order() is not self._sorted_by:
             if is_other_server:
                 self.items.show_items(None, [], filtered=False)
             self._show_items()
@@ -116,18 +119,12 @@ class Navigator(widgets.Panel):
         self._mark_item(reveal=True)
         self._typing.start()
 
+    def switch_sense(self) -> None:
+        self.showing_others = not self.showing_others
+        self.refilter()
+
     def _links(self, server: Server) -> list[PageLink]:
-        surface = server.run.surface if server.run else None
-        protocol = (
-            f"{surface.protocol_version} · {surface.era}" if surface and surface.protocol_version else ""
-        )
-        entries = server.inspection.traffic.count if server.inspection else 0
-        return [
-            PageLink("overview", parts.detail(protocol)),
-            PageLink("findings", server.findings_badge or parts.detail("none" if server.audited else "")),
-            PageLink("changes", _changes_note(server)),
-            PageLink("traffic", parts.detail(counted(entries, "entry", "entries") if entries else "")),
-        ]
+        return [PageLink(name, page_note(name, server)) for name, page in PAGES.items() if page.of_server]
 
     def _show_switches(self) -> None:
         for button, (on, off), is_on in (
@@ -139,25 +136,24 @@ class Navigator(widgets.Panel):
             button.show_icon(*(on if is_on else off))
 
     def _show_items(self) -> None:
-        self._search = self._server.search if self._server else None
+        result = self.items.result
+        self._search = result.search if result else None
         query, deep = self.filter.text(), self._preferences.search_descriptions
         if query.strip() and self._search and not self._search.is_quick:
-            self._search = None  # The rows stay as they are until its index is ready.
-            return
+            self._search = None  # The list is empty until its texts are ready to be searched.
         found = (
             self._search.find(query, descriptions=deep, others=self.showing_others) if self._search else []
         )
-        run = self._server.run if self._server else None
         self._sorted_by = self._order()
         if self._sorted_by:
             found = heaviest_first(found, self._sorted_by)
         self.items.with_descriptions = self._preferences.row_descriptions
-        self.items.show_items(run.surface if run else None, found, filtered=bool(query.strip()))
+        self.items.show_items(result.surface if result else None, found, filtered=bool(query.strip()))
         self._mark_item(reveal=False)
         self._show_heading()
 
     def _order(self) -> Cost | None:
-        return self._server.cost if self._server and self._preferences.heaviest_first else None
+        return self.items.result.cost if self.items.result and self._preferences.heaviest_first else None
 
     def _mark_item(self, reveal: bool) -> None:
         self.items.mark(self.items.number_of(self._item) if self._item else -1, reveal=reveal)
@@ -176,19 +172,10 @@ class Navigator(widgets.Panel):
 
 
 def _age(server: Server) -> str:
-    if (run := server.latest) is None:
+    """Of the list that the column shows, or else of the failure."""
+    if (result := server.listed or server.failed) is None:
         return ""
-    stored = "stored " if server.ran_with is None else ""
-    took = f" · {duration(run.seconds)}" if run.seconds else ""
-    return f"{stored}{ago(run.started)}{took}"
-
-
-def _changes_note(server: Server) -> Span:
-    difference = server.past.difference if server.past else None
-    if difference:
-        count = len(difference.groups)
-        tone = Style.ERROR if difference.breaking else Style.ACCENT
-        return parts.pill(f"{count:,}", tone, f"{counted(count, 'change')}, {difference.breaking:,} breaking")
-    if server.past and server.past.error:
-        return parts.pill("not kept", Style.WARNING, server.past.error)
-    return parts.detail("watching" if server.watch else "" if difference is None else "none")
+    if result.is_stored:
+        return f"stored {ago(result.run.started)}"
+    took = f" · {duration(result.run.seconds)}" if result.run.seconds else ""
+    return f"{ago(result.run.started)}{took}"

@@ -1,89 +1,30 @@
-"""Every command of the window, with its menu and its shortcut. Qt reads Ctrl as Cmd on macOS."""
+"""Every command of the window: its menu, its shortcut and what it does. Qt reads Ctrl as Cmd on macOS."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QApplication
 
+from inspector import __version__, targets
+from inspector.pages.table import PAGES
 from inspector.render.description.displays import Display
+from inspector.surface.jsontext import as_text, pretty
+from inspector.surface.records import Item
+from inspector.targets import Source
+from inspector.ui.kit import file_dialogs, widgets
+from inspector.ui.model.server import Server
+from inspector.ui.window.main_window import MainWindow
 
+if TYPE_CHECKING:
+    from inspector.ui.pages.audit import AuditPage
+    from inspector.ui.pages.settings import SettingsFrame
+    from inspector.ui.pages.traffic import TrafficPage
 
-class Command(NamedTuple):
-    name: str
-    label: str
-    keys: str = ""
-    """Alternatives are separated by spaces. If one key press spells two of them, Qt runs neither."""
-
-
-MENUS: dict[str, list[Command | None]] = {
-    "&File": [
-        Command("add", "Add Servers from JSON…", "Ctrl+N"),
-        Command("import", "Import from Other Hosts…", "Ctrl+I"),
-        Command("settings", "Settings…", "Ctrl+,"),
-        None,
-        Command("open_snapshot", "Open Snapshot…", "Ctrl+O"),
-        Command("save_snapshot", "Save Snapshot…", "Ctrl+S"),
-        Command("export", "Export Audit…", "Ctrl+Shift+E"),
-        Command("save_traffic", "Save Traffic…", "Ctrl+Shift+S"),
-        None,
-        Command("close", "Close Window", "Ctrl+W"),
-        Command("quit", "Quit", "Ctrl+Q"),
-    ],
-    "&Edit": [
-        Command("copy_description", "Copy Description Exactly as Sent", "Ctrl+Shift+C"),
-        Command("copy_json", "Copy JSON", "Ctrl+Shift+J"),
-        Command("copy_name", "Copy Name", "Ctrl+Shift+N"),
-        Command("copy_traffic", "Copy Traffic", "Ctrl+Shift+T"),
-        None,
-        Command("find", "Filter", "Ctrl+F"),
-        Command("search_descriptions", "Search Descriptions Too", "Ctrl+Shift+F"),
-        Command("show_others", "Show What Does Not Match", "Ctrl+Shift+X"),
-    ],
-    "&View": [
-        *(Command(f"display_{each}", each.label, f"Ctrl+{at}") for at, each in enumerate(Display, start=1)),
-        None,
-        Command("row_descriptions", "Descriptions in the List", "Ctrl+Shift+D"),
-        Command("heaviest_first", "Sort Tools by Tokens", "Ctrl+Shift+K"),
-        None,
-        Command("zoom_in", "Zoom In", "Ctrl++ Ctrl+="),
-        Command("zoom_out", "Zoom Out", "Ctrl+-"),
-        Command("zoom_reset", "Actual Size", "Ctrl+0"),
-        None,
-        Command("theme_system", "System Theme"),
-        Command("theme_light", "Light Theme"),
-        Command("theme_dark", "Dark Theme"),
-    ],
-    "&Server": [
-        Command("refresh", "Refresh", "Ctrl+R"),
-        Command("refresh_all", "Refresh All", "Ctrl+Shift+R"),
-        Command("cancel", "Cancel", "Ctrl+."),
-        Command("cancel_all", "Cancel All", "Ctrl+Shift+."),
-        Command("watch", "Watch a Folder…", "Ctrl+Shift+W"),
-        None,
-        Command("review", "Mark as Reviewed", "Ctrl+Shift+M"),
-        Command("clear_history", "Clear This Server's History…"),
-        Command("clear_all_history", "Clear All History…"),
-        None,
-        Command("sign_in", "Sign In…", "Ctrl+L"),
-        Command("sign_out", "Sign Out", "Ctrl+Shift+L"),
-        Command("edit", "Edit in Settings", "F2"),
-    ],
-    "&Go": [
-        Command("go_overview", "Overview", "Ctrl+5"),
-        Command("go_findings", "Findings", "Ctrl+6"),
-        Command("go_changes", "Changes", "Ctrl+7"),
-        Command("go_traffic", "Traffic", "Ctrl+8"),
-        Command("go_audit", "Audit", "Ctrl+9"),
-        None,
-        Command("next_server", "Next Server", "Ctrl+] Ctrl+PgDown"),
-        Command("previous_server", "Previous Server", "Ctrl+[ Ctrl+PgUp"),
-        Command("next_column", "Next Column", "F6"),
-    ],
-    "&Help": [Command("demo", "Try the Demo"), Command("about", "About M2H Inspector")],
-}
-
+_ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 1.8, 2.0)
+_ABOUT = f"M2H Inspector {__version__}\n\nShows what MCP servers expose. It never calls a tool."
 # macOS moves these to the application's menu.
 _ROLES = {
     "settings": QAction.MenuRole.PreferencesRole,
@@ -92,22 +33,37 @@ _ROLES = {
 }
 
 
-class Handler(NamedTuple):
+class Command(NamedTuple):
+    name: str
+    label: str
+    keys: str
+    """Alternatives are separated by spaces. If one key press spells two of them, Qt runs neither."""
     run: Callable[[], object]
     enabled: Callable[[], object] = lambda: True
     checked: Callable[[], bool] | None = None
 
 
-class MenuBar:
-    """Handlers are asked afresh each time, so no menu keeps a state of its own."""
+_Menu = list[Command | None]
+"""None is a separator."""
 
-    def __init__(
-        self, window: QMainWindow, handlers: Mapping[str, Handler], say: Callable[[str], object]
-    ) -> None:
-        self._say = say
-        self._handlers = handlers
-        self.actions: dict[str, QAction] = {}
-        for title, commands in MENUS.items():
+
+class Menus(QObject):
+    """Commands are asked for their state afresh each time, so no menu keeps one of its own."""
+
+    def __init__(self, window: MainWindow, open_window: Callable[[Source], object]) -> None:
+        super().__init__(window)
+        self._window = window
+        self._commands: dict[str, tuple[Command, QAction]] = {}
+        window.command_wanted.connect(self._run)
+        menus = {
+            "&File": _file(window, open_window),
+            "&Edit": _edit(window),
+            "&View": _view(window),
+            "&Server": _server(window),
+            "&Go": _go(window),
+            "&Help": _help(window, open_window),
+        }
+        for title, commands in menus.items():
             menu = window.menuBar().addMenu(title)
             menu.aboutToShow.connect(self._show_states)
             # A disabled action's shortcut is dead, and it may apply again before the menu next opens.
@@ -116,27 +72,281 @@ class MenuBar:
                 if command is None:
                     menu.addSeparator()
                     continue
-                action = self.actions[command.name] = menu.addAction(command.label)
+                action = menu.addAction(command.label)
                 action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
                 action.setMenuRole(_ROLES.get(command.name, QAction.MenuRole.NoRole))
-                action.setCheckable(handlers[command.name].checked is not None)
-                action.triggered.connect(partial(self._triggered, command.name))
+                action.setCheckable(command.checked is not None)
+                action.triggered.connect(partial(self._run, command.name))
+                self._commands[command.name] = command, action
 
-    def run(self, name: str) -> None:
-        if self._handlers[name].enabled():
-            self._handlers[name].run()
+    def _run(self, name: str, _checked: bool = False) -> None:
+        command, _ = self._commands[name]
+        if command.enabled():
+            command.run()
         else:
-            self._say(f"{self.actions[name].text().rstrip('…')} does not apply here")
-
-    def _triggered(self, name: str, _checked: bool = False) -> None:
-        self.run(name)
+            self._window.toast.flash(f"{command.label.rstrip('…')} does not apply here")
 
     def _show_states(self) -> None:
-        for name, action in self.actions.items():
-            handler = self._handlers[name]
-            action.setEnabled(bool(handler.enabled()))
-            action.setChecked(bool(handler.checked and handler.checked()))
+        for command, action in self._commands.values():
+            action.setEnabled(bool(command.enabled()))
+            action.setChecked(bool(command.checked and command.checked()))
 
     def _enable_all(self) -> None:
-        for action in self.actions.values():
+        for _, action in self._commands.values():
             action.setEnabled(True)
+
+
+def _file(window: MainWindow, open_window: Callable[[Source], object]) -> _Menu:
+    server_list, source = window.server_list, window.server_list.source
+
+    def open_snapshot() -> None:
+        file_dialogs.choose_file(window, "Open Snapshot", lambda path: open_window(targets.in_snapshot(path)))
+
+    def save_snapshot() -> None:
+        from inspector.history import snapshot
+
+        servers = [window.server] if window.server else server_list.enabled
+        contents = partial(snapshot.dump, [server.surface_to_save for server in servers])
+        name = f"{servers[0].name}.snapshot.json" if len(servers) == 1 else "snapshot.json"
+        file_dialogs.save(window, server_list.worker, name, contents)
+
+    def has_results() -> bool:
+        return any(server.latest for server in window.servers_in_view)
+
+    def export() -> None:
+        window.go(None, "audit")
+        cast("AuditPage", window.page_column.page("audit")).export_button.animateClick()
+
+    def find_hosts() -> None:
+        window.paste_sheet().find_hosts()
+
+    return [
+        Command("add", "Add Servers from JSON…", "Ctrl+N", window.paste_sheet, lambda: source.writable),
+        Command("import", "Import from Other Hosts…", "Ctrl+I", find_hosts, lambda: source.writable),
+        Command("settings", "Settings…", "Ctrl+,", partial(window.go, None, "settings"), lambda: source.path),
+        None,
+        Command("open_snapshot", "Open Snapshot…", "Ctrl+O", open_snapshot),
+        Command("save_snapshot", "Save Snapshot…", "Ctrl+S", save_snapshot, has_results),
+        Command("export", "Export Audit…", "Ctrl+Shift+E", export, lambda: server_list.servers),
+        _on_traffic(window, "save_traffic", "Save Traffic…", "Ctrl+Shift+S", lambda page: page.save()),
+        None,
+        Command("close", "Close Window", "Ctrl+W", window.close),
+        Command("quit", "Quit", "Ctrl+Q", QApplication.closeAllWindows),
+    ]
+
+
+def _edit(window: MainWindow) -> _Menu:
+    items = window.item_column
+
+    def description() -> str:
+        if window.item:
+            return window.item.description
+        if window.server and window.server.latest and window.page == "overview":
+            return as_text(window.server.latest.surface.instructions)
+        return ""
+
+    def copying(name: str, label: str, keys: str, part: Callable[[Item], str | Callable[[], str]]) -> Command:
+        def run() -> None:
+            assert window.item
+            window.copy(part(window.item))
+
+        return Command(name, label, keys, run, lambda: window.item)
+
+    def find() -> None:
+        field = window.page_column.filter or items.filter
+        field.setFocus()
+        field.selectAll()
+
+    return [
+        Command(
+            "copy_description",
+            "Copy Description Exactly as Sent",
+            "Ctrl+Shift+C",
+            lambda: window.copy(description()),
+            description,
+        ),
+        copying("copy_json", "Copy JSON", "Ctrl+Shift+J", lambda item: partial(pretty, item.sent)),
+        copying("copy_name", "Copy Name", "Ctrl+Shift+N", lambda item: item.name),
+        _on_traffic(window, "copy_traffic", "Copy Traffic", "Ctrl+Shift+T", lambda page: page.copy()),
+        None,
+        Command("find", "Filter", "Ctrl+F", find, lambda: window.page_column.filter or window.server),
+        _switch(window, "search_descriptions", "Search Descriptions Too", "Ctrl+Shift+F"),
+        Command(
+            "show_others",
+            "Show What Does Not Match",
+            "Ctrl+Shift+X",
+            items.switch_sense,
+            checked=lambda: items.showing_others,
+        ),
+    ]
+
+
+def _view(window: MainWindow) -> _Menu:
+    def zoom(direction: int) -> None:
+        now = window.preferences.zoom
+        further = (each for each in _ZOOMS[::direction] if (each - now) * direction > 0)
+        window.prefer("zoom", next(further, now))
+
+    def choice(name: str, value: str, label: str, keys: str = "") -> Command:
+        def is_chosen() -> bool:
+            return bool(getattr(window.preferences, name) == value)
+
+        return Command(f"{name}_{value}", label, keys, partial(window.prefer, name, value), checked=is_chosen)
+
+    return [
+        *(
+            choice("display", each.value, each.label, f"Ctrl+{at}")
+            for at, each in enumerate(Display, start=1)
+        ),
+        None,
+        _switch(window, "row_descriptions", "Descriptions in the List", "Ctrl+Shift+D"),
+        _switch(window, "heaviest_first", "Sort Tools by Tokens", "Ctrl+Shift+K"),
+        None,
+        Command("zoom_in", "Zoom In", "Ctrl++ Ctrl+=", partial(zoom, 1)),
+        Command("zoom_out", "Zoom Out", "Ctrl+-", partial(zoom, -1)),
+        Command("zoom_reset", "Actual Size", "Ctrl+0", partial(window.prefer, "zoom", 1.0)),
+        None,
+        *(choice("theme", each, f"{each.capitalize()} Theme") for each in ("system", "light", "dark")),
+    ]
+
+
+def _server(window: MainWindow) -> _Menu:
+    server_list, source, on_server = (
+        window.server_list,
+        window.server_list.source,
+        partial(_on_server, window),
+    )
+
+    def refresh_all() -> None:
+        if not window.page:
+            window.go(None, "audit")
+        server_list.refresh_all()
+
+    def watch(server: Server) -> None:
+        if server.watch:
+            server_list.unwatch(server)
+        else:
+            start = partial(server_list.watch, server)
+            file_dialogs.choose_folder(window, "Refresh When Files Change In", start, server.folder)
+
+    def review(server: Server) -> None:
+        assert server.listed and server.listed.version
+        window.history.review(server, server.listed.version)
+
+    def can_review(server: Server) -> bool:
+        """Only a change that is on screen."""
+        return window.page == "changes" and bool(server.listed and server.listed.difference)
+
+    def clear(server: Server | None) -> None:
+        question = f"Delete every stored version of {server.name if server else 'every server'}?"
+        widgets.confirm(window, question, "Delete", partial(window.history.clear, server))
+
+    def sign_out(server: Server) -> None:
+        server_list.sign_out(
+            server, lambda had: window.toast.flash("Signed out" if had else "Was not signed in")
+        )
+
+    def edit(server: Server) -> None:
+        window.go(None, "settings")
+        cast("SettingsFrame", window.page_column.page("settings")).settings.select(server.name)
+
+    def is_live(_: Server) -> bool:
+        return not source.snapshot
+
+    def is_remote(server: Server) -> bool:
+        return bool(server.entry.url)
+
+    return [
+        on_server("refresh", "Refresh", "Ctrl+R", server_list.refresh),
+        Command("refresh_all", "Refresh All", "Ctrl+Shift+R", refresh_all, lambda: server_list.servers),
+        on_server("cancel", "Cancel", "Ctrl+.", server_list.cancel, lambda server: server.running),
+        Command(
+            "cancel_all",
+            "Cancel All",
+            "Ctrl+Shift+.",
+            server_list.cancel_all,
+            lambda: server_list.progress[1],
+        ),
+        on_server("watch", "Watch a Folder…", "Ctrl+Shift+W", watch, is_live)._replace(
+            checked=lambda: bool(window.server and window.server.watch)
+        ),
+        None,
+        on_server("review", "Mark as Reviewed", "Ctrl+Shift+M", review, can_review),
+        on_server("clear_history", "Clear This Server's History…", "", clear, is_live),
+        # It reaches the user's own servers, which a window on anything else leaves alone.
+        Command("clear_all_history", "Clear All History…", "", partial(clear, None), lambda: source.writable),
+        None,
+        on_server("sign_in", "Sign In…", "Ctrl+L", partial(server_list.refresh, sign_in=True), is_remote),
+        on_server("sign_out", "Sign Out", "Ctrl+Shift+L", sign_out, is_remote),
+        on_server("edit", "Edit in Settings", "F2", edit, lambda _: source.path),
+    ]
+
+
+def _go(window: MainWindow) -> _Menu:
+    rows = window.server_column.servers
+
+    def to_page(name: str) -> Command:
+        naming = f"go_{name}", name.capitalize(), PAGES[name].keys
+        if PAGES[name].of_server:
+            return _on_server(window, *naming, partial(window.go, page=name))
+        return Command(*naming, partial(window.go, None, name))
+
+    def step(direction: int) -> None:
+        rows.step(rows.current + direction, direction)
+
+    def next_column() -> None:
+        every = window.server_column, window.item_column, window.page_column
+        columns, focus = [each for each in every if each.isVisible()], window.focusWidget()
+        at = next((at for at, each in enumerate(columns) if focus and each.isAncestorOf(focus)), -1)
+        columns[(at + 1) % len(columns)].take_focus()
+
+    return [
+        *(to_page(name) for name, page in PAGES.items() if page.keys),
+        None,
+        Command("next_server", "Next Server", "Ctrl+] Ctrl+PgDown", partial(step, 1)),
+        Command("previous_server", "Previous Server", "Ctrl+[ Ctrl+PgUp", partial(step, -1)),
+        Command("next_column", "Next Column", "F6", next_column),
+    ]
+
+
+def _help(window: MainWindow, open_window: Callable[[Source], object]) -> _Menu:
+    return [
+        Command("demo", "Try the Demo", "", lambda: open_window(targets.demo())),
+        Command("about", "About M2H Inspector", "", partial(widgets.tell, window, _ABOUT)),
+    ]
+
+
+def _on_server(
+    window: MainWindow,
+    name: str,
+    label: str,
+    keys: str,
+    run: Callable[[Server], object],
+    applies: Callable[[Server], object] = bool,
+) -> Command:
+    """A command for the selected server."""
+    return Command(
+        name,
+        label,
+        keys,
+        lambda: window.server and run(window.server),
+        lambda: window.server and applies(window.server),
+    )
+
+
+def _on_traffic(
+    window: MainWindow, name: str, label: str, keys: str, run: "Callable[[TrafficPage], object]"
+) -> Command:
+    def on_page() -> None:
+        run(cast("TrafficPage", window.page_column.page("traffic")))
+
+    return Command(name, label, keys, on_page, lambda: window.page == "traffic")
+
+
+def _switch(window: MainWindow, name: str, label: str, keys: str) -> Command:
+    """Turns the preference of this name on and off."""
+
+    def is_on() -> bool:
+        return bool(getattr(window.preferences, name))
+
+    return Command(name, label, keys, lambda: window.prefer(name, not is_on()), checked=is_on)

@@ -10,24 +10,24 @@ from inspector.ui.kit import widgets
 from inspector.ui.lists.items import HEADING
 from inspector.ui.lists.links import PageLink, PageList
 from inspector.ui.lists.rows import chain
-from inspector.ui.lists.servers import ServerList
-from inspector.ui.model.runs import Fleet
+from inspector.ui.lists.servers import ServerRows
 from inspector.ui.model.server import Server
+from inspector.ui.model.server_list import ServerList
 
 
-class Sidebar(widgets.Panel):
+class ServerColumn(widgets.Panel):
     page_chosen = Signal(str)
 
-    def __init__(self, fleet: Fleet, command: Callable[[str], None]) -> None:
+    def __init__(self, server_list: ServerList, command: Callable[[str], None]) -> None:
         super().__init__("sidebar")
-        self._fleet = fleet
+        self._server_list = server_list
         self._audit = PageList("Audit", "sidebar")
         self._heading = widgets.Label("SERVERS", HEADING)
         self.refresh_button = widgets.IconButton(
-            "refresh", "", lambda: command("cancel_all" if fleet.progress[1] else "refresh_all")
+            "refresh", "", lambda: command("cancel_all" if server_list.progress[1] else "refresh_all")
         )
         add = widgets.IconButton("plus", "Add servers from JSON", lambda: command("add"))
-        self.servers = ServerList()
+        self.servers = ServerRows()
         self._settings = PageList("Settings", "sidebar")
         chain(self._audit, self.servers, self._settings)
         for pages in (self._audit, self._settings):
@@ -41,14 +41,14 @@ class Sidebar(widgets.Panel):
             )
         )
         self.setMinimumWidth(176)
-        add.setVisible(fleet.source.writable)
-        self._settings.setVisible(fleet.source.path is not None)
+        add.setVisible(server_list.source.writable)
+        self._settings.setVisible(server_list.source.path is not None)
 
     def take_focus(self) -> None:
         self.servers.setFocus()
 
     def show_place(self, server: Server | None, page: str) -> None:
-        servers = self._fleet.servers
+        servers = self._server_list.servers
         if self.servers.rows is not servers:
             self.servers.set_rows(servers)
         number = servers.index(server) if server else -1
@@ -57,7 +57,7 @@ class Sidebar(widgets.Panel):
         self._settings.show_links([PageLink("settings")], page)
 
     def show_progress(self) -> None:
-        ended, total = self._fleet.progress
+        ended, total = self._server_list.progress
         self._heading.setText(f"SERVERS · {ended}/{total}" if total > 1 else "SERVERS")
         if total:
             self.refresh_button.show_icon("close", widgets.with_keys("Cancel all", "Ctrl+Shift+."))

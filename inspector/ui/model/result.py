@@ -1,0 +1,68 @@
+"""One run, with everything that is worked out from it afterwards.
+
+A job fills in the record that it was given. A new run gets a new record, so a job that ends late cannot touch
+it, and whatever a page takes from one record is about the same tools.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from inspector.audit.findings import Audited, Cost
+from inspector.servers.entry import Entry
+from inspector.surface.records import Item, Kind, Surface
+from inspector.surface.run import Run
+from inspector.surface.search import Search
+
+if TYPE_CHECKING:
+    from inspector.diff.changes import Difference
+    from inspector.history.store import Version
+
+
+class Comparison(NamedTuple):
+    """A run beside its server's history."""
+
+    versions: "Sequence[Version]" = ()
+    difference: "Difference | None" = None
+    """From the reviewed version."""
+    error: str = ""
+
+    @property
+    def reviewed(self) -> "Version | None":
+        return next((version for version in self.versions if version.reviewed), None)
+
+
+@dataclass(eq=False)
+class Result:
+    run: Run
+    entry: Entry | None
+    """The entry that was run. None for a list that was read from the history."""
+    version: "Version | None" = None
+    """What the history stores it as. Mark as reviewed approves this one and no other."""
+    audited: Audited | None = None
+    comparison: Comparison | None = None
+    search: Search = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.search = Search(self.surface)
+
+    @property
+    def surface(self) -> Surface:
+        return self.run.surface
+
+    @property
+    def is_stored(self) -> bool:
+        return self.entry is None
+
+    @property
+    def cost(self) -> Cost | None:
+        return self.audited.cost if self.audited else None
+
+    @property
+    def difference(self) -> "Difference | None":
+        return self.comparison.difference if self.comparison else None
+
+    def tokens_of(self, item: Item) -> int | None:
+        if self.cost and item.kind is Kind.TOOL:
+            return self.cost.tools[item.position].total
+        return None
