@@ -110,9 +110,7 @@ def _screenshot(app: QApplication, window: MainWindow, launch: LaunchOptions) ->
         if window.settled:
             app.exit(0)
 
-    timer = QTimer(window, interval=5)
-    timer.timeout.connect(quit_once_settled)
-    timer.start()
+    widgets.timer(window, 5, quit_once_settled).start()
     if code := app.exec():
         return code
     options = launch.options

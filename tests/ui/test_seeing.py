@@ -10,8 +10,8 @@ from inspector.render.document import Line, Row, Span
 from inspector.ui.document.view import DocumentView
 from inspector.ui.lists.items import ItemList
 from inspector.ui.lists.links import PageList
-from inspector.ui.lists.servers import ServerRows
-from inspector.ui.lists.traffic import TrafficList
+from inspector.ui.pages.traffic import TrafficList
+from inspector.ui.window.server_column import ServerRows
 from tests.ui.driver import serving, tool
 
 LISTS = {ServerRows: "harbour", ItemList: "moor_boat", PageList: "Traffic", TrafficList: "tools/list"}

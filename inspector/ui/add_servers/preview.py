@@ -14,7 +14,6 @@ from inspector.servers.paste.plan import Addition, Plan, details, fate, final_na
 from inspector.servers.secrets import masked_address
 from inspector.surface.records import transport_label
 from inspector.ui.kit import theme, widgets
-from inspector.ui.kit.notices import Wrapped, check_box, discard, rule
 
 _ROWS_AT_ONCE, _ROWS_PER_FRAME = 25, 5
 
@@ -36,26 +35,25 @@ class PreviewRow(QWidget):
         super().__init__()
         entry = addition.entry
         self._decision, self._changed = decision, changed
-        self.wanted = check_box("", wanted, self._wanted_toggled)
+        self.wanted = widgets.check_box("", wanted, self._wanted_toggled)
         self.wanted.setAccessibleName(f"Add {entry.name}")
         self.name = QLineEdit(decision.name)
         self.name.setAccessibleName(f"Name for {entry.name}")
         self.name.setPlaceholderText(entry.name)
         self.name.setFixedWidth(theme.px(230))
         self.name.textEdited.connect(self._renamed)
-        self.replaces = check_box("Replace the old entry", decision.replaces, self._replaces_toggled)
-        self.outcome = Wrapped(style=Style.SMALL | Style.WARNING)
-        kind = Wrapped(
+        self.replaces = widgets.check_box("Replace the old entry", decision.replaces, self._replaces_toggled)
+        self.outcome = widgets.Wrapped(style=Style.SMALL | Style.WARNING)
+        kind = widgets.Wrapped(
             " · ".join(filter(None, (transport_label(entry.transport), addition.origin))), parts.DETAIL
         )
-        head = widgets.row(self.wanted, self.name, kind, self.replaces, spacing=10)
-        head.setStretch(2, 1)
+        head = widgets.row(self.wanted, self.name, kind, self.replaces, spacing=10, stretch=[0, 0, 1])
         body = widgets.column(
-            self.outcome, Wrapped(masked_address(entry), Style.CODE), spacing=4, margins=(34, 0, 0, 4)
+            self.outcome, widgets.Wrapped(masked_address(entry), Style.CODE), spacing=4, margins=(34, 0, 0, 4)
         )
         for label, value in details(addition):
-            body.addWidget(Wrapped(f"{label}: {value}", parts.DETAIL))
-        self.setLayout(widgets.column(head, body, rule(), spacing=7))
+            body.addWidget(widgets.Wrapped(f"{label}: {value}", parts.DETAIL))
+        self.setLayout(widgets.column(head, body, widgets.rule(), spacing=7))
 
     def show_outcome(self, text: str, clashes: bool) -> None:
         self.outcome.setText(text)
@@ -120,10 +118,10 @@ class Preview(QWidget):
         additions, skipped = self._plan.additions, self._plan.skipped
         self._rows_wanted = min(self._rows_wanted + _ROWS_AT_ONCE, len(additions))
         for name, reason in skipped[self._skipped_shown :][:_ROWS_AT_ONCE]:
-            self._skipped_layout.addWidget(Wrapped(f"Left out: {name}. {reason}", Style.WARNING))
+            self._skipped_layout.addWidget(widgets.Wrapped(f"Left out: {name}. {reason}", Style.WARNING))
             self._skipped_shown += 1
         if self._rows_wanted == len(additions) and self._skipped_shown == len(skipped):
-            discard(self._more)
+            widgets.discard(self._more)
         self._add_rows()
 
     def _add_rows(self) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QMimeData, Qt, QTimer, Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QKeySequence, QTextCursor
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTextEdit, QWidget
 
@@ -23,7 +23,6 @@ from inspector.servers.paste.plan import Plan
 from inspector.servers.paste.read import read_paste
 from inspector.ui.add_servers.preview import Decision, Preview
 from inspector.ui.kit import file_dialogs, theme, widgets
-from inspector.ui.kit.notices import Notice, Wrapped, scroller
 from inspector.ui.runtime.workers import Worker
 
 _TYPING_PAUSE_MS = 150
@@ -121,8 +120,7 @@ class PasteSheet(QDialog):
         """Goes up with each edit, so that the reading of an older text is dropped."""
         self._worker = Worker(self)
         self._worker.failed.connect(self._failed)
-        self._typing_timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self._typing_timer.timeout.connect(self._read_text)
+        self._typing_timer = widgets.timer(self, _TYPING_PAUSE_MS, self._read_text, once=True)
         self._build()
         self.editor.textChanged.connect(self._text_changed)
         self.editor.file_dropped.connect(self.load_file)
@@ -147,10 +145,10 @@ class PasteSheet(QDialog):
     def _build(self) -> None:
         self.setWindowTitle("Add Servers")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._hint = Wrapped(_HINT, Style.MUTED)
+        self._hint = widgets.Wrapped(_HINT, Style.MUTED)
         self.editor = _Editor()
-        self.error = Notice(Style.ERROR)
-        self._scroller = scroller()
+        self.error = widgets.Notice(Style.ERROR)
+        self._scroller = widgets.scroller()
         self._summary = widgets.Label("", parts.DETAIL)
         self._import_button = widgets.button("Import from Other Hosts", self.find_hosts)
         open_button = widgets.button(
@@ -166,10 +164,7 @@ class PasteSheet(QDialog):
         )
         buttons = widgets.row(open_button, self._import_button, None, self._summary, cancel, self.adder)
         blocks = (title, self.editor, self.error, self._scroller, buttons)
-        layout = widgets.column(*blocks, spacing=12, margins=(24, 20, 24, 18))
-        layout.setStretchFactor(self.editor, 2)
-        layout.setStretchFactor(self._scroller, 3)
-        self.setLayout(layout)
+        self.setLayout(widgets.column(*blocks, spacing=12, margins=(24, 20, 24, 18), stretch=[0, 2, 0, 3]))
         parent = self.parentWidget()
         room = (parent.window() if parent else self.screen()).size()
         self.resize(min(theme.px(760), room.width() - 60), min(theme.px(680), room.height() - 40))

@@ -2,18 +2,22 @@
 local images, so every one of them is made here with its format set."""
 
 import html
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
+    QCheckBox,
+    QFrame,
     QLabel,
     QLayout,
     QLineEdit,
     QMessageBox,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QToolTip,
     QWidget,
@@ -23,20 +27,22 @@ from inspector.base.words import shortened
 from inspector.render.document import Style
 from inspector.render.visible import visible, visible_lines
 from inspector.ui.kit import theme
+from inspector.ui.kit.drawing import rounded
 
 _LABEL_LENGTH = 4_000
 _SHORT_TIP = 70
+_WRAPPED_LENGTH = 20_000
+_PLACE_TO_BREAK = re.compile(r"[^\s/\\&,]{24}|[/\\&,](?=\S)")
 _TONE_NAMES = {Style.MUTED: "muted", Style.WARNING: "warning", Style.ERROR: "error"}
 
 
 class Label(QLabel):
     """Plain text, whatever it looks like, with hidden characters shown."""
 
-    def __init__(self, text: str = "", style: Style = Style.PLAIN, *, wrap: bool = False) -> None:
+    def __init__(self, text: str = "", style: Style = Style.PLAIN) -> None:
         super().__init__()
         self._style = style
         self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setWordWrap(wrap)
         self.setProperty("tone", next((name for tone, name in _TONE_NAMES.items() if tone in style), ""))
         self.setFont(theme.font(style))
         self.setText(text)
@@ -117,8 +123,7 @@ class Toast(Label):
         self.setObjectName("toast")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
-        self._timer = QTimer(self, interval=1_600, singleShot=True)
-        self._timer.timeout.connect(self.hide)
+        self._timer = timer(self, 1_600, self.hide, once=True)
 
     def flash(self, text: str) -> None:
         self.setText(text)
@@ -128,6 +133,84 @@ class Toast(Label):
         self.show()
         self.raise_()
         self._timer.start()
+
+
+Choice = tuple[str, Callable[[], object]]
+"""A button's text, and what it does."""
+
+
+class Wrapped(Label):
+    """Wraps inside a long path or URL too, and says so if it cannot show all of its text."""
+
+    def __init__(self, text: str = "", style: Style = Style.PLAIN) -> None:
+        super().__init__(text, style)
+        self.setWordWrap(True)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def setText(self, text: str) -> None:
+        more = f"… and {len(text) - _WRAPPED_LENGTH:,} more characters" if len(text) > _WRAPPED_LENGTH else ""
+        shown = visible_lines(text[:_WRAPPED_LENGTH]) + more
+        self.setAccessibleName(shown)
+        QLabel.setText(self, _PLACE_TO_BREAK.sub("\\g<0>\u200b", shown))
+
+
+class Notice(QWidget):
+    """A tinted message with up to a few buttons. It is hidden while it has nothing to say."""
+
+    def __init__(self, tone: Style) -> None:
+        super().__init__()
+        self.text = ""
+        self._tone = tone
+        self._label = Wrapped(style=tone)
+        self._row = row(self._label, margins=(12, 7, 8, 7), stretch=[1])
+        self._choices: tuple[Choice, ...] = ()
+        self._buttons: list[QWidget] = []
+        self.setLayout(self._row)
+        self.hide()
+
+    def say(self, text: str, *choices: Choice) -> None:
+        self.text = text
+        self._label.setText(text)
+        if choices != self._choices:
+            for each in self._buttons:
+                discard(each)
+            self._choices, self._buttons = choices, [button(*choice) for choice in choices]
+            for each in self._buttons:
+                self._row.addWidget(each)
+        self.setVisible(bool(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            rounded(painter, QRectF(self.rect()), theme.tint(self._tone), 6)
+
+
+def rule() -> QWidget:
+    line = Panel("rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def check_box(text: str, checked: bool, on_click: Callable[[], object]) -> QCheckBox:
+    box = QCheckBox(menu_text(text))
+    box.setChecked(checked)
+    box.toggled.connect(lambda: on_click())
+    return box
+
+
+def scroller() -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return area
+
+
+def discard(widget: QWidget) -> None:
+    """Safe from inside one of the widget's own signals."""
+    widget.hide()
+    widget.deleteLater()
 
 
 def button(text: str, on_click: Callable[[], object], *, primary: bool = False) -> QPushButton:
@@ -144,10 +227,22 @@ def search_field(placeholder: str, on_change: Callable[[str], object]) -> QLineE
     field.setPlaceholderText(placeholder)
     field.setAccessibleName(placeholder)
     field.textChanged.connect(on_change)
-    clear = field.addAction("Clear", QKeySequence(Qt.Key.Key_Escape))
-    clear.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-    clear.triggered.connect(field.clear)
+    on_keys(field, "Esc", field.clear)
     return field
+
+
+def on_keys(widget: QWidget, keys: str | QKeySequence.StandardKey, act: Callable[[], object]) -> None:
+    """A shortcut that holds while the focus is in the widget."""
+    action = widget.addAction("", QKeySequence(keys))
+    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    action.triggered.connect(lambda: act())
+
+
+def timer(owner: QWidget, milliseconds: int, call: Callable[[], object], *, once: bool = False) -> QTimer:
+    """Not yet started."""
+    made = QTimer(owner, interval=milliseconds, singleShot=once)
+    made.timeout.connect(call)
+    return made
 
 
 Margins = tuple[int, int, int, int]
@@ -155,17 +250,26 @@ Part = QWidget | QLayout | None
 """None is a stretch."""
 
 
-def row(*parts: Part, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margins)
+def row(
+    *parts: Part, spacing: int = 8, margins: Margins = (0, 0, 0, 0), stretch: Sequence[int] = ()
+) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margins, stretch)
 
 
-def column(*parts: Part, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margins)
+def column(
+    *parts: Part, spacing: int = 8, margins: Margins = (0, 0, 0, 0), stretch: Sequence[int] = ()
+) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margins, stretch)
 
 
 def _box(
-    direction: QBoxLayout.Direction, parts: tuple[Part, ...], spacing: int, margins: Margins
+    direction: QBoxLayout.Direction,
+    parts: tuple[Part, ...],
+    spacing: int,
+    margins: Margins,
+    stretch: Sequence[int],
 ) -> QBoxLayout:
+    """`stretch` is each part's share of the spare room, from the first part on."""
     box = QBoxLayout(direction)
     box.setSpacing(spacing)
     box.setContentsMargins(*margins)
@@ -176,6 +280,8 @@ def _box(
             box.addLayout(part)
         else:
             box.addWidget(part)
+    for index, share in enumerate(stretch):
+        box.setStretch(index, share)
     return box
 
 
@@ -209,19 +315,16 @@ def copy(text: str) -> None:
     QGuiApplication.clipboard().setText(mark + text)
 
 
-def tell(parent: QWidget, text: str) -> QMessageBox:
+def tell(parent: QWidget, text: str) -> None:
     """Shows a message without waiting for it to be closed."""
-    box = _message(parent, text)
-    box.open()
-    return box
+    _message(parent, text).open()
 
 
-def confirm(parent: QWidget, question: str, verb: str, on_yes: Callable[[], object]) -> QMessageBox:
+def confirm(parent: QWidget, question: str, verb: str, on_yes: Callable[[], object]) -> None:
     box = _message(parent, question)
     box.addButton(menu_text(verb), QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: on_yes())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     box.open()
-    return box
 
 
 def _message(parent: QWidget, text: str) -> QMessageBox:

@@ -184,7 +184,10 @@ class ServerList(QObject):
         """None when its history has been cleared, which takes all that came from there."""
         server.stored = summary
         if summary is None and (listed := server.listed):
-            server.listed = None if listed.is_stored else replace(listed, version=None, comparison=None)
+            server.listed = None
+            if not listed.is_stored:
+                server.listed = replace(listed, version=None, comparison=None)
+                server.listed.search = listed.search  # A new one would never be prepared.
 
     # Runs
 

@@ -15,8 +15,7 @@ from inspector.ui.kit import file_dialogs, theme, widgets
 from inspector.ui.model.audit import audit_inputs, audit_together
 from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
-from inspector.ui.pages.context import PageContext
-from inspector.ui.pages.with_toolbar import PageWithToolbar
+from inspector.ui.pages.context import PageContext, PageWithToolbar
 
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
 
@@ -25,7 +24,7 @@ class AuditPage(PageWithToolbar):
     def __init__(self, context: PageContext) -> None:
         super().__init__("Audit", context)
         server_list = self._server_list = context.server_list
-        self.filter: QLineEdit = widgets.search_field("Search every server", lambda _: self._show())
+        self.filter: QLineEdit = widgets.search_field("Search every server", lambda _: self.show_server(None))
         self.filter.setMinimumWidth(theme.px(190))
         self.export_button = widgets.button("Export…", lambda: None)
         menu = QMenu(self)
@@ -38,9 +37,6 @@ class AuditPage(PageWithToolbar):
             primary=True,
         )
         self.lay_out([self.filter, self.export_button, self.refresh_button])
-
-    def show_server(self, server: Server | None) -> None:
-        self._show()
 
     def export(self, form: str) -> None:
         """What `m2h audit` would write for the same runs, however far the window's own audit has come."""
@@ -57,10 +53,10 @@ class AuditPage(PageWithToolbar):
 
         file_dialogs.save(self, self.worker, f"audit{SUFFIXES[form]}", contents)
 
-    def _show(self) -> None:
+    def show_server(self, server: Server | None) -> None:
         servers, query = self._server_list.enabled, self.filter.text().strip()
         rows = list(map(_row, servers))
-        results = [server.current for server in servers if server.current]
+        results = [each.current for each in servers if each.current]
         ended, total = self._server_list.progress
         self.subtitle.setText(f"Listing · {ended} of {total} done" if total else audit_summary(rows))
         self.refresh_button.setText("Cancel" if total else "Refresh All")

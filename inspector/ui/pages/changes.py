@@ -20,9 +20,8 @@ from inspector.surface.records import Surface
 from inspector.ui.kit import file_dialogs, widgets
 from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
-from inspector.ui.pages.context import PageContext
+from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.pages.server_documents import notices_for
-from inspector.ui.pages.with_toolbar import PageWithToolbar
 
 _REVIEWED, _CURRENT, _FILE = "reviewed", "current", "file"
 _USUAL = _REVIEWED, _CURRENT
@@ -52,9 +51,7 @@ class ChangesPage(PageWithToolbar):
         self.review_button = widgets.button(
             "Mark as reviewed", lambda: perform(Action(Verb.COMMAND, "review")), primary=True
         )
-        sides = widgets.row(self.old, widgets.Label("→", Style.MUTED), self.new)
-        sides.setStretch(0, 1)
-        sides.setStretch(2, 1)
+        sides = widgets.row(self.old, widgets.Label("→", Style.MUTED), self.new, stretch=[1, 0, 1])
         self.lay_out([self.watch_button, self.review_button], sides)
 
     def _chooser(self, name: str) -> QComboBox:

@@ -1,11 +1,14 @@
-"""What every page is given, and what the third column asks of it."""
+"""What every page is given, and the widgets that a page is built on."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
-from inspector.render.document import Action
+from inspector.render import parts
+from inspector.render.document import Action, Style
+from inspector.ui.document.scroller import MARGIN
+from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import widgets
 from inspector.ui.model.history import HistoryJobs
 from inspector.ui.model.preferences import Preferences
@@ -32,3 +35,23 @@ class PageWidget(widgets.Panel):
 
     def show_server(self, server: Server | None) -> None:
         """Called whenever what it shows may have changed. A page about every server is given None."""
+
+
+class PageWithToolbar(PageWidget):
+    """A bar of controls above a document."""
+
+    def __init__(self, title: str, context: PageContext) -> None:
+        super().__init__(context)
+        self.worker = context.server_list.worker
+        self.view = DocumentView(title, top_margin=8)
+        self.view.activated.connect(context.perform)
+        self.setFocusProxy(self.view)
+        self._title = widgets.Label(title, Style.TITLE | Style.STRONG)
+        self.subtitle = widgets.Shrinking(parts.DETAIL)
+
+    def lay_out(
+        self, controls: list[QWidget], second_row: QLayout | None = None, body: QWidget | None = None
+    ) -> None:
+        top = widgets.row(self._title, self.subtitle, *controls, stretch=[0, 1])
+        head = widgets.column(top, *filter(None, [second_row]), spacing=10, margins=(MARGIN, 20, MARGIN, 8))
+        self.setLayout(widgets.column(head, body or self.view, spacing=0, stretch=[0, 1]))

@@ -1,22 +1,58 @@
 """A server's last run as it went over the wire, live."""
 
+import re
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter
 
-from inspector.base.words import counted
-from inspector.pages.traffic import KINDS, exchange_page, matching, traffic_text
+from inspector.base.words import counted, duration
+from inspector.pages.traffic import KINDS, MESSAGES, arrow, exchange_page, matching, traffic_text
 from inspector.render import parts
-from inspector.render.document import Action, Line, Verb
+from inspector.render.document import Action, Line, Span, Style, Verb
 from inspector.surface.search import highlighter
 from inspector.surface.traffic import TrafficEntry
-from inspector.ui.kit import file_dialogs, widgets
-from inspector.ui.lists.traffic import TrafficList
+from inspector.ui.kit import file_dialogs, theme, widgets
+from inspector.ui.kit.drawing import draw_text, draw_trailing
+from inspector.ui.lists.rows import RowList
 from inspector.ui.model.server import Server
-from inspector.ui.pages.context import PageContext
-from inspector.ui.pages.with_toolbar import PageWithToolbar
+from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.runtime.workers import Worker
+
+
+class TrafficList(RowList[TrafficEntry]):
+    def __init__(self) -> None:
+        super().__init__("Traffic entries", "page")
+        self.sought: re.Pattern[str] | None = None
+
+    def row_height(self) -> int:
+        return theme.px(25)
+
+    def paint_row(self, painter: QPainter, row: TrafficEntry, area: QRectF) -> None:
+        def starting(left: int) -> QRectF:
+            return area.adjusted(theme.px(left), 0, 0, 0)
+
+        draw_trailing(
+            painter,
+            QRectF(area.left(), area.top(), theme.px(58), area.height()),
+            parts.detail(duration(row.time)),
+        )
+        draw_text(painter, starting(72), Span(arrow(row), Style.ACCENT if row.outgoing else Style.MUTED))
+        draw_text(painter, starting(94), parts.detail(row.channel))
+        took = parts.detail("" if row.seconds is None else f"took {duration(row.seconds)}")
+        tone = Style.ERROR if row.failed else Style.PLAIN if row.channel in MESSAGES else Style.MUTED
+        draw_text(
+            painter,
+            draw_trailing(painter, starting(174), took),
+            Span(row.summary, Style.CODE | tone),
+            self.sought,
+        )
+
+    def words(self, row: TrafficEntry) -> str:
+        return (
+            f"{row.channel} {'sent' if row.outgoing else 'received'} at {duration(row.time)}: {row.summary}"
+        )
 
 
 class TrafficPage(PageWithToolbar):
@@ -45,9 +81,7 @@ class TrafficPage(PageWithToolbar):
         buttons = widgets.button("Copy", self.copy), widgets.button("Save…", self.save)
         self.lay_out([*buttons], widgets.row(self.filter, self.kind), halves)
         # A run reports its result before its server has exited, so the record grows on after it.
-        poll = QTimer(self, interval=100)
-        poll.timeout.connect(self._follow)
-        poll.start()
+        widgets.timer(self, 100, self._follow).start()
 
     def show_server(self, server: Server | None) -> None:
         if server is not self._server:

@@ -12,7 +12,6 @@ from inspector.base.limits import CONFIG_BYTES
 from inspector.render.document import Style
 from inspector.servers.secrets import MASK, in_arguments, in_field, is_secret_name, masked
 from inspector.ui.kit import theme, widgets
-from inspector.ui.kit.notices import discard
 
 _Value = TypeVar("_Value")
 
@@ -154,10 +153,7 @@ class _Pair(Field):
         self.remover = widgets.IconButton("minus", f"Remove {name or noun}", lambda: remove(self))
         self.name.edited.connect(self._renamed)
         self.value.edited.connect(self.edited)
-        layout = widgets.row(self.name, self.value, self.remover, spacing=4)
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
+        self.setLayout(widgets.row(self.name, self.value, self.remover, spacing=4, stretch=[2, 3]))
         self.remover.setVisible(writable)
 
     def _renamed(self) -> None:
@@ -212,7 +208,7 @@ class PairsField(Field):
     def _remove(self, pair: _Pair) -> None:
         self.pairs.remove(pair)
         self._add_button.setFocus()
-        discard(pair)
+        widgets.discard(pair)
         self.edited.emit()
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -15,7 +16,6 @@ from inspector.render.document import Style
 from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
 from inspector.servers.file.write_entry import stored
 from inspector.ui.kit import widgets
-from inspector.ui.kit.notices import Wrapped, check_box, rule
 from inspector.ui.settings.fields import ArgumentsField, ChoiceField, Field, PairsField, TextField
 
 _TRANSPORTS: dict[str, Transport] = {"Command (stdio)": "stdio", "Streamable HTTP": "http", "SSE": "sse"}
@@ -46,7 +46,7 @@ class EntryForm(QWidget):
         self._shown_name = self.name.text()
         self._transport = self._choice("Transport", _TRANSPORTS, entry.transport)
         self._transport.currentIndexChanged.connect(self._show_transport)
-        self._enabled = check_box("Enabled", not entry.disabled, self.edited.emit)
+        self._enabled = widgets.check_box("Enabled", not entry.disabled, self.edited.emit)
         self._enabled.setEnabled(writable)
         self._enabled.setToolTip(
             widgets.tooltip("A disabled server is left out when all of them are listed.")
@@ -128,7 +128,7 @@ class EntryForm(QWidget):
             _heading("Environment"),
             self._reporting_edits(self._env),
             self._text("Environment file", entry.env_file),
-            Wrapped(_VARIABLES, parts.DETAIL),
+            widgets.Wrapped(_VARIABLES, parts.DETAIL),
         )
 
     def _http_part(self, entry: Entry) -> QWidget:
@@ -140,7 +140,7 @@ class EntryForm(QWidget):
             self._text("URL", entry.url, "https://example.com/mcp"),
             _heading("Headers"),
             self._reporting_edits(self._headers),
-            Wrapped(_VARIABLES, parts.DETAIL),
+            widgets.Wrapped(_VARIABLES, parts.DETAIL),
             _heading("OAuth", "most servers need none of this"),
             _side_by_side(
                 self._text("Client ID", oauth.client_id),
@@ -225,25 +225,20 @@ def _tab_stops(layout: QLayout | None) -> Iterator[QWidget]:
 
 
 def _number(text: str, what: str) -> float:
-    try:
+    with suppress(ValueError):
         if not text or 0 < float(text) < math.inf:
             return float(text or 0)
-    except ValueError:
-        pass
     raise InputError(f"{what} must be a number above 0, or empty.")
 
 
 def _heading(text: str, detail: str = "") -> QBoxLayout:
     words = widgets.row(widgets.Label(text, Style.STRONG), widgets.Label(detail, parts.DETAIL), None)
-    return widgets.column(words, rule(), spacing=7, margins=(0, 10, 0, 0))
+    return widgets.column(words, widgets.rule(), spacing=7, margins=(0, 10, 0, 0))
 
 
 def _labelled(text: str, field: QWidget) -> QBoxLayout:
     return widgets.column(widgets.Label(text, parts.DETAIL), field, spacing=4)
 
 
-def _side_by_side(*columns: QBoxLayout) -> QBoxLayout:
-    row = widgets.row(*columns, spacing=12)
-    for index in range(len(columns)):
-        row.setStretch(index, 1)
-    return row
+def _side_by_side(left: QBoxLayout, right: QBoxLayout) -> QBoxLayout:
+    return widgets.row(left, right, spacing=12, stretch=[1, 1])

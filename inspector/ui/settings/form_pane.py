@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy
 
 from inspector.base.errors import InputError
 from inspector.render import parts
@@ -17,7 +16,6 @@ from inspector.servers.naming import Names
 from inspector.servers.paste.plan import Addition
 from inspector.targets import Source
 from inspector.ui.kit import widgets
-from inspector.ui.kit.notices import Choice, Notice, discard, scroller
 from inspector.ui.settings.form import EntryForm
 
 _TYPING_PAUSE_MS = 500
@@ -42,8 +40,9 @@ class FormPane(widgets.Panel):
         self._source, self._path = source, source.path or Path()
         self._row = 0
         self._file_error = ""
-        self._typing_timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self._typing_timer.timeout.connect(lambda: self.save(with_name=False))
+        self._typing_timer = widgets.timer(
+            self, _TYPING_PAUSE_MS, lambda: self.save(with_name=False), once=True
+        )
         self._build()
 
     @property
@@ -86,18 +85,20 @@ class FormPane(widgets.Panel):
             self.saved.emit()
 
     def _build(self) -> None:
-        self._title = widgets.Label("", Style.TITLE | Style.STRONG)
-        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._title = widgets.Shrinking(Style.TITLE | Style.STRONG)
         self._copy_button = widgets.button("Copy as JSON", self._copy)
         self._copy_button.setToolTip(
             widgets.tooltip("In the mcpServers shape, with variables in place of secrets")
         )
         self._state = widgets.Label("", parts.DETAIL)
-        self.error, self.warning, self.undo = Notice(Style.ERROR), Notice(Style.WARNING), Notice(Style.MUTED)
-        self.hint = Notice(Style.MUTED)
-        self._scroller = scroller()
-        title = widgets.row(self._title, self._state, self._copy_button, spacing=12)
-        title.setStretch(0, 1)
+        self.error, self.warning, self.undo = (
+            widgets.Notice(Style.ERROR),
+            widgets.Notice(Style.WARNING),
+            widgets.Notice(Style.MUTED),
+        )
+        self.hint = widgets.Notice(Style.MUTED)
+        self._scroller = widgets.scroller()
+        title = widgets.row(self._title, self._state, self._copy_button, spacing=12, stretch=[1])
         head = widgets.column(title, self.error, self.warning, self.undo, self.hint, margins=(30, 20, 30, 10))
         self.setLayout(widgets.column(head, self._scroller, spacing=0))
 
@@ -140,7 +141,7 @@ class FormPane(widgets.Panel):
             self._scroller.takeWidget()
             old.setParent(self)
             if old not in self.held.values():
-                discard(old)
+                widgets.discard(old)
         if form:
             form.blockSignals(False)
             self._scroller.setWidget(form)
@@ -156,7 +157,9 @@ class FormPane(widgets.Panel):
         self.error.say(self._file_error or (entry.fault if entry else ""))
         if form and form.problem:
             changed_outside = isinstance(form.problem, editor.Conflict) or not (entry or form.is_new)
-            retry: Choice = ("Keep Mine", self._keep_mine) if changed_outside else ("Try Again", self.save)
+            retry: widgets.Choice = (
+                ("Keep Mine", self._keep_mine) if changed_outside else ("Try Again", self.save)
+            )
             text = "Not saved." if self._file_error else f"Not saved. {form.problem}"
             self.warning.say(text, retry, ("Discard", self._discard))
         else:

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QDialog, QWidget
 from inspector.render import parts
 from inspector.render.document import Style
 from inspector.ui.kit import theme, widgets
-from inspector.ui.kit.notices import Wrapped
 from inspector.ui.settings.fields import TextField
 
 
@@ -16,12 +15,12 @@ class InputsDialog(QDialog):
         self._fields = {name: TextField(name, "", writable=True, key="password") for name in ids}
         start = widgets.button("Start", self.accept, primary=True)
         start.setDefault(True)
-        title = Wrapped(
+        title = widgets.Wrapped(
             f"{server} needs {'a value' if len(ids) == 1 else 'some values'}", Style.LARGE | Style.STRONG
         )
-        hint = Wrapped("What you enter is kept in memory and never saved.", Style.MUTED)
+        hint = widgets.Wrapped("What you enter is kept in memory and never saved.", Style.MUTED)
         rows = [
-            widgets.column(Wrapped(name, parts.DETAIL), field, spacing=4)
+            widgets.column(widgets.Wrapped(name, parts.DETAIL), field, spacing=4)
             for name, field in self._fields.items()
         ]
         buttons = widgets.row(None, widgets.button("Cancel", self.reject), start, margins=(0, 6, 0, 0))

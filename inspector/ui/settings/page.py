@@ -1,27 +1,80 @@
 """The Settings page: the list of entries and its commands, beside the form of the one that is selected."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Container
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtCore import QEvent, Signal
-from PySide6.QtGui import QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QKeySequence, QPainter
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from inspector.render.document import Style
+from inspector.render import parts
+from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
 from inspector.servers.file import editor
+from inspector.servers.secrets import masked_address
 from inspector.targets import Source
 from inspector.ui.add_servers.sheet import PasteSheet
 from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
 from inspector.ui.lists.items import HEADING
-from inspector.ui.runtime.workers import finish_writes
-from inspector.ui.settings.edit_queue import EditQueue
-from inspector.ui.settings.entry_list import EntryList, file_place
+from inspector.ui.lists.rows import RowList
+from inspector.ui.runtime.workers import Worker, finish_writes
 from inspector.ui.settings.form import EntryForm
 from inspector.ui.settings.form_pane import FormPane
 
 _LIST_WIDTH = 244
+
+_Result = TypeVar("_Result")
+
+
+class EntryList(RowList[Entry]):
+    def __init__(self, unsaved: Container[str]) -> None:
+        super().__init__("Servers in the file", "list")
+        self._unsaved = unsaved
+
+    def row_height(self) -> int:
+        return theme.px(46)
+
+    def paint_row(self, painter: QPainter, row: Entry, area: QRectF) -> None:
+        first, second = halves(area)
+        name = Span(row.name, Style.MUTED if row.disabled else Style.PLAIN)
+        draw_text(painter, draw_trailing(painter, first, self._badge(row)), name)
+        draw_text(painter, second, parts.detail(_summary(row)))
+
+    def words(self, row: Entry) -> str:
+        return ", ".join(filter(None, (row.name, _summary(row), self._badge(row).text)))
+
+    def tip(self, row: Entry, point: QPointF, area: QRectF) -> str:
+        return f"{row.name}\n{row.fault or _summary(row)}"
+
+    def _badge(self, row: Entry) -> Span:
+        if row.name in self._unsaved:
+            return parts.pill("not saved", Style.WARNING)
+        if row.fault:
+            return parts.pill("faulty", Style.ERROR)
+        return parts.pill("disabled") if row.disabled else Span("")
+
+
+def _file_place(path: Path) -> QBoxLayout:
+    def open_folder() -> None:
+        # Until the first server is saved, our folder does not exist.
+        folder = next((each for each in path.absolute().parents if each.exists()), path)
+        QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+
+    return widgets.row(
+        widgets.Wrapped(str(path), parts.DETAIL),
+        widgets.IconButton("folder", "Open its folder", open_folder),
+        stretch=[1],
+    )
+
+
+def _summary(entry: Entry) -> str:
+    if entry.transport == "stdio":
+        return masked_address(entry) if entry.command else "No command yet"
+    return masked_address(entry) or "No URL yet"
 
 
 class SettingsPage(QWidget):
@@ -32,10 +85,10 @@ class SettingsPage(QWidget):
         super().__init__()
         self._source, self._path = source, source.path or Path()
         self._removals: list[editor.Removal] = []
-        self._edits = EditQueue(self)
-        self._edits.written.connect(self.saved)
-        self._edits.failed.connect(self._tell)
-        self._queued_undo = partial(self._edits.take, self._undo)
+        self._commands: deque[Callable[[], object]] = deque()
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._give_up)
+        self._queued_undo = partial(self._take, self._undo)
         self.pane = FormPane(source)
         self.list = EntryList(self.pane.held)
         self.list.chosen.connect(lambda entry: self.select(entry.name))
@@ -69,8 +122,8 @@ class SettingsPage(QWidget):
 
     def _left(self) -> QWidget:
         def tool(icon: str, tip: str, keys: str, act: Callable[[], object]) -> QWidget:
-            queued = partial(self._edits.take, act)
-            self.list.on_keys(keys, queued)
+            queued = partial(self._take, act)
+            widgets.on_keys(self.list, keys, queued)
             return widgets.IconButton(icon, widgets.with_keys(tip, keys), queued)
 
         heading = widgets.row(self._count, None, spacing=0, margins=(18, 8, 12, 2))
@@ -85,14 +138,16 @@ class SettingsPage(QWidget):
             ]
             for button in (*self._tools, tool("plus", "New server", "Ins", self.pane.open_new)):
                 heading.addWidget(button)
-            self.list.on_keys(QKeySequence.StandardKey.Undo, self._queued_undo)
-            self.list.on_keys(
-                QKeySequence.StandardKey.Paste, lambda: self._sheet(QGuiApplication.clipboard().text())
+            widgets.on_keys(self.list, QKeySequence.StandardKey.Undo, self._queued_undo)
+            widgets.on_keys(
+                self.list,
+                QKeySequence.StandardKey.Paste,
+                lambda: self._sheet(QGuiApplication.clipboard().text()),
             )
             foot.addWidget(widgets.button("Add Servers from JSON…", self._sheet, primary=True))
             foot.addWidget(widgets.button("Import from Other Hosts…", lambda: self._sheet().find_hosts()))
         if self._source.path:
-            foot.addLayout(file_place(self._source.path))
+            foot.addLayout(_file_place(self._source.path))
         title = widgets.row(widgets.Label("Settings", Style.STRONG), margins=(18, 15, 0, 7))
         pane = self._list_pane = widgets.Panel("list")
         pane.setFixedWidth(theme.px(_LIST_WIDTH))
@@ -111,7 +166,25 @@ class SettingsPage(QWidget):
         text = f"Removed {self._removals[-1].name}." if self._removals else ""
         self.pane.undo.say(text, ("Undo", self._queued_undo), ("Dismiss", self._dismiss))
 
-    def _tell(self, message: str) -> None:
+    def _take(self, command: Callable[[], object]) -> None:
+        """Commands wait their turn, as each acts on what the last one left."""
+        self._commands.append(command)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        while self._commands and not self._worker.pending:
+            self._commands.popleft()()
+
+    def _edit(self, job: Callable[[], _Result], then: Callable[[_Result], object]) -> None:
+        def done(result: _Result) -> None:
+            then(result)
+            self.saved.emit()
+            self._go_on()
+
+        self._worker.write(job, done)
+
+    def _give_up(self, message: str) -> None:
+        self._commands.clear()
         widgets.tell(self, message)
 
     def _saved_name(self) -> str | None:
@@ -121,14 +194,14 @@ class SettingsPage(QWidget):
 
     def _duplicate(self) -> None:
         if (name := self._saved_name()) is not None:
-            self._edits.edit(partial(editor.duplicate, self._path, name), self.select)
+            self._edit(partial(editor.duplicate, self._path, name), self.select)
 
     def _move(self, step: int) -> None:
         if (name := self._saved_name()) is not None and 0 <= self.list.current + step < len(
             self.pane.entries
         ):
             other = self.list.rows[self.list.current + step].name
-            self._edits.edit(partial(editor.move, self._path, name, other), lambda _: self.reload())
+            self._edit(partial(editor.move, self._path, name, other), lambda _: self.reload())
 
     def _remove(self) -> None:
         def removed(removal: editor.Removal) -> None:
@@ -137,7 +210,7 @@ class SettingsPage(QWidget):
             self.reload()
 
         if (name := self._saved_name()) is not None:
-            self._edits.edit(partial(editor.remove, self._path, name), removed)
+            self._edit(partial(editor.remove, self._path, name), removed)
 
     def _undo(self) -> None:
         def restored(name: str) -> None:
@@ -148,7 +221,7 @@ class SettingsPage(QWidget):
 
         if self._removals:
             self.pane.save()
-            self._edits.edit(partial(editor.restore, self._path, self._removals[-1]), restored)
+            self._edit(partial(editor.restore, self._path, self._removals[-1]), restored)
 
     def _dismiss(self) -> None:
         self._removals.clear()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
 from inspector.audit.findings import Cost, heaviest_first
@@ -49,8 +49,7 @@ class ItemColumn(widgets.Panel):
         self.items = ItemList()
         self.filter = widgets.search_field(widgets.with_keys("Filter", "Ctrl+F"), lambda _: self.refilter())
         self.filter.installEventFilter(self)
-        self._typing = QTimer(self, singleShot=True, interval=60)
-        self._typing.timeout.connect(lambda: self.filtered.emit(self.items.sought))
+        self._typing = widgets.timer(self, 60, lambda: self.filtered.emit(self.items.sought), once=True)
         self.scope_button = widgets.IconButton("page", "", lambda: command("search_descriptions"))
         self.sense_button = widgets.IconButton("equals", "", lambda: command("show_others"))
         self.heading = widgets.Label(style=HEADING)
@@ -59,8 +58,9 @@ class ItemColumn(widgets.Panel):
         self.items.verticalScrollBar().valueChanged.connect(self._show_heading)
         chain(self.pages, self.items)
 
-        top = widgets.row(self._name, self.status, self.refresh_button, spacing=4, margins=(18, 0, 14, 3))
-        top.setStretch(0, 1)
+        top = widgets.row(
+            self._name, self.status, self.refresh_button, spacing=4, margins=(18, 0, 14, 3), stretch=[1]
+        )
         finding = widgets.row(
             self.filter, self.scope_button, self.sense_button, spacing=2, margins=(18, 9, 14, 7)
         )
@@ -72,9 +72,7 @@ class ItemColumn(widgets.Panel):
         )
         self.setMinimumWidth(220)
         self._show_switches()
-        clock = QTimer(self, interval=20_000)
-        clock.timeout.connect(self.show_progress)
-        clock.start()
+        widgets.timer(self, 20_000, self.show_progress).start()  # Keeps the age of the list current.
 
     def take_focus(self) -> None:
         (self.items if self._item else self.pages).setFocus()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
@@ -55,8 +55,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self.columns)
         self.toast = widgets.Toast(self)
         # Servers finish in bursts, and one repaint serves a whole burst.
-        self._catch_up = QTimer(self, singleShot=True, interval=_BURST_MS)
-        self._catch_up.timeout.connect(self._show_others)
+        self._catch_up = widgets.timer(self, _BURST_MS, self._show_others, once=True)
         self._connect()
         self.setAcceptDrops(server_list.source.writable)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -82,10 +81,12 @@ class MainWindow(QMainWindow):
         self.item_column.pages.chosen.connect(lambda link: self.go(self.server, link.page))
         self.item_column.items.chosen.connect(lambda item: self.go(self.server, ITEM, Bookmark.of(item)))
         self.item_column.filtered.connect(self.page_column.view.highlight)
-        paste = self.server_column.addAction("Paste", QKeySequence(QKeySequence.StandardKey.Paste))
-        paste.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        paste.setEnabled(server_list.source.writable)
-        paste.triggered.connect(lambda: self.paste_sheet(QGuiApplication.clipboard().text()))
+        if server_list.source.writable:
+            widgets.on_keys(
+                self.server_column,
+                QKeySequence.StandardKey.Paste,
+                lambda: self.paste_sheet(QGuiApplication.clipboard().text()),
+            )
 
     # Where the user is
 
