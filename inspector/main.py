@@ -11,6 +11,18 @@ from inspector.cli import output
 
 # By default, the collector would walk a long list many times over while it is parsed.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
+_COMMANDS = {
+    "gui": ("ui.start", "run"),
+    "list": ("cli.list_command", "run"),
+    "show": ("cli.show_command", "run"),
+    "audit": ("cli.audit_command", "run"),
+    "diff": ("cli.diff_command", "run"),
+    "add": ("cli.edit_commands", "add"),
+    "remove": ("cli.edit_commands", "remove"),
+    "login": ("cli.sign_in_commands", "login"),
+    "logout": ("cli.sign_in_commands", "logout"),
+    "launcher": ("cli.launcher_command", "run"),
+}
 
 
 def program() -> int:
@@ -31,8 +43,8 @@ def main(words: Sequence[str] | None = None) -> int:
             options = arguments.parse(sys.argv[1:] if words is None else words)
         finally:
             output.flush()  # argparse exits without a word if its help could not be written.
-        face = "ui.start" if options.command == "gui" else f"cli.{options.command}_command"
-        return int(import_module(f"inspector.{face}").run(options))
+        module, function = _COMMANDS[options.command]
+        return int(getattr(import_module(f"inspector.{module}"), function)(options))
     except InputError as error:
         output.say(f"m2h: {error}")
         return exits.BAD_INPUT

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from inspector.base.errors import InputError
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 
 _WIDEST = 120
 _NARROWEST = 20
+_LONGEST_PROGRESS = 30
 
 
 def open_streams() -> None:
@@ -68,25 +68,10 @@ def say(text: str) -> None:
     _write(sys.stderr, [f"{visible_lines(text)}\n".encode()])
 
 
-class Progress:
-    """A line on standard error that each update replaces. Only a terminal gets it."""
-
-    def __init__(self) -> None:
-        self._length = 0
-
-    def update(self, text: str) -> None:
-        if sys.stderr.isatty() and (text or self._length):
-            _write(sys.stderr, [f"\r{' ' * self._length}\r{text}".encode()])
-            self._length = len(text)
-
-
-@contextmanager
-def progress() -> Iterator[Progress]:
-    line = Progress()
-    try:
-        yield line
-    finally:
-        line.update("")
+def show_progress(text: str) -> None:
+    """A short line on standard error that replaces the last. Only a terminal gets it."""
+    if sys.stderr.isatty():
+        _write(sys.stderr, [f"\r{' ' * _LONGEST_PROGRESS}\r{text}".encode()])
 
 
 def _write(stream: TextIO, pieces: Iterable[bytes] = ()) -> None:

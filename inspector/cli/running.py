@@ -67,27 +67,29 @@ def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Outcome]:
     from inspector.client.inspection import Inspection
 
     runs: dict[Inspection, Run] = {}
-    with output.progress() as progress:
 
-        def tell(*messages: str) -> None:
-            progress.update("")
-            for message in messages:
-                output.say(message)
-            if waiting := len(entries) - len(runs):
-                progress.update(
-                    "Waiting for the server…" if waiting == 1 else f"Waiting for {waiting} servers…"
-                )
+    def tell(*messages: str) -> None:
+        output.show_progress("")
+        for message in messages:
+            output.say(message)
+        if waiting := len(entries) - len(runs):
+            output.show_progress(
+                "Waiting for the server…" if waiting == 1 else f"Waiting for {waiting} servers…"
+            )
 
-        def sign_in(address: str) -> None:
-            tell(f"Sign in with your browser. If it does not open, go to:\n  {address}")
+    def sign_in(address: str) -> None:
+        tell(f"Sign in with your browser. If it does not open, go to:\n  {address}")
 
-        def finished(inspection: Inspection, run: Run) -> None:
-            runs[inspection] = run
-            tell(*_trouble(run, login))
+    def finished(inspection: Inspection, run: Run) -> None:
+        runs[inspection] = run
+        tell(*_trouble(run, login))
 
-        inspections = [Inspection(resolve(entry), sign_in=sign_in if login else None) for entry in entries]
+    inspections = [Inspection(resolve(entry), sign_in=sign_in if login else None) for entry in entries]
+    try:
         tell()
         inspect_all(inspections, finished)
+    finally:
+        output.show_progress("")
     return [
         Outcome(runs[each].surface, entry, runs[each], each.traffic.entries())
         for entry, each in zip(entries, inspections, strict=True)

@@ -2,8 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.render.document import Bar, Gap, Line, Row, Span, Style
-from inspector.render.output.terminal import terminal_lines
-from inspector.render.output.terminal_cells import cells
+from inspector.render.output.terminal import cells, terminal_lines
 from inspector.render.parts import pill, section, spaced
 
 

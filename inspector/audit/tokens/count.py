@@ -5,8 +5,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from inspector.audit.findings import Cost, ToolCost
@@ -41,14 +40,9 @@ def count_tokens(surface: Surface) -> Cost:
         return Cost(costs, sum(cost.total for cost in costs), _child.count([instructions])[0])
 
 
-@contextmanager
-def tokenizer_ready() -> Iterator[None]:
+def tokenizer_ready() -> AbstractContextManager[None]:
     """Has the tokenizer load in the background, and keeps it for as long as the block lasts."""
-    _child.hold()
-    try:
-        yield
-    finally:
-        _child.release()
+    return _child
 
 
 def _texts(tool: Json) -> tuple[str, str]:
@@ -73,7 +67,7 @@ class _Child:
         self._state = threading.RLock()
         self._conversation = threading.Lock()
 
-    def hold(self) -> None:
+    def __enter__(self) -> None:
         with self._state:
             self._holders += 1
             if self._idle:
@@ -81,7 +75,7 @@ class _Child:
             with suppress(OSError):  # `count` tries again, and tells.
                 self._running()
 
-    def release(self) -> None:
+    def __exit__(self, *_: object) -> None:
         with self._state:
             self._holders -= 1
             if not self._holders:

@@ -1,16 +1,17 @@
-"""Servers given as `claude`, `codex` or `gemini mcp add` lines, as URLs, or as their own command line."""
+"""Servers given as `claude`, `codex` or `gemini mcp add` lines, as URLs, install links or command lines."""
 
 import re
 import shutil
+from base64 import urlsafe_b64decode
 from collections import deque
 from typing import Any
+from urllib.parse import unquote
 
 from inspector.base.errors import InputError
 from inspector.servers.file import jsonc
 from inspector.servers.file.find_servers import FoundServer, named, servers_in, unnamed
 from inspector.servers.file.text import PlacedError, error_at
 from inspector.servers.naming import LAUNCHER, program_of
-from inspector.servers.paste.install_links import servers_in_link
 from inspector.servers.paste.shell_words import ShellLine, shell_lines
 
 ADD_LINE = re.compile(r"^[^\w\n]*+[\w.-]++[^\S\n]++(?:mcp[^\S\n]++add|--add-mcp)\b", re.MULTILINE)
@@ -59,6 +60,7 @@ _OPTIONS = {
 _LONGEST_COMMAND = 250_000
 _SWITCHES = ("--trust", "--client-secret")
 _PAIRS = {"env": ("=", "NAME=value"), "headers": (":", "Name: value")}
+_INSTALL_LINK = re.compile(r"[^?]*?(?:\bmcp/install|/install-mcp)\?(.+)")
 
 
 def servers_in_add_lines(text: str) -> list[FoundServer]:
@@ -216,3 +218,21 @@ def _set_option(raw: dict[str, Any], flag: str, value: str) -> None:
     if not found:
         raise InputError(f'{flag} needs a value of the form "{form}".')
     raw.setdefault(key, {})[name.strip()] = value.strip() if key == "headers" else value
+
+
+def servers_in_link(url: str) -> list[FoundServer]:
+    """A README's "Add to Cursor" or "Install in VS Code" link holds the entry. Any other URL has none."""
+    if not (match := _INSTALL_LINK.fullmatch(url)):
+        return []
+    # Not `parse_qs`, which would turn the + of base64 into a space.
+    fields = {key: unquote(value) for key, _, value in (pair.partition("=") for pair in match[1].split("&"))}
+    config = fields.get("config") or unquote(match[1])
+    try:
+        if not config.startswith("{"):
+            config = urlsafe_b64decode(config + "==").decode()  # Links often drop the padding.
+        raw = jsonc.parse(config)
+    except (InputError, ValueError):
+        raw = None
+    if not isinstance(raw, dict):
+        raise InputError("That is a link to install a server, but it is cut off or damaged.")
+    return [named(fields["name"], raw)] if fields.get("name") and "config" in fields else [*servers_in(raw)]

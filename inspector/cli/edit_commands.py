@@ -1,4 +1,4 @@
-"""`m2h add`: servers from a file or standard input."""
+"""`m2h add` and `m2h remove`: change the list of servers."""
 
 import json
 import sys
@@ -24,7 +24,7 @@ from inspector.servers.paste.read import read_file, read_paste
 from inspector.servers.secrets import masked_address
 
 
-def run(options: Namespace) -> int:
+def add(options: Namespace) -> int:
     plan, path = _plan(options.file), servers_file()
     additions = [replace(addition, replaces=options.replace) for addition in plan.additions]
     taken = {entry.name for entry in read_own(path)}
@@ -38,6 +38,13 @@ def run(options: Namespace) -> int:
     else:
         done = f"{'Would add' if options.dry_run else 'Added'} {counted(len(names), 'server')} to {path}"
         output.show([Line([Span(done)]), *_added(additions, names, taken), *_skipped(plan)])
+    return 0
+
+
+def remove(options: Namespace) -> int:
+    path = servers_file()
+    editor.remove(path, options.name)
+    output.show([Line([Span(f"Removed {options.name} from {path}")])])
     return 0
 
 

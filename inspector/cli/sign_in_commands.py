@@ -1,15 +1,16 @@
-"""`m2h login`: sign in to a server, and keep its tokens for later runs."""
+"""`m2h login` and `m2h logout`: keep a server's tokens for later runs, or forget them."""
 
 from argparse import Namespace
 
 from inspector import arguments, targets
 from inspector.base.errors import InputError
 from inspector.cli import output, running
-from inspector.client.oauth.store import NOT_KEPT
+from inspector.client.oauth.store import NOT_KEPT, sign_out
 from inspector.render.visible import visible_lines
+from inspector.servers.variables import resolve
 
 
-def run(options: Namespace) -> int:
+def login(options: Namespace) -> int:
     (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
     if entry.transport == "stdio" and not entry.fault:
         raise InputError(f'"{entry.name}" runs on this computer. Only a server with a URL has a sign-in.')
@@ -25,3 +26,10 @@ def run(options: Namespace) -> int:
     elif not result.run.failure:
         output.write(visible_lines(f'"{entry.name}" does not ask for a sign-in.\n'))
     return running.exit_code([result])
+
+
+def logout(options: Namespace) -> int:
+    (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
+    outcome = "Signed out of" if sign_out(resolve(entry)) else "No tokens were kept for"
+    output.write(visible_lines(f'{outcome} "{entry.name}".\n'))
+    return 0
