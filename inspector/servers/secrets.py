@@ -196,12 +196,9 @@ class Masker:
     def url(self, url: str) -> str:
         return self._field(in_text(url, masked))
 
-    def command_line(self, command: str, args: Sequence[str]) -> str:
-        return _for_a_shell(map(self._field, in_arguments([command, *args], masked)))
-
     def address(self, entry: Entry) -> str:
         if entry.transport == "stdio":
-            return self.command_line(entry.command, entry.args)
+            return _for_a_shell(map(self._field, in_arguments([entry.command, *entry.args], masked)))
         return self.url(entry.url)
 
     def _field(self, text: str) -> str:
