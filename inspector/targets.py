@@ -10,8 +10,7 @@ from typing import Self
 from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.folders import RESOURCES, servers_file
-from inspector.servers.entry import Entry, Era
-from inspector.servers.faults import fault_of
+from inspector.servers.entry import Entry, Era, fault_of
 from inspector.servers.file import find_servers
 from inspector.servers.file.read_entry import guessed_transport
 from inspector.servers.file.write_entry import narrowed

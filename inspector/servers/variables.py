@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector.base.errors import InputError
-from inspector.servers.entry import Entry, Launch
-from inspector.servers.faults import fault_of
+from inspector.servers.entry import Entry, Launch, fault_of
 from inspector.servers.file.text import read_text
 from inspector.servers.secrets import SecretCollector, in_entry, in_field
 

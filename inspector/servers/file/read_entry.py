@@ -9,8 +9,7 @@ from urllib.parse import urlsplit
 
 from inspector.base.errors import InputError
 from inspector.base.limits import JSON_DEPTH
-from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
-from inspector.servers.faults import WEBSOCKET, fault_of
+from inspector.servers.entry import WEBSOCKET, Entry, Era, OAuthSettings, Transport, fault_of
 from inspector.servers.file.jsonc import NumberText, clashes
 from inspector.servers.file.text import LONE_BACKSLASH
 
