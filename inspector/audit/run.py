@@ -71,19 +71,12 @@ def check_server(surface: Surface) -> list[Finding]:
     for check, look in on_server.members:
         findings += _by_item(check, look(surface), surface)
     findings += _in_text(server_texts(surface), surface, None)
-    for kind in Kind:
-        for item in surface.items(kind):
-            findings += check_item(item, surface)
-    return findings
-
-
-def check_item(item: Item, surface: Surface) -> list[Finding]:
-    """What the item shows by itself."""
-    findings = list(_in_text(item.sent, surface, item))
-    if item.kind is Kind.TOOL:
-        tool = Tool(item, surface)
-        for check, look in on_tool.members:
-            findings += _findings(check, look(tool), surface, item)
+    for item in surface.all_items:
+        findings += _in_text(item.sent, surface, item)
+        if item.kind is Kind.TOOL:
+            tool = Tool(item, surface)
+            for check, look_at_tool in on_tool.members:
+                findings += _findings(check, look_at_tool(tool), surface, item)
     return findings
 
 

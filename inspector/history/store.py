@@ -26,6 +26,7 @@ SERVER_BYTES = 64 * MB
 TOTAL_SERVERS = 500
 TOTAL_BYTES = 512 * MB
 
+_FOLDER = "history"
 _AGE_OF_FIRST_VERSIONS = 12 * 24 * 3600
 
 
@@ -51,7 +52,7 @@ class History:
         """A server that has no history begins with its version in the snapshot `first_versions`."""
         self._scope = scope
         self._first_versions = first_versions
-        self._root = _root()
+        self._root = data_folder() / _FOLDER
 
     def versions(self, name: str) -> list[Version]:
         """The newest first."""
@@ -62,13 +63,6 @@ class History:
         """Reads one small file and no surface."""
         index = self._index(name)
         return Summary(_version(index, index.versions[-1]), index.changed) if index else None
-
-    def latest(self, name: str) -> Version | None:
-        summary = self.summary(name)
-        return summary.latest if summary else None
-
-    def reviewed(self, name: str) -> Version | None:
-        return next((version for version in self.versions(name) if version.reviewed), None)
 
     def load(self, name: str, version: Version) -> Surface:
         return replace(_load(Index(self._folder(name), self._scope), version.id), name=name)
@@ -128,7 +122,7 @@ class History:
 
 
 def clear_all() -> None:
-    with _lock(root := _root()):
+    with _lock(root := data_folder() / _FOLDER):
         for folder in _folders(root):
             _delete(folder)
 
@@ -143,10 +137,6 @@ def remember(history: History, runs: Iterable[Run | None]) -> list[str]:
             if not isinstance(error.__cause__, OSError):
                 messages.append(f"{run.surface.name}: This run is not kept in the history. {error}")
     return messages
-
-
-def _root() -> Path:
-    return data_folder() / "history"
 
 
 def _lock(root: Path) -> AbstractContextManager[None]:

@@ -2,17 +2,13 @@
 
 from inspector.render.document import Span, Style
 from inspector.render.parts import DETAIL, pill
-from inspector.surface.hints import DESTRUCTIVE, HINTS, READ_ONLY, Hint
+from inspector.surface.hints import DESTRUCTIVE, READ_ONLY, Hint
 from inspector.surface.records import Item
 
 DECLARED_TONES = {READ_ONLY: Style.GOOD, DESTRUCTIVE: Style.ERROR}
 
 
-def hint_pills(tool: Item) -> list[Span]:
-    return [_hint_pill(tool, hint) for hint in HINTS]
-
-
-def _hint_pill(tool: Item, hint: Hint) -> Span:
+def hint_pill(tool: Item, hint: Hint) -> Span:
     sent = tool.hint(hint.key)
     label, meaning = hint.claim(hint.default if sent is None else sent)
     if sent is None:

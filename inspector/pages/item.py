@@ -6,7 +6,7 @@ from inspector.audit.findings import Audited
 from inspector.base.words import counted
 from inspector.pages.cost import token_aside
 from inspector.pages.findings import item_notes
-from inspector.pages.hints import hint_pills
+from inspector.pages.hints import hint_pill
 from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
 from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Span, Style, Verb
@@ -46,7 +46,7 @@ def item_page(
         yield from notes
         yield from _instead(f"This {item.kind.noun} is not a JSON object. The server sent:", item.sent)
         return
-    pills = hint_pills(item) if item.kind is Kind.TOOL else _kind_pills(item)
+    pills = [hint_pill(item, hint) for hint in HINTS] if item.kind is Kind.TOOL else _kind_pills(item)
     yield Line(spaced(pills), gap=Gap.ITEM)
     yield from notes
     yield from description_section("Description", item.get("description"), display)

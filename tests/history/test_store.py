@@ -51,7 +51,7 @@ def test_a_change_stays_until_it_is_reviewed(history):
     seen = history.record(release(2), 2 * DAY)
     history.record(release(2), 3 * DAY)
     assert history.summary("shop").changed
-    assert described(history, history.reviewed("shop")) == "Release 1"
+    assert described(history, next(each for each in history.versions("shop") if each.reviewed)) == "Release 1"
     history.record(release(3), 4 * DAY)
     history.mark_reviewed("shop", seen)
     assert history.summary("shop").changed
@@ -92,14 +92,14 @@ def test_scopes_renames_and_clearing(history):
     history.record(release(3, name="../Shop"), DAY)
     history.rename("shop", "../Shop")
     history.rename("shop", "../Shop")
-    assert history.latest("shop") is None
-    moved = history.load("../Shop", history.reviewed("../Shop"))
+    assert history.summary("shop") is None
+    moved = history.load("../Shop", next(each for each in history.versions("../Shop") if each.reviewed))
     assert (moved.name, moved.items(Kind.TOOL)[0].description) == ("../Shop", "Release 1")
     history.clear("../Shop")
     history.record(release(4), DAY)
     with pytest.raises(InputError, match="no longer stored"):
         history.mark_reviewed("shop", version)
-    assert described(other, other.latest("shop")) == "Release 2"
+    assert described(other, other.summary("shop").latest) == "Release 2"
     clear_all()
     assert files() == {}
 
@@ -128,7 +128,7 @@ def test_passing_servers_make_room(monkeypatch):
         version = History(scope).record(release(1), day * DAY)
         if scope == "marked":
             History(scope).mark_reviewed("shop", version)
-    assert [scope for scope in scopes if not History(scope).latest("shop")] == ["oldest"]
+    assert [scope for scope in scopes if not History(scope).summary("shop")] == ["oldest"]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_a_rename_in_settings_keeps_the_result(launch):
         "uno",
         State.LISTED,
     )
-    assert app.window.history.store.latest("uno").tools == 3
+    assert app.window.history.store.summary("uno").latest.tools == 3
 
 
 def test_an_input_is_asked_for_and_kept_out_of_files_and_traffic(launch, tmp_path):

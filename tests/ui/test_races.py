@@ -124,4 +124,4 @@ def test_the_last_run_is_stored_at_closing_though_a_long_job_is_running(launch):
         server = app.select("one", wait=False)
         app.until(lambda: server.listed)
         app.window.close()
-        assert store.latest("one").tools == 3
+        assert store.summary("one").latest.tools == 3

@@ -48,7 +48,7 @@ def test_review_approves_the_stored_version_that_is_shown(launch, release, m2h, 
     assert ("two" in app.text, "unseen" in app.text) == (True, False)
     app.press("Ctrl+Shift+M")
     app.settle()
-    assert app.window.history.store.reviewed("s").tools == 2
+    assert next(each for each in app.window.history.store.versions("s") if each.reviewed).tools == 2
     assert app.window.server.stored.changed
 
 

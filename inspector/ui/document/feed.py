@@ -8,7 +8,6 @@ from inspector.render.flatten import flatten
 
 SCREENFUL = 90
 _FIRST_SCREEN_SECONDS = 0.008
-_PAINT_SECONDS = 0.03
 
 
 class Feed:
@@ -33,7 +32,6 @@ class Feed:
             self.blocks.append(block)
             if len(self.blocks) == self._wanted:
                 self.ready.set()
-                self.cancelled.wait(_PAINT_SECONDS)  # Pause while the window paints the first screen.
             if self.cancelled.is_set():
                 break
         self.done = True

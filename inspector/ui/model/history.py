@@ -33,7 +33,9 @@ class HistoryJobs(QObject):
         if not server_list.source.snapshot:
             server_list.listed.connect(self._store)
             server_list.reloaded.connect(self._look_up_new_servers)
-            server_list.renamed.connect(self._rename)
+            server_list.renamed.connect(
+                lambda old, new: self._worker.write(lambda: self.store.rename(old, new))
+            )
             self._look_up_new_servers()
 
     @cached_property
@@ -84,9 +86,6 @@ class HistoryJobs(QObject):
 
         self._worker.write(partial(self.store.clear, server.name) if server else clear_all, show)
 
-    def _rename(self, old: str, new: str) -> None:
-        self._worker.write(lambda: self.store.rename(old, new))
-
     def _look_up_new_servers(self) -> None:
         servers = [server for server in self._server_list.servers if server not in self._looked_up]
         self._looked_up = set(self._server_list.servers)
@@ -112,28 +111,25 @@ class HistoryJobs(QObject):
         return None
 
     def _store(self, server: Server, result: Result) -> None:
-        def record() -> "tuple[Version | None, Summary | None] | InputError":
+        def record() -> "tuple[Version | None, Summary | None, str]":
+            """One that has its version still comes this way, to wait for a write such as a rename."""
             try:
-                version = self.store.record(result.surface, result.run.started)
-                return version, self.store.summary(result.surface.name)
+                version = result.version or self.store.record(result.surface, result.run.started)
+                return version, self.store.summary(result.surface.name), ""
             except InputError as error:
-                return error
+                return None, None, str(error)
 
-        def show(outcome: "tuple[Version | None, Summary | None] | InputError") -> None:
-            if isinstance(outcome, InputError):
-                self._show_comparison(server, result, Comparison(error=str(outcome)))
-                return
-            result.version, summary = outcome
+        def show(outcome: "tuple[Version | None, Summary | None, str]") -> None:
+            result.version, summary, error = outcome
             if summary:
                 self._server_list.show_stored(server, summary)
-            self._compare(server, result)
+            if error:
+                self._show_comparison(server, result, Comparison(error=error))
+            else:
+                self._compare(server, result)
 
         if result.surface.status is not Status.FAILED:
-            # One that has its version still waits for the writes before it, such as a rename.
-            if result.version:
-                self._worker.write(lambda: None, lambda _: self._compare(server, result))
-            else:
-                self._worker.write(record, show)
+            self._worker.write(record, show)
 
     def _compare(self, server: Server, result: Result) -> None:
         job = partial(self._comparison, result.surface, result.version)

@@ -133,14 +133,14 @@ class Worker(QObject):
         except InputError as error:
             self.deliver(partial(self._end, lambda message: self.failed.emit(message), str(error)))
         except Exception as error:
-            self.deliver(partial(self._end, _report_fault, error))
+            self.deliver(
+                partial(
+                    self._end, lambda fault: sys.excepthook(type(fault), fault, fault.__traceback__), error
+                )
+            )
 
     def _end(self, then: Callable[[_Value], object], value: _Value) -> None:
         self.pending -= 1
         then(value)
         if self._open:
             self.job_ended.emit()
-
-
-def _report_fault(error: Exception) -> None:
-    sys.excepthook(type(error), error, error.__traceback__)
