@@ -101,6 +101,8 @@ class Surface:
     """A list that was not advertised is empty. One that failed, or was never reached, is None or absent."""
     incomplete: frozenset[Kind] = frozenset()
     """The lists that broke off, and hold only the pages that came before."""
+    first_page: int | None = None
+    """How many tools the first page held, if the list had more pages."""
 
     @property
     def whole_lists(self) -> dict[Kind, list[Json]]:

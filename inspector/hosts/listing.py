@@ -1,0 +1,33 @@
+"""What the hosts read of a surface, and the work on it that they share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from inspector.surface.jsontext import as_object, as_text
+from inspector.surface.records import Kind, Surface
+
+Result = TypeVar("Result")
+
+
+class Listing:
+    """It does not refer to its surface, so a cache of views can let the surface go."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.name = surface.name
+        self.transport = surface.transport
+        self.tools = surface.lists.get(Kind.TOOL) or []
+        self.first_page = surface.first_page
+        self.instructions = as_text(surface.instructions)
+        self.capabilities = as_object(surface.capabilities)
+        self.problems = surface.problems
+        self._shared: dict[Callable[[Listing], Any], Any] = {}
+
+    def has_problem(self, check: str, words: str = "") -> bool:
+        """Whether the run revealed this problem, with these words in its message."""
+        return any(problem.check == check and words in problem.message for problem in self.problems)
+
+    def shared(self, work: Callable[["Listing"], Result]) -> Result:
+        """`work(self)`, done once for all hosts."""
+        if work not in self._shared:
+            self._shared.setdefault(work, work(self))
+        return cast(Result, self._shared[work])
