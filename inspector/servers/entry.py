@@ -22,6 +22,9 @@ class OAuthSettings:
     client_metadata_url: str = ""
     scopes: tuple[str, ...] = ()
     callback_port: int = 0
+    redirect_uri: str = ""
+    allow: tuple[str, ...] = ()
+    """The refusals of the specification that the user has waived."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Entry:
     era: Era = "auto"
     client_capabilities: Mapping[str, Any] | None = None
     """Replaces the default set."""
+    client: str = ""
+    """A host's id, whose name and capabilities the client then declares, or any other name to go by."""
+    wait: float = 0
+    """Seconds to stay for tools that are announced late."""
     disabled: bool = False
     ignored_checks: tuple[str, ...] = ()
     workspace: str = ""
