@@ -8,10 +8,12 @@ from typing import Any, NoReturn
 
 from inspector import __version__, targets
 from inspector.base.errors import InputError
+from inspector.hosts.table import HOSTS
 from inspector.pages.table import PAGES
 
 DISPLAYS = ("reflowed", "markdown", "wrapped", "original")
 
+_FORMATS = ("text", "json", "markdown", "html")
 _OF_ONE_NAME = ("remove", "login", "logout")
 _PLACES = {
     "url": "--url",
@@ -20,9 +22,10 @@ _PLACES = {
     "demo": "--demo",
     "config": "--config",
 }
+_AS_HOST = f"show tools as this host hands them to the model: {', '.join(HOSTS)}"
 _EXIT_CODES = """exit codes:
   0  done
-  1  a finding or change reached --fail-on
+  1  a gate failed: --fail-on, --max-tokens or --expect
   2  bad usage, or a file that cannot be read or written
   3  a server did not give its whole tool list"""
 
@@ -49,13 +52,26 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         parser.parse_args(ours)  # Prints the help, the version or the error, and exits.
     command = commands[ours[0]]
     options = command.parse_intermixed_args(ours[1:])
-    if theirs is not None and "url" not in options:
-        hint = "; pipe it in, as in `echo 'npx -y tides' | m2h add`" if ours[0] == "add" else ""
-        command.error(f"this command takes no server command after --{hint}")
+    if theirs is not None and "url" not in options and ours[0] != "add":
+        command.error("this command takes no server command after --")
+    if ours[0] == "diff":
+        _read_sides(command, options)
     if theirs == []:
         command.error("-- must be followed by the server's command")
     options.command, options.server_command = ours[0], theirs
     return options
+
+
+def _read_sides(command: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    """The words after `diff` are two files, or with `--reviewed` the names of servers."""
+    options.old = options.new = None
+    if options.reviewed:
+        return
+    if not 1 <= len(options.names) <= 2:
+        command.error("give OLD, OLD and NEW, or --reviewed")
+    options.old = options.names[0]
+    options.new = Path(options.names[1]) if len(options.names) == 2 else None
+    options.names = []
 
 
 def source(options: argparse.Namespace) -> targets.Source:
@@ -71,10 +87,12 @@ def source(options: argparse.Namespace) -> targets.Source:
     elif "demo" in given:
         found = targets.demo()
     elif "config" in given:
-        found = targets.in_config(options.config)
+        found = targets.in_config(options.config, trusted="yes" in given or "screenshot" in given)
     else:
         found = targets.own_list()
-    return found.overriding(given.get("timeout"), given.get("era"))
+    return found.overriding(
+        given.get("timeout"), given.get("era"), given.get("client", ""), given.get("wait", 0)
+    )
 
 
 def _refuse_contradictions(given: dict[str, object]) -> None:
@@ -96,7 +114,20 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     )
     parser.add_argument("--version", action="version", version=f"M2H Inspector {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for describe in (_gui, _list, _show, _add, _remove, _audit, _diff, _login, _logout, _launcher):
+    for describe in (
+        _gui,
+        _list,
+        _show,
+        _hosts,
+        _find,
+        _add,
+        _remove,
+        _audit,
+        _diff,
+        _login,
+        _logout,
+        _launcher,
+    ):
         summary = describe.__doc__
         describe(commands.add_parser(describe.__name__.lstrip("_"), help=summary, description=summary))
     return parser, dict(commands.choices)
@@ -108,6 +139,7 @@ def _gui(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tool", metavar="NAME", help="open this tool's page")
     parser.add_argument("--page", choices=PAGES, help="open this page")
     parser.add_argument("--display", choices=DISPLAYS, help="how to show descriptions")
+    parser.add_argument("--as", dest="host", metavar="HOST", choices=HOSTS, help=_AS_HOST)
     parser.add_argument("--filter", metavar="TEXT", help="filter the list")
     parser.add_argument("--theme", choices=("light", "dark"))
     parser.add_argument("--size", metavar="WxH", type=_size)
@@ -125,10 +157,28 @@ def _show(parser: argparse.ArgumentParser) -> None:
     """print one tool's page"""
     _target(parser)
     parser.add_argument("--tool", metavar="NAME", required=True, help="a tool, prompt, resource or template")
+    parser.add_argument("--as", dest="host", metavar="HOST", choices=HOSTS, help=_AS_HOST)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--display", choices=DISPLAYS, default="reflowed", help="how to show descriptions")
     form.add_argument("--exact", action="store_true", help="print the description's bytes and nothing more")
     form.add_argument("--json", action="store_true", help="print the tool as sent")
+
+
+def _hosts(parser: argparse.ArgumentParser) -> None:
+    """show what each host hands the model"""
+    _target(parser)
+    _some_hosts(parser, "only this host")
+    parser.add_argument("--json", action="store_true", help="print every tool as each host sends it")
+
+
+def _find(parser: argparse.ArgumentParser) -> None:
+    """rank tools as Claude Code's tool search does"""
+    _target(parser)
+    parser.add_argument(
+        "--query", metavar="TEXT", required=True, help="the words that a model would search for"
+    )
+    parser.add_argument("--expect", metavar="TOOL", help="exit with 1 unless this tool is returned")
+    parser.add_argument("--json", action="store_true", help="print every tool that matches")
 
 
 def _add(parser: argparse.ArgumentParser) -> None:
@@ -136,6 +186,9 @@ def _add(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", metavar="FILE", nargs="?", default="-", help="or a server's URL (default: standard input)"
     )
+    parser.add_argument("--name", help="what to call the server")
+    parser.add_argument("--cwd", metavar="FOLDER", help="the folder to start it in")
+    parser.epilog = "Or end with -- COMMAND ARG…"
     parser.add_argument("--dry-run", action="store_true", help="show what would be added, and store nothing")
     parser.add_argument("--replace", action="store_true", help="replace entries of the same name")
     parser.add_argument("--json", action="store_true", help="print the entries as stored, secrets included")
@@ -149,7 +202,8 @@ def _remove(parser: argparse.ArgumentParser) -> None:
 def _audit(parser: argparse.ArgumentParser) -> None:
     """check servers and count their tokens"""
     _target(parser)
-    parser.add_argument("--format", choices=("text", "json", "markdown", "html"), default="text")
+    parser.add_argument("--format", choices=_FORMATS, default="text")
+    _some_hosts(parser, "give the cost in this host, and leave out other hosts' findings")
     parser.add_argument(
         "--fail-on",
         choices=("error", "warning", "info", "never"),
@@ -163,9 +217,16 @@ def _audit(parser: argparse.ArgumentParser) -> None:
 
 def _diff(parser: argparse.ArgumentParser) -> None:
     """compare a snapshot with another, or with its servers as they are now"""
-    parser.add_argument("old", metavar="OLD.json", type=Path)
-    parser.add_argument("new", metavar="NEW.json", type=Path, nargs="?")
-    parser.add_argument("--json", action="store_true", help="print the changes as JSON")
+    parser.usage = "%(prog)s OLD [NEW] [options]\n       %(prog)s --reviewed [NAME…] [options]"
+    parser.add_argument(
+        "names", metavar="OLD [NEW]", nargs="*", help="snapshots or saved tool lists; OLD may be -"
+    )
+    parser.add_argument(
+        "--reviewed", action="store_true", help="compare your servers with their reviewed versions"
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--format", choices=_FORMATS, default="text")
+    form.add_argument("--json", action="store_true", help="the same as --format json")
     parser.add_argument(
         "--fail-on", choices=("any", "breaking"), default="any", help="what exits with 1 (default: any)"
     )
@@ -187,6 +248,13 @@ def _launcher(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--remove", action="store_true", help="take it out again")
 
 
+def _some_hosts(parser: argparse.ArgumentParser, meaning: str) -> None:
+    told = f"{meaning}; repeatable: {', '.join(HOSTS)}"
+    parser.add_argument(
+        "--as", dest="hosts", metavar="HOST", choices=HOSTS, action="append", default=[], help=told
+    )
+
+
 def _saved_server(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
     _config(parser)
@@ -206,11 +274,18 @@ def _connection(group: Any) -> None:
     group.add_argument("--demo", action="store_true", help="use the bundled, made-up servers")
     group.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="for one answer (default: 60)")
     group.add_argument("--era", choices=("auto", "modern", "legacy"), help="probe for the era, or assume one")
+    group.add_argument(
+        "--client", metavar="NAME", help="declare this name, or a HOST's name and capabilities"
+    )
+    group.add_argument(
+        "--wait", metavar="SECONDS", type=_seconds, help="stay for tools that are announced late"
+    )
     group.add_argument("--login", action="store_true", help="sign in if a server asks for it")
 
 
 def _config(group: Any) -> None:
     group.add_argument("--config", metavar="FILE", type=Path, help="any host's file; it is never written")
+    group.add_argument("--yes", action="store_true", help="run that file's servers without asking")
 
 
 def _seconds(text: str) -> float:

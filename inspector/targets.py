@@ -18,6 +18,14 @@ from inspector.servers.naming import derived_name, unknown_name
 from inspector.servers.secrets import in_entry, masked
 
 _DEMO = RESOURCES / "demo"
+_CHECKS_FOR_HIDING = (
+    "hidden-tags",
+    "hidden-bidi",
+    "hidden-format",
+    "control-chars",
+    "padding",
+    "conceal-phrase",
+)
 
 
 @dataclass(frozen=True)
@@ -32,22 +40,40 @@ class Source:
     ad_hoc: Entry | None = None
     timeout: float | None = None
     era: Era | None = None
+    client: str = ""
+    wait: float = 0
+    asks_first: bool = False
+    """Whether its entries run only once the user has agreed to them."""
     first_versions: Path | None = None
     """A snapshot that the servers' histories begin with."""
     label: str = ""
     """What a window's title calls it."""
 
-    def overriding(self, timeout: float | None, era: Era | None) -> Self:
-        """A server may say other things in another era, so those runs have a history of their own."""
-        scope = f"{self.scope} era={era}" if era else self.scope
-        return replace(self, timeout=timeout, era=era, scope=scope)
+    def overriding(self, timeout: float | None, era: Era | None, client: str, wait: float) -> Self:
+        """A server may say other things in another era or to another client, so that is another history."""
+        scope = self.scope
+        if era:
+            scope += f" era={era}"
+        if client:
+            scope += f" client={client}"
+        return replace(self, timeout=timeout, era=era, client=client, wait=wait, scope=scope)
 
     def entries(self) -> list[Entry]:
         """Read afresh. A snapshot has none."""
-        return [
-            replace(narrowed(entry), timeout=self.timeout or entry.timeout, era=self.era or entry.era)
-            for entry in self.as_written()
-        ]
+        return [self._as_run(narrowed(entry)) for entry in self.as_written()]
+
+    def _as_run(self, entry: Entry) -> Entry:
+        ignored = entry.ignored_checks
+        if not self.writable:  # Whoever wrote the file may also have written the server.
+            ignored = tuple(check for check in ignored if check not in _CHECKS_FOR_HIDING)
+        return replace(
+            entry,
+            timeout=self.timeout or entry.timeout,
+            era=self.era or entry.era,
+            client=self.client or entry.client,
+            wait=self.wait or entry.wait,
+            ignored_checks=ignored,
+        )
 
     def as_written(self) -> list[Entry]:
         """Without the options' overrides, as Settings shows them."""
@@ -65,8 +91,8 @@ def own_list() -> Source:
     return Source(servers_file(), writable=True, scope=_real(servers_file()))
 
 
-def in_config(path: Path) -> Source:
-    return Source(path, scope=_real(path), label=path.name)
+def in_config(path: Path, *, trusted: bool = False) -> Source:
+    return Source(path, scope=_real(path), label=path.name, asks_first=not trusted)
 
 
 def in_snapshot(path: Path) -> Source:

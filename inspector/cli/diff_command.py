@@ -18,7 +18,7 @@ _Servers = dict[str, Surface]
 def run(options: Namespace) -> int:
     if options.new and any((options.url, options.server_command, options.config, options.demo)):
         raise InputError("Give either NEW.json or the servers to list now, not both.")
-    olds = _recorded(options.old)
+    olds = _recorded(Path(options.old))
     news = _recorded(options.new) if options.new else _listed(options, olds)
     if not options.new and len(olds) > len(news):
         olds = {name: olds[name] for name in news}  # A URL or a command answers for one of them.

@@ -1,5 +1,6 @@
 """From options to results, for every command that reads servers. Trouble is told on standard error."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from inspector import arguments, targets
 from inspector.base import exits
+from inspector.base.errors import InputError
 from inspector.cli import output
 from inspector.history import snapshot
 from inspector.history.store import History, remember
@@ -54,18 +56,19 @@ def results(source: targets.Source, names: Sequence[str] = (), *, login: bool = 
     entries = targets.chosen(source.entries(), names)
     if not entries:
         output.say(f"m2h: {source.path} has no enabled servers. Add one with `m2h add`, or try --demo.")
-    found = inspect(entries, login=login)
+    found = inspect(source, entries, login=login)
     history = History(source.scope, source.first_versions)
     for message in remember(history, [result.run for result in found]):
         output.say(f"m2h: {message}")
     return found
 
 
-def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Outcome]:
+def inspect(source: targets.Source, entries: Sequence[Entry], *, login: bool = False) -> list[Outcome]:
     """Run them all at once, and return when no process is left."""
     from inspector.client.batch import inspect_all
     from inspector.client.inspection import Inspection
 
+    _ask_first(source, entries)
     runs: dict[Inspection, Run] = {}
 
     def tell(*messages: str) -> None:
@@ -98,6 +101,20 @@ def inspect(entries: Sequence[Entry], *, login: bool = False) -> list[Outcome]:
 
 def exit_code(found: Iterable[Outcome]) -> int:
     return 0 if all(result.surface.status is Status.OK for result in found) else exits.SERVER_FAILED
+
+
+def _ask_first(source: targets.Source, entries: Sequence[Entry]) -> None:
+    """Only at a terminal: a script has nobody to ask, and goes ahead."""
+    if not (source.asks_first and source.path and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return
+    from inspector.servers import trust
+
+    if new := trust.untrusted(source.path, entries):
+        output.say("\n".join(trust.question(source.path, new)))
+        output.say("Go ahead? [y/N]")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("Nothing was started.")
+        trust.remember(source.path, new)
 
 
 def _recorded(path: Path, names: Sequence[str]) -> list[Surface]:

@@ -11,10 +11,11 @@ from inspector.servers.variables import resolve
 
 
 def login(options: Namespace) -> int:
-    (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
+    source = arguments.source(options)
+    (entry,) = targets.chosen(source.entries(), [options.name])
     if entry.transport == "stdio" and not entry.fault:
         raise InputError(f'"{entry.name}" runs on this computer. Only a server with a URL has a sign-in.')
-    (result,) = running.inspect([entry], login=True)
+    (result,) = running.inspect(source, [entry], login=True)
     assert result.run
     if result.run.signed_in and NOT_KEPT in result.run.notes:
         raise InputError(

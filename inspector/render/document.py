@@ -54,6 +54,8 @@ class Verb(Enum):
     """A string, or a function that returns one."""
     DISPLAY = auto()
     """A display's name."""
+    HOST = auto()
+    """A host's id, or nothing for As sent."""
     GO = auto()
     """A `Place`."""
     SET = auto()
@@ -84,6 +86,8 @@ class Place(NamedTuple):
     position: int = 0
     name: str = ""
     """The item's. It is found by this, so that a link from an older page never opens another."""
+    host: str = ""
+    """The one whose view of the item is meant."""
 
 
 class Span(NamedTuple):

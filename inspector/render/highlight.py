@@ -1,5 +1,6 @@
-"""JSON as indented, coloured lines."""
+"""JSON and TypeScript as indented, coloured lines."""
 
+import re
 from collections.abc import Iterator
 
 from inspector.render.description.reflowed import hanging
@@ -10,6 +11,22 @@ _KEY = Style.CODE | Style.ACCENT
 _STRING = Style.CODE | Style.GOOD
 _LITERAL = Style.CODE | Style.WARNING
 _PUNCTUATION = Style.CODE | Style.MUTED
+_TYPESCRIPT = re.compile(
+    r'(?P<comment>//.*)|(?P<text>"(?:[^"\\]|\\.)*+")|(?P<word>\b(?:declare|const|string|number|boolean|null|unknown|never)\b(?!\??:))'
+)
+_TYPESCRIPT_STYLES = {"comment": _PUNCTUATION, "text": _STRING, "word": _KEY}
+
+
+def typescript_lines(code: str) -> Iterator[Line]:
+    for line in code.split("\n"):
+        spans, done = [], 0
+        for match in _TYPESCRIPT.finditer(line):
+            spans += [
+                Span(line[done : match.start()], Style.CODE),
+                Span(match[0], _TYPESCRIPT_STYLES[str(match.lastgroup)]),
+            ]
+            done = match.end()
+        yield Line([*spans, Span(line[done:], Style.CODE)], role=Role.CODE, hang=hanging(line) + "   ")
 
 
 def json_lines(value: Json, key: str | None = None, comma: str = "", depth: int = 0) -> Iterator[Line]:

@@ -50,8 +50,10 @@ def copy_button(text: str | Callable[[], str], tip: str) -> Span:
     return Span("copy", Style.ICON, tip, Action(Verb.COPY, text))
 
 
-def segment(text: str, action: Action, chosen: bool, tip: str = "") -> Span:
-    return Span(text, Style.SEGMENT | Style.SMALL | (Style.STRONG if chosen else Style.MUTED), tip, action)
+def segment(text: str, action: Action, chosen: bool, tip: str = "", *, marked: bool = False) -> Span:
+    """A marked one has a dot."""
+    style = Style.SEGMENT | Style.SMALL | (Style.STRONG if chosen else Style.MUTED)
+    return Span(text, style | Style.WARNING if marked else style, tip, action)
 
 
 def spaced(spans: Iterable[Span], separator: Span = SPACE) -> list[Span]:

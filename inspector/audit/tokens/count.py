@@ -5,10 +5,13 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from inspector.audit.findings import Cost, ToolCost
+from inspector.base.errors import InputError
 from inspector.base.folders import RESOURCES
 from inspector.base.long_text import stretches
 from inspector.surface.jsontext import Json, as_object, as_text, compact
@@ -19,10 +22,10 @@ IDLE_SECONDS = 2.0
 
 _PROGRAM = Path(__file__).with_name("tokenizer.py")
 _SENT_TO_A_MODEL = ("name", "description", "inputSchema")
-_TOOLS_AT_ONCE = 500
+_TEXTS_AT_ONCE = 1_000
 
 
-class CountFailed(Exception):
+class CountFailed(InputError):
     """The tokenizer's process could not start, or ended before it answered."""
 
 
@@ -31,13 +34,21 @@ def count_tokens(surface: Surface) -> Cost:
     tools, instructions = surface.lists.get(Kind.TOOL) or [], as_text(surface.instructions)
     if not tools and not instructions:
         return Cost((), 0, 0)
-    costs: list[ToolCost] = []
+    *counts, for_instructions = count_texts(
+        chain(chain.from_iterable(map(counted_texts, tools)), [instructions])
+    )
+    costs = list(map(ToolCost, counts[::2], counts[1::2]))
+    return Cost(costs, sum(cost.total for cost in costs), for_instructions)
+
+
+def count_texts(texts: Iterable[str]) -> list[int]:
+    """Blocks. Any thread may call it."""
+    counts: list[int] = []
+    remaining = iter(texts)
     with tokenizer_ready():
-        for start in range(0, len(tools), _TOOLS_AT_ONCE):
-            batch = tools[start : start + _TOOLS_AT_ONCE]
-            counts = _child.count([text for tool in batch for text in _texts(tool)])
-            costs += map(ToolCost, counts[::2], counts[1::2])
-        return Cost(costs, sum(cost.total for cost in costs), _child.count([instructions])[0])
+        while batch := list(islice(remaining, _TEXTS_AT_ONCE)):
+            counts += _child.count(batch)
+    return counts
 
 
 def tokenizer_ready() -> AbstractContextManager[None]:
@@ -45,7 +56,7 @@ def tokenizer_ready() -> AbstractContextManager[None]:
     return _child
 
 
-def _texts(tool: Json) -> tuple[str, str]:
+def counted_texts(tool: Json) -> tuple[str, str]:
     """The definition, and the part of it that is the description."""
     fields = as_object(tool)
     description = "".join(compact(part)[1:-1] for part in stretches(as_text(fields.get("description"))))

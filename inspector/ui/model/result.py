@@ -15,8 +15,10 @@ from inspector.surface.run import Run
 from inspector.surface.search import Search
 
 if TYPE_CHECKING:
+    from inspector.audit.tokens.in_hosts import HostCost
     from inspector.diff.changes import Difference
     from inspector.history.store import Version
+    from inspector.hosts.summary import HostSummary
 
 
 class Comparison(NamedTuple):
@@ -41,6 +43,9 @@ class Result:
     """What the history stores it as. Mark as reviewed approves this one and no other."""
     audited: Audited | None = None
     comparison: Comparison | None = None
+    hosts: "dict[str, HostSummary]" = field(default_factory=dict)
+    host_costs: "dict[str, HostCost]" = field(default_factory=dict)
+    """Of the hosts that have been looked at."""
     search: Search = field(init=False)
 
     def __post_init__(self) -> None:

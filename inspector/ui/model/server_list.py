@@ -43,6 +43,8 @@ class ServerList(QObject):
     """Progress or traffic may have moved on."""
     inputs_wanted = Signal(object, object)
     """A server, and the ids of the `${input:…}` that it waits for."""
+    trust_wanted = Signal(str, object)
+    """What another host's file would do, and the function to call if the user agrees."""
 
     def __init__(self, source: Source) -> None:
         super().__init__()
@@ -52,6 +54,8 @@ class ServerList(QObject):
         self.worker = Worker(self)
         self._batch: list[Server] = []
         self._queued: list[Server] = []
+        self._awaiting_trust: dict[Server, bool] = {}
+        self._agreed: list[Entry] = []
         self._client_thread = ExitStack()
         self._closed = False
         self._ticker = QTimer(self, interval=150)
@@ -212,8 +216,13 @@ class ServerList(QObject):
         if server not in self.servers:
             return  # It was removed while it was queued, or while its inputs were asked for.
         entry = server.entry
+        if self._untrusted([entry]):
+            self._awaiting_trust[server] = sign_in
+            self.worker.later(self._ask_to_trust)  # So that one question covers them all.
+            return
         if unanswered := [each for each in inputs_needed(entry) if each not in server.answers]:
-            self.inputs_wanted.emit(server, unanswered)
+            # The window may not be there yet.
+            self.worker.later(lambda: self.inputs_wanted.emit(server, unanswered))
             return
 
         # The client's thread calls these two.
@@ -274,6 +283,30 @@ class ServerList(QObject):
         from inspector.client.batch import in_background
 
         return self._client_thread.enter_context(in_background())
+
+    def _untrusted(self, entries: list[Entry]) -> list[Entry]:
+        if not (self.source.asks_first and self.source.path):
+            return []
+        from inspector.servers import trust
+
+        return [each for each in trust.untrusted(self.source.path, entries) if each not in self._agreed]
+
+    def _ask_to_trust(self) -> None:
+        from inspector.servers import trust
+
+        waiting = dict.fromkeys(self._queued, False) | self._awaiting_trust
+        if not self._awaiting_trust or (path := self.source.path) is None:
+            return
+        self._awaiting_trust, self._queued = {}, []
+        entries = self._untrusted([server.entry for server in waiting])
+
+        def agree() -> None:
+            self._agreed += entries
+            self.worker.write(partial(trust.remember, path, entries))
+            for server, sign_in in waiting.items():
+                self.refresh(server, sign_in=sign_in)
+
+        self.trust_wanted.emit("\n".join(trust.question(path, entries)), agree)
 
     def _start_queued(self) -> None:
         now, self._queued = self._queued[:_STARTS_AT_ONCE], self._queued[_STARTS_AT_ONCE:]

@@ -123,6 +123,11 @@ class Worker(QObject):
         """Any thread may have a call made on the window's."""
         self._computing.called.emit(lambda: self._open and call())
 
+    def later(self, call: Callable[[], object]) -> None:
+        """Has the call made once the window's thread is back in its event loop."""
+        self.pending += 1
+        self.deliver(partial(self._end, lambda _: call(), None))
+
     def close(self) -> None:
         """Nothing is delivered from now on."""
         self._open = False
@@ -141,6 +146,8 @@ class Worker(QObject):
 
     def _end(self, then: Callable[[_Value], object], value: _Value) -> None:
         self.pending -= 1
-        then(value)
-        if self._open:
-            self.job_ended.emit()
+        try:
+            then(value)
+        finally:
+            if self._open:
+                self.job_ended.emit()
