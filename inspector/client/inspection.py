@@ -212,6 +212,7 @@ def _found(context: RunContext, listing: Listing, stop: Failure | None) -> dict[
         "capabilities": masked("capabilities", greeting.capabilities),
         "instructions": masked("instructions", greeting.instructions),
         "lists": {kind: masked(f"{kind.noun}s", items) for kind, items in listing.lists.items()},
+        "first_page": listing.first_page,
         "incomplete": frozenset(
             kind for kind in (*listing.failures, *listing.unfinished) if listing.lists[kind] is not None
         ),

@@ -24,6 +24,8 @@ class Listing:
             kind: None if kind in self.unfinished else [] for kind in Kind
         }
         self.failures: dict[Kind, RunFailed] = {}
+        self.first_page: int | None = None
+        """How many tools the first page held, if the list had more pages."""
 
     async def fetch(self) -> None:
         """Tools go first and alone, so that a server that dies of another list has already given them."""
@@ -61,8 +63,10 @@ class Listing:
         items: list[Json] = []
         cursors: set[str] = set()
         pages: dict[int, list[Json]] = {}
-        for _ in range(PAGES):
+        for number in range(PAGES):
             page, cursor = self._read(kind, reply or await self.greeting.connection.request(method, params))
+            if kind is Kind.TOOL and number == 0 and cursor is not None:
+                self.first_page = len(page)
             if cursor is not None and page:
                 names = hash(tuple(as_text(as_object(item).get(kind.identifier)) for item in page))
                 if pages.get(names) == page:

@@ -299,3 +299,9 @@ def test_a_list_that_times_out_is_cancelled_before_the_server_is_shut_down(monke
     script = "server.on = {'tools/list': None, 'notifications/cancelled': lambda m: log(b'heard\\n')}"
     _, traffic = inspect(scripted(script, timeout=1))
     assert [each.text for each in traffic if each.channel is Channel.STDERR] == ["heard"]
+
+
+@pytest.mark.parametrize(("page_size", "first_page"), [(2, 2), (3, None)])
+def test_the_size_of_the_first_page_is_kept_if_there_are_more(page_size, first_page):
+    run, _ = inspect(scripted(f"server.page_size = {page_size}"))
+    assert (run.surface.count(Kind.TOOL), run.surface.first_page) == (3, first_page)
