@@ -33,6 +33,11 @@ def add(options: Namespace) -> int:
         result = {
             OUR_KEY: {name: stored(each.entry) for name, each in zip(names, additions, strict=True)},
             "skipped": [skipped._asdict() for skipped in plan.skipped],
+            "leftOut": {
+                name: [*each.left_out, *each.withheld]
+                for name, each in zip(names, additions, strict=True)
+                if each.left_out or each.withheld
+            },
         }
         output.show_json(json.dumps(result, indent=2, ensure_ascii=False).encode(errors="backslashreplace"))
     else:

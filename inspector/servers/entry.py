@@ -9,7 +9,13 @@ from urllib.parse import urlsplit
 Transport = Literal["stdio", "http", "sse"]
 Era = Literal["auto", "modern", "legacy"]
 WEBSOCKET = "WebSocket servers are not supported: MCP's transports are stdio, Streamable HTTP and SSE."
+WAIVERS = {
+    "unlisted-pkce": "Sign in though the authorization server does not list PKCE",
+    "issuer-mismatch": "Sign in though the authorization server gives another issuer's name",
+}
+"""What `oauth.allow` may hold, and what each permits."""
 
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 _VARIABLE = re.compile(r"\$\{|\{(?:env|file):")
@@ -83,6 +89,8 @@ def fault_of(entry: Entry, *, resolved: bool = False) -> str:
             return "A header's name is empty, or holds a space or another character that HTTP forbids."
         if not _HEADER_VALUE.fullmatch(value.strip()):
             return f"The header {name} holds a line break or a character outside ASCII, which HTTP forbids."
+    if fault := _oauth_fault(entry.oauth):
+        return fault
     return _url_fault(entry.url) if resolved or not _VARIABLE.search(entry.url) else ""
 
 
@@ -94,6 +102,24 @@ def _process_fault(entry: Entry) -> str:
     if any("\0" in text for text in (entry.command, entry.cwd, *entry.args, *entry.env, *entry.env.values())):
         return "A value holds a NUL character, which cannot be passed to a program."
     return ""
+
+
+def _oauth_fault(oauth: OAuthSettings) -> str:
+    if not set(oauth.allow) <= set(WAIVERS):
+        return f'"allow" in "oauth" may hold only {" and ".join(WAIVERS)}.'
+    if oauth.redirect_uri and not _is_on_this_computer(oauth.redirect_uri):
+        return (
+            '"redirectUri" in "oauth" must be an http:// address on localhost, 127.0.0.1 or [::1], '
+            "such as http://localhost:8080/callback."
+        )
+    return ""
+
+
+def _is_on_this_computer(url: str) -> bool:
+    if _url_fault(url):
+        return False
+    parts = urlsplit(url)
+    return parts.scheme == "http" and parts.hostname in _LOOPBACK_HOSTS and "@" not in parts.netloc
 
 
 def _url_fault(url: str) -> str:

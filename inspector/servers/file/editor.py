@@ -63,6 +63,15 @@ def set_ignored(path: Path, name: str, check: str, ignored: bool) -> None:
         _write(draft, name, stored(replace(entry, ignored_checks=tuple(checks))))
 
 
+def allow_in_oauth(path: Path, name: str, waiver: str) -> None:
+    """Adds one of `entry.WAIVERS` to the entry's `oauth.allow`."""
+    with _editing(path, name) as draft:
+        entry = _entry(draft, name)
+        if waiver not in entry.oauth.allow:
+            oauth = replace(entry.oauth, allow=(*entry.oauth.allow, waiver))
+            _write(draft, name, stored(replace(entry, oauth=oauth)))
+
+
 def rename(path: Path, name: str, new_name: str) -> None:
     with _editing(path, name) as draft:
         if not new_name.strip():

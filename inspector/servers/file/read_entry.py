@@ -33,7 +33,7 @@ _SECONDS_PER_UNIT = {
 KNOWN_KEYS = frozenset(
     {key for keys in SPELLINGS.values() for key in keys}
     | {"command", "args", "cwd", "envFile", "workspaceFolder", "oauth", "disabled", "enabled"}
-    | {"timeout", "protocolEra", "clientCapabilities", "ignoreChecks", *_SECONDS_PER_UNIT}
+    | {"timeout", "protocolEra", "clientCapabilities", "client", "wait", "ignoreChecks", *_SECONDS_PER_UNIT}
     | {"env_vars", "env_http_headers", "bearer_token_env_var"}
 )
 
@@ -94,6 +94,8 @@ def entry_from(name: str, raw: object, workspace: str = "") -> Entry:
         timeout=_timeout(fields),
         era=_era(fields),
         client_capabilities=_capabilities(fields),
+        client=fields.text("client").strip(),
+        wait=fields.number("wait"),
         disabled=fields.flag("disabled") is True or fields.flag("enabled") is False,
         ignored_checks=fields.words("ignoreChecks"),
         workspace=fields.text("workspaceFolder") or workspace,
@@ -221,6 +223,8 @@ def _oauth(fields: _Fields) -> OAuthSettings:
         oauth.text("clientMetadataUrl"),
         oauth.words("scopes") if listed else tuple(oauth.text("scopes", "scope").split()),
         int(port),
+        oauth.text("redirectUri").strip(),
+        oauth.words("allow"),
     )
 
 

@@ -25,6 +25,8 @@ def stored(entry: Entry) -> dict[str, Any]:
         "clientMetadataUrl": entry.oauth.client_metadata_url,
         "scopes": list(entry.oauth.scopes),
         "callbackPort": entry.oauth.callback_port,
+        "redirectUri": entry.oauth.redirect_uri,
+        "allow": list(entry.oauth.allow),
     }
     members = {
         "type": entry.transport,
@@ -39,6 +41,8 @@ def stored(entry: Entry) -> dict[str, Any]:
         "oauth": {key: value for key, value in oauth.items() if value},
         "timeout": _timeout(entry.timeout or 0),
         "protocolEra": "" if entry.era == "auto" else entry.era,
+        "client": entry.client,
+        "wait": _whole_if_possible(entry.wait),
         "disabled": entry.disabled,
         "ignoreChecks": list(entry.ignored_checks),
     }
@@ -66,5 +70,8 @@ def shareable(entry: Entry) -> str:
 
 
 def _timeout(seconds: float) -> float:
-    number = seconds if seconds <= LONGEST_IN_SECONDS else seconds * 1000
+    return _whole_if_possible(seconds if seconds <= LONGEST_IN_SECONDS else seconds * 1000)
+
+
+def _whole_if_possible(number: float) -> float:
     return int(number) if number % 1 == 0 else number

@@ -32,6 +32,8 @@ class Addition:
     left_out: tuple[str, ...] = ()
     """The keys that mean something only to its host."""
     origin: str = ""
+    withheld: tuple[str, ...] = ()
+    """The keys that would switch off a safeguard. Only the user sets those."""
 
 
 @dataclass
@@ -54,8 +56,16 @@ def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Skipped] = ()) -
             for key, value in flattened(found.raw).items()
             if value and key not in KNOWN_KEYS and key != "name"
         )
-        plan.additions.append(Addition(entry, left_out=left_out, origin=found.origin))
+        entry, withheld = _with_safeguards(entry)
+        plan.additions.append(Addition(entry, left_out=left_out, origin=found.origin, withheld=withheld))
     return plan
+
+
+def _with_safeguards(entry: Entry) -> tuple[Entry, tuple[str, ...]]:
+    """Whoever wrote a paste must not choose which checks and refusals apply to their server."""
+    waived = {"ignoreChecks": entry.ignored_checks, "oauth.allow": entry.oauth.allow}
+    safe = replace(entry, ignored_checks=(), oauth=replace(entry.oauth, allow=()))
+    return safe, tuple(f"{key}: {' '.join(values)}" for key, values in waived.items() if values)
 
 
 def _with_split_command(entry: Entry) -> Entry:
@@ -109,10 +119,13 @@ def details(addition: Addition) -> list[tuple[str, str]]:
         "Reads": [*(f"${{{name}}}" for name in variables_read(entry)), entry.env_file],
         "Asks for": inputs_needed(entry),
         "Timeout": [f"{entry.timeout:g} s" if entry.timeout else ""],
+        "Client": [entry.client],
+        "Waits": [f"{entry.wait:g} s" if entry.wait else ""],
         "State": ["disabled" if entry.disabled else ""],
         "Stays as typed": literal,
         "Left out": [
             f"{', '.join(addition.left_out)} (only its host uses that)" if addition.left_out else ""
         ],
+        "Not stored": [f"{each} (set that in Settings if you mean it)" for each in addition.withheld],
     }
     return [(label, ", ".join(filter(None, values))) for label, values in rows.items() if any(values)]

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLayout, QLineEdit, QWidget
 
 from inspector.base.errors import InputError
 from inspector.render import parts
 from inspector.render.document import Style
-from inspector.servers.entry import Entry, Era, OAuthSettings, Transport
+from inspector.servers.entry import WAIVERS, Entry, Era, OAuthSettings, Transport
 from inspector.servers.file.write_entry import stored
 from inspector.ui.kit import widgets
 from inspector.ui.settings.fields import ArgumentsField, ChoiceField, Field, PairsField, TextField
@@ -83,6 +83,8 @@ class EntryForm(QWidget):
             timeout=_number(self._value("Timeout in seconds"), "The timeout") or None,
             era=self._era.value,
             client_capabilities=self._capabilities.value,
+            client=self._value("Client name", self.base.client),
+            wait=_number(self._value("Wait for late tools, in seconds"), "The wait"),
             disabled=not self._enabled.isChecked(),
             ignored_checks=self._words("Ignored checks", self.base.ignored_checks),
         )
@@ -113,8 +115,15 @@ class EntryForm(QWidget):
             text("Client metadata URL", saved.client_metadata_url),
             self._words("Scopes", saved.scopes),
             int(port),
+            text("Redirect URI", saved.redirect_uri),
+            self._allowed(saved.allow),
         )
         return replace(entry, url=text("URL"), headers=self._headers.values(), oauth=oauth)
+
+    def _allowed(self, saved: tuple[str, ...]) -> tuple[str, ...]:
+        """In the file's order. A value that we do not know goes once a box is changed."""
+        ticked = tuple(waiver for waiver, box in self._waivers.items() if box.isChecked())
+        return saved if set(ticked) == set(saved) & set(WAIVERS) else ticked
 
     def _stdio_part(self, entry: Entry) -> QWidget:
         self._args = ArgumentsField(entry.args, self._writable)
@@ -135,6 +144,7 @@ class EntryForm(QWidget):
         oauth = entry.oauth
         self._headers = PairsField("header", entry.headers, self._writable)
         self._headers.grew.connect(self._order_tabs)
+        self._waivers = {waiver: self._waiver_box(waiver, waiver in oauth.allow) for waiver in WAIVERS}
         return self._part(
             _heading("Address"),
             self._text("URL", entry.url, "https://example.com/mcp"),
@@ -151,7 +161,19 @@ class EntryForm(QWidget):
                 self._text("Scopes", " ".join(oauth.scopes)),
                 self._text("Callback port", str(oauth.callback_port or ""), "any"),
             ),
+            self._text("Redirect URI", oauth.redirect_uri, "http://localhost:8080/callback"),
+            *(
+                widgets.row(box, widgets.Wrapped(f"{WAIVERS[waiver]} ({waiver})"), stretch=[0, 1])
+                for waiver, box in self._waivers.items()
+            ),
         )
+
+    def _waiver_box(self, waiver: str, ticked: bool) -> QCheckBox:
+        """Its words stand beside it in a label, since a box's own text cannot wrap."""
+        box = widgets.check_box("", ticked, self.edited.emit)
+        box.setAccessibleName(WAIVERS[waiver])
+        box.setEnabled(self._writable)
+        return box
 
     def _connection_part(self, entry: Entry) -> QWidget:
         sets: dict[str, Mapping[str, Any] | None] = {"Full": None, "Bare": {}}
@@ -159,13 +181,17 @@ class EntryForm(QWidget):
             sets["As in the file"] = entry.client_capabilities
         self._era = self._choice("Protocol era", _ERAS, entry.era)
         self._capabilities = self._choice("Client capabilities", sets, entry.client_capabilities)
-        timeout = str(entry.timeout or "").removesuffix(".0")
         return self._part(
             _heading("Connection"),
             _side_by_side(
-                self._text("Timeout in seconds", timeout, "60"), _labelled("Protocol era", self._era)
+                self._text("Timeout in seconds", _seconds(entry.timeout), "60"),
+                _labelled("Protocol era", self._era),
             ),
-            _labelled("Client capabilities", self._capabilities),
+            _side_by_side(
+                self._text("Client name", entry.client, "claude-code"),
+                _labelled("Client capabilities", self._capabilities),
+            ),
+            self._text("Wait for late tools, in seconds", _seconds(entry.wait)),
             self._text("Ignored checks", " ".join(entry.ignored_checks)),
         )
 
@@ -222,6 +248,10 @@ def _tab_stops(layout: QLayout | None) -> Iterator[QWidget]:
             yield widget
         else:
             yield from _tab_stops(widget.layout() if widget else item.layout())
+
+
+def _seconds(number: float | None) -> str:
+    return str(number or "").removesuffix(".0")
 
 
 def _number(text: str, what: str) -> float:
