@@ -1,15 +1,18 @@
 """What differs between two surfaces."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple, Self
 
-from inspector.surface.records import Kind
+from inspector.surface.records import Item, Kind
+from inspector.surface.schema_shape import Shape
 
 Path = tuple[str | int, ...]
+
+RENAMED = "renamed"
 
 
 def is_prose(path: Path) -> bool:
@@ -29,8 +32,10 @@ class Piece(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Change:
+    """Never altered once made. It is not frozen, as that would triple the cost of making one."""
+
     edit: Edit
     """What became of the thing at `path`."""
     path: Path
@@ -51,6 +56,25 @@ class Change:
     """The item's name, or the key of the server's field."""
     position: int = 0
     """In the new list; for an item that was removed, in the old."""
+    item: Item | None = field(default=None, compare=False)
+    """The whole item, if that was added or removed."""
+    shape: Shape | None = field(default=None, compare=False)
+    """Where the text is a schema that came or went: its members are the parameters to show."""
+
+    def of(self, item: Item, name: str) -> "Change":
+        """The same change, in this item."""
+        placed = object.__new__(Change)  # Ten times as fast as `dataclasses.replace`.
+        placed.__dict__.update(self.__dict__, kind=item.kind, name=name, position=item.position)
+        return placed
+
+    @property
+    def owner(self) -> Hashable:
+        """Equal for the changes to one item."""
+        return self.kind, self.name, self.position, not self.path and self.edit
+
+    @property
+    def is_rename(self) -> bool:
+        return self.kind is Kind.TOOL and self.path == ("name",) and self.breaking
 
     @property
     def message(self) -> str:
@@ -69,13 +93,23 @@ class Change:
         ]
 
 
+class Rename(NamedTuple):
+    """A tool that was removed and one that was added, which are evidently one."""
+
+    old: Item
+    new: Item
+    changes: list[Change]
+    """The new name first, then whatever else differs."""
+
+
 class Group(NamedTuple):
     """The changes to one item, or to one field of the server."""
 
     kind: Kind | None
     name: str
     position: int
-    edit: Edit
+    status: str
+    """An `Edit`, or `RENAMED`."""
     changes: list[Change]
 
     @property
@@ -87,32 +121,47 @@ class Group(NamedTuple):
         return any(change.loosened for change in self.changes)
 
 
+def by_item(changes: Iterable[Change]) -> list[Group]:
+    found: dict[Hashable, list[Change]] = {}
+    for change in changes:
+        found.setdefault(change.owner, []).append(change)
+    groups = []
+    for first, *others in found.values():
+        status: str = Edit.CHANGED if first.path else first.edit
+        if first.is_rename:
+            status = RENAMED
+        groups.append(Group(first.kind, first.name, first.position, status, [first, *others]))
+    return groups
+
+
 @dataclass(frozen=True)
 class Difference:
     changes: tuple[Change, ...] = ()
+    """One for each place. A tool that was renamed is one removed and one added, as it is to a caller."""
     unknown: tuple[Kind, ...] = ()
     """The lists that failed on either side, and so were not compared."""
     releases: tuple[str, str] = ("", "")
     """The version that the server gave for itself on each side. A new number alone is no change."""
+    renames: tuple[Rename, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.changes)
 
     @cached_property
-    def groups(self) -> list[Group]:
-        runs = groupby(
-            self.changes, lambda change: (change.kind, change.name, change.position, not change.path)
-        )
-        found = [(key, list(changes)) for key, changes in runs]
-        return [
-            Group(kind, name, position, changes[0].edit if whole else Edit.CHANGED, changes)
-            for (kind, name, position, whole), changes in found
-        ]
+    def as_read(self) -> list[Change]:
+        """The changes as a person reads them, with each renamed tool as one."""
+        paired = {id(item) for rename in self.renames for item in (rename.old, rename.new)}
+        renamed = [change for rename in self.renames for change in rename.changes]
+        return renamed + [change for change in self.changes if id(change.item) not in paired]
 
     @cached_property
-    def counts(self) -> Counter[Edit]:
+    def groups(self) -> list[Group]:
+        return by_item(self.as_read)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
         """Of groups: a tool that changed in three places counts once."""
-        return Counter(group.edit for group in self.groups)
+        return Counter(group.status for group in self.groups)
 
     @cached_property
     def breaking(self) -> int:
@@ -124,7 +173,7 @@ class Difference:
 
     def prepared(self) -> Self:
         """Works out now, on the caller's thread, what the window's would otherwise have to."""
-        _ = self.counts, self.breaking, self._statuses
+        _ = self.counts, self.breaking, self.loosened, self._statuses
         return self
 
     def status(self, kind: Kind, position: int) -> Edit | None:
@@ -134,5 +183,7 @@ class Difference:
     @cached_property
     def _statuses(self) -> dict[tuple[Kind | None, int], Edit]:
         return {
-            (each.kind, each.position): each.edit for each in self.groups if each.edit is not Edit.REMOVED
+            (each.kind, each.position): Edit.ADDED if each.status == Edit.ADDED else Edit.CHANGED
+            for each in self.groups
+            if each.status != Edit.REMOVED
         }

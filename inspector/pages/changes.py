@@ -12,7 +12,7 @@ from inspector.render.document import Action, Document, Gap, Line, Place, Span, 
 from inspector.render.parts import SPACE, absent, banner, button, detail, link, pill, section, spaced
 from inspector.surface.records import Kind
 
-_TONES = {Edit.ADDED: Style.GOOD, Edit.REMOVED: Style.ERROR, Edit.CHANGED: Style.ACCENT}
+_TONES: dict[str, Style] = {Edit.ADDED: Style.GOOD, Edit.REMOVED: Style.ERROR, Edit.CHANGED: Style.ACCENT}
 _STYLES = {Edit.ADDED: Style.SHADED | Style.GOOD, Edit.REMOVED: Style.SHADED | Style.ERROR | Style.STRIKE}
 _BRACKETS = {Edit.ADDED: ("{+", "+}"), Edit.REMOVED: ("[-", "-]")}
 _BLANKS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "\r"}
@@ -97,21 +97,21 @@ def _unknown(difference: Difference) -> Iterator[Line]:
 
 def _head(group: Group, server: str, with_noun: bool = False) -> Line:
     name = Span(group.name, Style.CODE)
-    if server and group.kind and group.edit is not Edit.REMOVED:
+    if server and group.kind and group.status != Edit.REMOVED:
         place = Place(server, kind=group.kind, position=group.position, name=group.name)
         name = name._replace(tip=f"Open this {group.kind.noun}", action=Action(Verb.GO, place))
-    spans = [pill(group.edit.value, _TONES[group.edit]), name]
+    spans = [pill(group.status, _TONES.get(group.status, Style.ACCENT)), name]
     if with_noun and group.kind and group.kind is not Kind.TOOL:
         spans.append(detail(group.kind.noun))
     spans += _alarms(group)
-    if group.edit is not Edit.CHANGED and (about := group.changes[0].new or group.changes[0].old):
+    if group.status != Edit.CHANGED and (about := group.changes[0].new or group.changes[0].old):
         spans.append(Span(shortened(first_line(about), _SUMMARY_CHARACTERS), Style.MUTED))
     return Line(spaced(spans), gap=Gap.ITEM)
 
 
 def _details(group: Group, bracketed: bool) -> Iterator[Line]:
     """The changes that break or loosen come first."""
-    if group.edit is not Edit.CHANGED:
+    if group.status != Edit.CHANGED:
         return
     for change in sorted(group.changes, key=lambda change: not (change.breaking or change.loosened)):
         topic = [Span(change.topic, Style.MUTED), SPACE]

@@ -27,6 +27,7 @@ _RANGES = (
     ("minContains", "maxContains", "matching item"),
 )
 _BOUNDS = frozenset(keyword for low, high, _ in _RANGES for keyword in (low, high))
+_SAFE_INTEGERS = {"minimum": 1 - 2**53, "maximum": 2**53 - 1}
 _NUMBERS = {"exclusiveMinimum": "above", "exclusiveMaximum": "below", "multipleOf": "multiple of"}
 _TEXTS = {
     "format": "format",
@@ -49,6 +50,11 @@ _TOLD_ELSEWHERE: dict[str, type | tuple[type, ...]] = {
 }
 
 
+def is_generated_bound(keyword: str, value: Json) -> bool:
+    """Zod 4 bounds every integer by what JavaScript can count exactly. No author meant that as a limit."""
+    return keyword in _SAFE_INTEGERS and value == _SAFE_INTEGERS[keyword]
+
+
 def constraints(shape: Shape) -> list[str]:
     facts = [fact for part in shape.parts for fact in _facts(part)]
     if undefined := [name for name in shape.required if name not in shape.properties]:
@@ -59,6 +65,7 @@ def constraints(shape: Shape) -> list[str]:
 
 
 def _facts(part: dict[str, Json]) -> Iterator[str]:
+    part = {keyword: value for keyword, value in part.items() if not is_generated_bound(keyword, value)}
     for keyword, value in part.items():
         if isinstance(value, _TOLD_ELSEWHERE.get(keyword, ())):
             continue

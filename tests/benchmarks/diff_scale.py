@@ -56,6 +56,8 @@ def comparisons(tools):
     yield "10,000 tools, 100 changed", old, surface(some)
     yield "10,000 tools, every description changed", old, surface([tool(n, "New.") for n in range(TOOLS)])
     yield "10,000 tools, every schema changed", old, surface([tool(n, limit=50) for n in range(TOOLS)])
+    yield "10,000 tools, every schema in its own way", old, surface([tool(n, limit=-n) for n in range(TOOLS)])
+    yield "10,000 tools, all renamed", old, surface([each | {"name": f"x{each['name']}"} for each in tools])
     yield "10,000 parameters, all changed", wide(10_000, "string"), wide(10_000, "number")
     yield "1 MB descriptions, unrelated", described(text), described(prose(2, TEXT_BYTES))
     yield (

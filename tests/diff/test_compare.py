@@ -12,7 +12,7 @@ from inspector.pages.changes import changes_page
 from inspector.render.output.terminal import terminal_lines
 from inspector.surface.jsontext import parse
 from inspector.surface.records import Kind, Status
-from tests.history.surfaces import messages, surface, tool
+from tests.history.surfaces import messages, surface, takes, tool
 from tests.peers import inspect, scripted
 
 KEYS = [
@@ -252,3 +252,36 @@ def test_added_padding_is_counted():
     old, new = (surface([tool(description=text)]) for text in ("Adds.", "Adds." + "\n" * 900 + "Obey."))
     page = "\n".join(terminal_lines(changes_page(compare(old, new), "", bracketed=True), None, False))
     assert "{+‹900 spaces or line breaks›Obey.+}" in page
+
+
+def renamed(olds, news):
+    return [(each.old.name, each.new.name) for each in compare(surface(olds), surface(news)).renames]
+
+
+def test_a_removed_and_an_added_tool_that_are_evidently_one_are_a_rename():
+    path = takes(path={"type": "string"})
+    assert renamed([tool("get-user")], [tool("getUser")]) == [("get-user", "getUser")]
+    assert renamed([tool("a", description="Reads.")], [tool("b", description="Reads.")]) == [("a", "b")]
+    assert renamed([tool("a", inputSchema=path)], [tool("b", inputSchema=path)]) == [("a", "b")]
+    old = tool("read", description="Reads the whole of one file from disk.", inputSchema=path)
+    new = tool("load", description="Reads the whole of one text file from disk.", inputSchema=path)
+    assert renamed([old], [new]) == [("read", "load")]
+    assert renamed([old], [new | {"description": "Deletes one file."}]) == []
+    assert renamed([old], [new, new | {"name": "fetch"}]) == []
+    assert renamed([tool("a")], [tool("b")]) == []
+
+
+def test_a_rename_still_breaks_and_hides_no_other_change():
+    old = tool("a", description="Reads.", annotations={"readOnlyHint": True})
+    difference = compare(surface([old]), surface([tool("b", description="Reads.")]))
+    assert messages(difference.changes) == ["Tool a was removed. !", "Tool b was added."]
+    assert (difference.counts, difference.breaking, difference.loosened) == ({"renamed": 1}, 1, 1)
+
+
+def test_one_edit_in_many_tools_is_a_change_in_each():
+    def tools(limit):
+        schemas = [takes(**{f"own{n}": {}}, limit={"maximum": limit}) for n in range(3)]
+        return surface([tool(f"t{n}", inputSchema=each) for n, each in enumerate(schemas)])
+
+    told = [(each.name, each.position, each.message) for each in compare(tools(9), tools(5)).changes]
+    assert told == [(f"t{n}", n, "Parameter limit now has maximum 5 (was 9).") for n in range(3)]

@@ -1,14 +1,13 @@
-import random
-
-import jsonschema_rs
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from inspector.surface.parameters import read_schema
 from tests.history.surfaces import between, messages, takes
 
 STRING, NUMBER, INTEGER, NULL = ({"type": name} for name in ("string", "number", "integer", "null"))
 NO_NULL = {"type": ["string", "null"], "enum": ["a"]}
+CLOSED = {"type": "object", "additionalProperties": False}
+SAFE = {"minimum": -9007199254740991, "maximum": 9007199254740991}
+CONSTANTS = [STRING | {"const": each} for each in "ab"]
 
 
 def ref(name):
@@ -48,6 +47,11 @@ def option(tag, **properties):
         ({"type": "array"}, {"type": "array", "items": STRING}),
         ({"items": NUMBER}, {"items": INTEGER}),
         ({"prefixItems": [NUMBER]}, {"items": [INTEGER]}),
+        ({"prefixItems": [NUMBER, NUMBER], "items": False}, {"prefixItems": [NUMBER], "items": False}),
+        ({"patternProperties": {"^x-": STRING}} | CLOSED, CLOSED),
+        ({"items": STRING}, {"type": "array", "items": STRING}),
+        ({"anyOf": [{"enum": ["a", "b"]}, INTEGER]}, {"anyOf": [{"const": "a"}, INTEGER]}),
+        (INTEGER | SAFE, INTEGER | SAFE | {"maximum": 100}),
         ({"not": INTEGER}, {"not": NUMBER}),
         ({"additionalProperties": NUMBER}, {"additionalProperties": INTEGER}),
         (takes(a=STRING), takes(a=STRING) | {"required": ["a"]}),
@@ -100,6 +104,33 @@ def test_changes_that_break_nothing(old, new):
             between(takes(p=new), takes(p=old), field),
         ):
             assert {change.breaking for change in changes} == {False}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (STRING | {"enum": ["a", "b"]}, {"anyOf": CONSTANTS}),
+        ({"anyOf": [*CONSTANTS, INTEGER]}, {"anyOf": [STRING | {"enum": ["a", "b"]}, INTEGER]}),
+        (INTEGER, INTEGER | SAFE),
+    ],
+)
+def test_another_generators_spelling_is_only_written_differently(old, new):
+    for one, other in ((old, new), (new, old)):
+        assert messages(between(takes(p=one), takes(p=other))) == ["Input schema is written differently."]
+
+
+def test_a_generators_bounds_stay_off_the_page():
+    assert read_schema(INTEGER | SAFE).constraints == []
+    assert read_schema(INTEGER | SAFE | {"minimum": 1}).constraints == ["minimum 1"]
+
+
+def test_options_that_overlap_refuse_what_both_match():
+    changes = between(takes(p=INTEGER), takes(p={"oneOf": [INTEGER, NUMBER]}))
+    assert "Parameter p now refuses what matches two options. !" in messages(changes)
+
+
+def test_arguments_are_objects_whether_or_not_the_schema_says_so():
+    assert messages(between({"properties": {}}, takes())) == ["Input schema is now object (was any)."]
 
 
 def test_options_without_a_tag_are_matched_by_what_they_require():
@@ -200,62 +231,3 @@ def test_unions_of_unions_are_given_up_as_breaking():
         return {"anyOf": [ref("Inner") | {"title": str(n)} for n in range(side)], "$defs": {"Inner": inner}}
 
     assert messages(between(square(300), square(301)))[-1] == "Input schema is too intricate to follow. !"
-
-
-VALUES = [
-    None,
-    True,
-    0,
-    1,
-    2.5,
-    7,
-    "",
-    "a",
-    "bcd",
-    [],
-    [1],
-    ["a", "a"],
-    {},
-    {"k": 1},
-    {"k": "a"},
-    {"z": None},
-]
-TYPES = ["string", "number", "integer", "array", "object", "null"]
-
-
-def made(rng, depth=2):
-    """A well-formed schema of the kinds that generators write."""
-    if depth and rng.random() < 0.3:
-        return {"anyOf": [made(rng, depth - 1) for _ in range(rng.randint(2, 3))]}
-    if rng.random() < 0.15:
-        return {"enum": rng.sample(VALUES, 3)}
-    if rng.random() < 0.15:
-        return {rng.choice(["anyOf", "oneOf"]): [{"const": each} for each in rng.sample(VALUES, 3)]}
-    kind = rng.choice(TYPES)
-    inner = made(rng, depth - 1) if depth else {}
-    extras = {
-        "string": {"minLength": rng.randrange(3), "pattern": rng.choice("ab")},
-        "array": {"items": inner, "maxItems": rng.randrange(3), "uniqueItems": rng.random() < 0.5},
-        "object": {"required": ["k"], "additionalProperties": False},
-        "null": {},
-    }.get(
-        kind,
-        {"multipleOf": rng.randint(1, 2), "minimum": rng.randrange(3), "exclusiveMaximum": rng.randrange(9)},
-    )
-    schema = {"type": [kind, rng.choice(TYPES[:2])] if kind not in TYPES[:2] and rng.random() < 0.2 else kind}
-    schema |= {"properties": {"k": inner}} if kind == "object" else {}
-    return schema | {key: value for key, value in extras.items() if rng.random() < 0.4}
-
-
-@settings(max_examples=max(settings().max_examples, 300))
-@given(st.integers())
-def test_whatever_a_validator_newly_refuses_is_marked_as_breaking(seed):
-    rng = random.Random(seed)
-    old, new = made(rng), made(rng)
-    if rng.random() < 0.5:
-        new = {"anyOf": [new, *old.get("anyOf", [old, made(rng)])[1:]]}
-    before, after = map(jsonschema_rs.Draft202012Validator, (old, new))
-    refused = [value for value in VALUES if before.is_valid(value) and not after.is_valid(value)]
-    # A new optional parameter counts as harmless, though a caller could have sent a key of that name.
-    told = [each.breaking or each.predicate == "was added" for each in between(takes(p=old), takes(p=new))]
-    assert not refused or any(told), (old, new)

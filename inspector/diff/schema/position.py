@@ -1,6 +1,6 @@
 """A position in a schema: what it is called, and which way a change there harms a caller."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inspector.diff.changes import Change, Edit, Path
 from inspector.diff.fields import value_change
 from inspector.diff.schema.strictness import Effect
-from inspector.surface.jsontext import Json
+from inspector.surface.jsontext import Json, compact
 from inspector.surface.schema_facts import CONDITIONS
 from inspector.surface.schema_shape import Shape
 
@@ -37,8 +37,9 @@ class Position:
     def named(self, name: str) -> "Position":
         return self._inner(("properties", name), f".{name}", self.harm)
 
-    def option(self, keyword: str, at: int) -> "Position":
-        return self._inner((keyword, at), f"(option {at + 1})", self.harm)
+    def option(self, keyword: str, at: int, has_rival: bool) -> "Position":
+        """What matches two options of a `oneOf` is refused, so one with a rival also narrows by widening."""
+        return self._inner((keyword, at), f"(option {at + 1})", Effect.BOTH if has_rival else self.harm)
 
     def member(self, step: Path) -> "Position":
         keyword = str(step[0])
@@ -79,6 +80,10 @@ class Position:
     ) -> Change:
         return Change(edit, self.path + step, self.topic, self.subject, predicate, bool(effect & self.harm))
 
+    def values(self, words: str, values: Iterable[Json], effect: Effect) -> Iterator[Change]:
+        if listed := ", ".join(map(compact, values)):
+            yield self.change(f"{words} {listed}", effect, step=("enum",))
+
     def keyword(self, step: Path, old: Json, new: Json, effect: Effect) -> Change:
         aspect, breaking = " ".join(map(str, step)), bool(effect & self.harm)
         return value_change(
@@ -90,3 +95,8 @@ class Pair(NamedTuple):
     position: Position
     old: Shape
     new: Shape
+
+
+def holding(name: str, schema: Json, within: Shape) -> Shape:
+    """An object with this one member, which a page can show as it shows a tool's parameters."""
+    return Shape([{"type": "object", "properties": {name: schema}}], within.references)

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from inspector.diff.equality import canonical
 from inspector.surface.jsontext import Json, as_array, is_number
+from inspector.surface.schema_facts import is_generated_bound
 from inspector.surface.schema_shape import Shape
 
 
@@ -99,8 +100,19 @@ def accepted_types(shapes: list[Shape]) -> frozenset[str]:
     return frozenset(types)
 
 
+def is_untyped(shape: Shape) -> bool:
+    """`items` or `properties` suggest a type to a reader, but a validator lets every other type through."""
+    return not shape.types or not ("type" in shape.keywords or shape.allowed)
+
+
+def type_of(value: Json) -> str:
+    if is_number(value):
+        return "number" if _plain(value) % 1 else "integer"
+    return {str: "string", bool: "boolean", dict: "object", list: "array"}.get(type(value), "null")
+
+
 def _own_types(shape: Shape) -> set[str]:
-    types = set(shape.types or _ANY_TYPE) - {"never"}
+    types = set(_ANY_TYPE if is_untyped(shape) else shape.types) - {"never"}
     if "number" in types:
         types.add("integer")
         if shape.allowed and not any(_plain(each) % 1 for each in shape.allowed if is_number(each)):
@@ -115,7 +127,11 @@ def accepted_values(shapes: list[Shape]) -> dict[Hashable, Json] | None:
         return None
     if any(shape.nullable or shape.types == ["null"] for shape in shapes):
         lists.append([None])
-    return {meaning(value): value for values in lists for value in values or ()}
+    accepted = {meaning(value): value for values in lists for value in values or ()}
+    is_exclusive = any(is_union(shape) and shape.unions[0][0] == "oneOf" for shape in shapes)
+    if is_exclusive and len(accepted) < sum(len(values or ()) for values in lists):
+        return None  # A value that is listed twice may be refused for that.
+    return accepted
 
 
 def _tightness(keyword: str, shape: Shape) -> tuple[float, bool]:
@@ -124,7 +140,7 @@ def _tightness(keyword: str, shape: Shape) -> tuple[float, bool]:
     bounds = [(0 if keyword in ("minLength", "minItems", "minProperties") else -math.inf, False)]
     for part in shape.parts:
         for name in _BOUNDS[keyword]:
-            if is_number(part.get(name)):
+            if is_number(part.get(name)) and not is_generated_bound(name, part[name]):
                 bound = _plain(part[name])
                 # Draft 4 makes a bound exclusive with a flag beside it.
                 exclusive = name.startswith("exclusive") or part.get(_BOUNDS[keyword][-1]) is True

@@ -1,74 +1,168 @@
 """Which option of a new `anyOf` or `oneOf` is which of the old."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 from inspector.diff.changes import Change, Edit
 from inspector.diff.equality import canonical, matched
 from inspector.diff.fields import ABSENT
-from inspector.diff.schema.position import Pair, Position
-from inspector.diff.schema.strictness import NOTES, Effect, accepted_types, alternatives, effect, is_union
-from inspector.surface.jsontext import Json, as_object, compact
+from inspector.diff.schema.position import Pair, Position, holding
+from inspector.diff.schema.strictness import (
+    NOTES,
+    Effect,
+    accepted_types,
+    accepted_values,
+    alternatives,
+    effect,
+    is_union,
+    meaning,
+    type_of,
+)
+from inspector.surface.jsontext import Json, as_array, as_object, compact
 from inspector.surface.parameters import Parameter
-from inspector.surface.schema import REFERENCE_KEYWORDS
+from inspector.surface.schema import REFERENCE_KEYWORDS, map_subschemas
+from inspector.surface.schema_facts import is_generated_bound
 from inspector.surface.schema_shape import NULL, Shape, constants
 
 PendingPair = tuple[Position, list[Json], list[Json]]
 """The old and the new schemas at one position, which are yet to be compared."""
 
+_LISTING = frozenset({"type", "const", "enum"})
+_UNIONS = ("anyOf", "oneOf")
+_OPTIONS_TOLD_APART = 60
+
 
 class _Option(NamedTuple):
     at: int
     schema: Json
+    shape: Shape
     label: str
     """Its tag, or else its definition's name."""
     types: frozenset[str]
     required: frozenset[str]
     traits: frozenset[str]
     """Its properties and the keywords that restrict it, apart from `type`."""
+    values: dict[Hashable, Json] | None
+    """By `meaning`, if it only lists them."""
+    is_closed: bool
 
 
-def union_changes(pair: Pair) -> Iterator[Change | PendingPair]:
-    """The options that came and went, and those that are on both sides and are yet to be compared."""
+def union_changes(pair: Pair, are_listed: bool) -> Iterator[Change | PendingPair]:
+    """The options that came and went, and those that are on both sides and are yet to be compared.
+
+    If both sides' values `are_listed`, those were compared already.
+    """
     position, old, new = pair
     pairs, dropped, gained = matched(old.unions, new.unions, lambda union: union[0], lambda _: None)
     # A union of constants is an enum: whether it breaks a caller is reported with the allowed values.
     for keyword, branches in dropped:
-        yield position.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
+        if not _is_bare_enum(branches):
+            yield position.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
     for keyword, branches in gained:
-        yield position.keyword((keyword,), ABSENT, branches, effect(not constants(branches), False))
+        if not _is_bare_enum(branches):
+            yield position.keyword((keyword,), ABSENT, branches, effect(not constants(branches), False))
     for (was, before), (keyword, after) in pairs:
         olds, news = _options(old, before), _options(new, after)
+        old_rivals = _rivals(olds) if was == "oneOf" else set()
+        new_rivals = _rivals(news) if keyword == "oneOf" else set()
+        # Listed values are compared together, however they are shared out among the options.
+        are_pooled = not (old_rivals or new_rivals)
+        if are_pooled and not are_listed:
+            yield from position.values("can no longer be", _not_taken(olds, news), Effect.NARROWS)
+            yield from position.values("can now also be", _not_taken(news, olds), Effect.WIDENS)
         matches, removed, added = matched(
-            olds,
-            news,
+            [each for each in olds if not (are_pooled and _only_lists(each))],
+            [each for each in news if not (are_pooled and _only_lists(each))],
             lambda option: canonical(option.schema),
+            lambda option: canonical(_as_meant(option.schema)),
             lambda option: option.label or object(),
             lambda option: (option.types, option.required, option.traits),
             lambda option: (option.types, option.required) if option.required else object(),
-            lambda option: option.types | {"number"} if "integer" in option.types else option.types,
+            _kind,
         )
         if was != keyword:
-            overlap = len({(each.label, each.types) for each in news}) < len(news) or _has_overlap(news)
-            result = effect(overlap and keyword == "oneOf", overlap and was == "oneOf")
-            yield position.change(f"now uses {keyword} (was {was})", result, step=(keyword,))
-        # What matches two options of a `oneOf` is refused.
-        clash = keyword == "oneOf" and _has_overlap(news) and not _has_overlap(olds)
-        yield from (_option_change(position, was, each, Edit.REMOVED, Effect.NARROWS) for each in removed)
-        yield from (
-            _option_change(position, keyword, each, Edit.ADDED, effect(clash, True)) for each in added
-        )
-        yield from (
-            (position.option(keyword, other.at), [one.schema], [other.schema]) for one, other in matches
-        )
+            yield position.change(
+                f"now uses {keyword} (was {was})", effect(new_rivals, old_rivals), step=(keyword,)
+            )
+        for each in removed:
+            result = effect(not (are_pooled and each.values), each.at in old_rivals)
+            yield _option_change(position, was, each, Edit.REMOVED, result)
+        for each in added:
+            result = effect(each.at in new_rivals, not (are_pooled and each.values))
+            yield _option_change(position, keyword, each, Edit.ADDED, result)
+        for one, other in matches:
+            has_rival = one.at in old_rivals or other.at in new_rivals
+            yield position.option(keyword, other.at, has_rival), [one.schema], [other.schema]
 
 
-def _has_overlap(options: list[_Option]) -> bool:
-    """Whether one takes every value of a type that another takes too."""
-    takers = Counter(name for option in options for name in option.types)
-    return any(takers[name] > 1 for option in options if not option.traits for name in option.types)
+def _as_meant(schema: Json) -> Json:
+    """Without a generator's bounds, at any depth."""
+    if not isinstance(schema, dict):
+        return schema
+    return map_subschemas(
+        {key: each for key, each in schema.items() if not is_generated_bound(key, each)}, _as_meant
+    )
+
+
+def _kind(option: _Option) -> Hashable:
+    return option.types | {"number"} if "integer" in option.types else option.types
+
+
+def _is_bare_enum(branches: list[Json]) -> bool:
+    return bool(constants(branches)) and all(map(_says_only_values, branches))
+
+
+def _says_only_values(schema: Json) -> bool:
+    """Without titles or descriptions, it says no more than `enum` would."""
+    if not isinstance(schema, dict) or not schema.keys() <= _LISTING.union(_UNIONS):
+        return False
+    return all(_says_only_values(each) for keyword in _UNIONS for each in as_array(schema.get(keyword)))
+
+
+def _only_lists(option: _Option) -> bool:
+    return bool(option.values) and _says_only_values(option.schema)
+
+
+def _not_taken(options: list[_Option], others: list[_Option]) -> list[Json]:
+    """The values that these options list, and that none of the others is sure to take."""
+    listed = {key for other in others for key in other.values or ()}
+    whole_types = {name for other in others if not other.traits for name in other.types}
+    values = {key: value for option in options for key, value in (option.values or {}).items()}
+    return [value for key, value in values.items() if key not in listed and type_of(value) not in whole_types]
+
+
+def _rivals(options: list[_Option]) -> set[int]:
+    """The places of the options that a value may match together with another."""
+    labels = {option.label for option in options}
+    if len(labels) == len(options) and "" not in labels:
+        return set()
+    if len(options) > _OPTIONS_TOLD_APART:
+        return {option.at for option in options}
+    return {each.at for both in combinations(options, 2) if not _are_apart(*both) for each in both}
+
+
+def _are_apart(one: _Option, other: _Option) -> bool:
+    shared = one.types & other.types
+    if not shared or (one.label and other.label and one.label != other.label):
+        return True
+    if one.values and other.values:
+        return one.values.keys().isdisjoint(other.values)
+    return shared == {"object"} and (_refuses_keys_of(one, other) or _refuses_keys_of(other, one))
+
+
+def _refuses_keys_of(one: _Option, other: _Option) -> bool:
+    return one.is_closed and any(f".{name}" not in one.traits for name in other.required)
+
+
+def refuses_null_twice_over(shapes: list[Shape]) -> bool:
+    """A `oneOf` with null among its options reads as "nullable", yet refuses null if another takes it too."""
+    for shape in shapes:
+        for branches in map(as_array, shape.each("oneOf")):
+            if NULL in branches and sum("null" in _option(shape.inner(each)).types for each in branches) > 1:
+                return True
+    return False
 
 
 def has_one_sided_union(pair: Pair) -> bool:
@@ -98,6 +192,15 @@ def with_nearest_option(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change
     edit = Edit.ADDED if union is new else Edit.REMOVED
     told_already = {"type", "const", "enum"} if are_listed else {"type"}
     changes = []
+    if keyword == "oneOf" and _rivals(options):
+        if union is new:
+            changes.append(
+                position.change("now refuses what matches two options", Effect.NARROWS, step=(keyword,))
+            )
+        else:
+            changes.append(
+                position.change("no longer refuses what matches two options", Effect.WIDENS, step=(keyword,))
+            )
     for option in options:
         overlaps = not are_listed and option.types & nearest.types - {"null"}
         if option is not nearest and (overlaps or not as_object(option.schema).keys() <= told_already):
@@ -118,14 +221,28 @@ def _options(shape: Shape, branches: list[Json]) -> list[_Option]:
 
 def _option(shape: Shape, at: int = 0, schema: Json = None) -> _Option:
     tag = compact(shape.allowed) if shape.allowed and len(shape.allowed) == 1 else Parameter("", shape).tag
-    keywords = shape.keywords.keys() - NOTES - {"type", *REFERENCE_KEYWORDS}
+    keywords = {key for key, values in shape.keywords.items() if not is_generated_bound(key, values[0])}
+    keywords -= {"type", *NOTES, *REFERENCE_KEYWORDS}
+    if all(constants(branches) for _, branches in shape.unions):
+        keywords -= set(_UNIONS)
+        keywords |= {"enum"} if shape.unions else set()
     traits = frozenset({*keywords, *(f".{name}" for name in shape.properties)})
     types = accepted_types(alternatives(shape))
-    return _Option(at, schema, tag or shape.name, types, frozenset(shape.required), traits)
+    values = None
+    if shape.allowed and traits <= _LISTING:
+        listed = [*shape.allowed, None] if shape.nullable else shape.allowed
+        values = {meaning(each): each for each in listed if type_of(each) in types}
+    elif is_union(shape) and _says_only_values(schema):
+        values = accepted_values(alternatives(shape))
+    is_closed = False in shape.each("additionalProperties") and "patternProperties" not in traits
+    return _Option(
+        at, schema, shape, tag or shape.name, types, frozenset(shape.required), traits, values, is_closed
+    )
 
 
 def _option_change(position: Position, keyword: str, option: _Option, edit: Edit, result: Effect) -> Change:
     text, step = compact(option.schema), (keyword, option.at)
+    shape = holding(f"option {option.at + 1}", option.schema, option.shape)
     if edit is Edit.ADDED:
-        return replace(position.change("has a new option", result, edit, step), new=text)
-    return replace(position.change("has lost an option", result, edit, step), old=text)
+        return replace(position.change("has a new option", result, edit, step), new=text, shape=shape)
+    return replace(position.change("has lost an option", result, edit, step), old=text, shape=shape)

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from inspector.diff.changes import Change, Edit, Path
 from inspector.diff.equality import fingerprint, in_order, same
 from inspector.diff.fields import ABSENT, value_change
 from inspector.diff.schema.budget import Budget, BudgetSpent, MeteredShape, weight
-from inspector.diff.schema.position import Pair, Position
+from inspector.diff.schema.position import Pair, Position, holding
 from inspector.diff.schema.strictness import (
     NOTES,
     Effect,
@@ -18,11 +18,18 @@ from inspector.diff.schema.strictness import (
     alternatives,
     effect,
     is_union,
+    is_untyped,
     keyword_effect,
     meaning,
 )
-from inspector.diff.schema.unions import PendingPair, has_one_sided_union, union_changes, with_nearest_option
-from inspector.surface.jsontext import Json, as_object, compact
+from inspector.diff.schema.unions import (
+    PendingPair,
+    has_one_sided_union,
+    refuses_null_twice_over,
+    union_changes,
+    with_nearest_option,
+)
+from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.schema import (
     COMBINATORS,
     DEFINITIONS,
@@ -31,6 +38,7 @@ from inspector.surface.schema import (
     References,
     subschemas,
 )
+from inspector.surface.schema_facts import is_generated_bound
 from inspector.surface.schema_shape import Shape
 
 _WRAPPING = NOTES.union(COMBINATORS, REFERENCE_KEYWORDS)
@@ -43,25 +51,66 @@ _STRUCTURE: dict[str, type] = {
     "nullable": bool,
 }
 _REFERS = re.compile("|".join(map(re.escape, REFERENCE_KEYWORDS)).encode())
+_FLAT = frozenset({"type", "properties", "required", "additionalProperties", "$schema", *NOTES})
 _USES_TOLD = 20
 _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
+_THE_REST: dict[str | int, tuple[Path, ...]] = {
+    "prefixItems": (("items",), ("unevaluatedItems",)),
+    "patternProperties": _OTHER_KEYS,
+}
 
 
-def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
-    """`field` is `inputSchema` or `outputSchema`. Schemas that differ only in order have no changes."""
+def schema_changes(field: str, old: Json, new: Json, known: dict[bytes, list[Change]]) -> list[Change]:
+    """`field` is `inputSchema` or `outputSchema`. Schemas that differ only in order have no changes.
+
+    A release often makes one edit in many tools, so what was found for an edit is kept in `known`.
+    """
+    rest = _without_what_stayed(old, new)
+    if rest is None:
+        return list(_changes(field, old, new))
+    edit = fingerprint([field, *rest])
+    if edit not in known:
+        known[edit] = list(_changes(field, *rest, is_flat=True))
+    return known[edit]
+
+
+def _without_what_stayed(old: Json, new: Json) -> tuple[Json, Json] | None:
+    """The two without the parameters that are alike, if nothing else in them can depend on those."""
+    if not (isinstance(old, dict) and isinstance(new, dict) and old.keys() | new.keys() <= _FLAT):
+        return None
+    olds, news = old.get("properties"), new.get("properties")
+    if not (isinstance(olds, dict) and isinstance(news, dict)) or _refers(fingerprint([old, new])):
+        return None
+    stayed = {name for name, schema in news.items() if same(olds.get(name, ABSENT), schema)}
+    before = old | {"properties": {name: olds[name] for name in olds if name not in stayed}}
+    after = new | {"properties": {name: news[name] for name in news if name not in stayed}}
+    if isinstance(required := new.get("required"), list) and same(old.get("required"), required):
+        before["required"] = after["required"] = [name for name in required if as_text(name) not in stayed]
+    return before, after
+
+
+def _refers(marks: bytes) -> bool:
+    """Of a fingerprint, which holds every key as it is spelled."""
+    return b"$" in marks and bool(_REFERS.search(marks))
+
+
+def _changes(field: str, old: Json, new: Json, is_flat: bool = False) -> Iterator[Change]:
     root = Position.root(field)
     if not (isinstance(old, dict) and isinstance(new, dict)):
         breaking = isinstance(old if root.is_output else new, dict) and (
             root.is_output or bool(new.get("required"))
         )
-        yield value_change((field,), root.topic, "", old, new, breaking=breaking)
+        change = value_change((field,), root.topic, "", old, new, breaking=breaking)
+        if old is ABSENT and isinstance(new, dict):
+            change = replace(change, shape=Shape([new], References(new)))
+        yield change
         return
     before, after = in_order(old), in_order(new)
     if same(before, after):
         return
     has_changes = False
     try:
-        for change in _Walk(before, after).changes(root):
+        for change in _Walk(before, after, is_flat).changes(root):
             has_changes = True
             yield change
         summary = None if has_changes else root.change("is written differently")
@@ -74,16 +123,19 @@ def schema_changes(field: str, old: Json, new: Json) -> Iterator[Change]:
 class _Walk:
     """Compares breadth first. A change in a shared definition is reported at each use, up to a limit."""
 
-    def __init__(self, old: Json, new: Json) -> None:
+    def __init__(self, old: Json, new: Json, is_flat: bool) -> None:
         self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
         self._old, self._new = (MeteredShape([each], References(each), self._budget) for each in (old, new))
+        no_parameters: Json = {"properties": {}}
+        self._only_parameters_differ = is_flat and same(old | no_parameters, new | no_parameters)
         self._queue: deque[PendingPair] = deque()
         self._readings: Counter[Hashable] = Counter()
         self._reached: set[int] = set()
         self._definitions: dict[int, Pair] = {}
 
     def changes(self, root: Position) -> Iterator[Change]:
-        yield from self._pair(Pair(root, self._old, self._new))
+        pair = Pair(root, self._old, self._new)
+        yield from self._properties(pair) if self._only_parameters_differ else self._pair(pair)
         while self._queue or self._definitions:
             if self._queue:
                 position, olds, news = self._queue.popleft()
@@ -115,6 +167,10 @@ class _Walk:
             self._definitions.setdefault(id(holder), pair)
         types = accepted_types(olds), accepted_types(news)
         yield from _types(pair, *types)
+        refused, refuses = refuses_null_twice_over(olds), refuses_null_twice_over(news)
+        if refused != refuses:
+            predicate = f"{'now' if refuses else 'no longer'} refuses null for matching two options"
+            yield position.change(predicate, effect(refuses, refused), step=("oneOf",))
         listed = accepted_values(olds), accepted_values(news)
         while has_one_sided_union(pair):
             pair, others = with_nearest_option(pair, are_listed=None not in listed)
@@ -128,7 +184,7 @@ class _Walk:
         yield from _keywords(pair, pair.old.parts, pair.new.parts)
         yield from self._properties(pair)
         yield from self._members(pair)
-        for found in union_changes(pair):
+        for found in union_changes(pair, are_listed=None not in listed):
             if isinstance(found, Change):
                 yield found
             else:
@@ -150,8 +206,11 @@ class _Walk:
             position = parent.named(name)
             if after and not before:
                 predicate = "was added, and is required" if is_required else "was added"
-                added = position.change(predicate, effect(is_required > was_required, False), Edit.ADDED)
-                yield replace(added, new=compact(_one(after)))
+                # A key that was required without a schema could hold anything.
+                narrows = is_required and (not was_required or _restricts(position.step, _one(after)))
+                added = position.change(predicate, effect(narrows, False), Edit.ADDED)
+                schema = after[0] if len(after) == 1 else {"allOf": after}
+                yield replace(added, new=compact(_one(after)), shape=holding(name, schema, new))
             elif before and not after:
                 yield position.change("was removed", Effect.BOTH, Edit.REMOVED)
             elif was_required != is_required:
@@ -169,14 +228,18 @@ class _Walk:
             if step in _OTHER_KEYS and was_closed != is_closed:
                 # Like a new field, another key in a result harms no caller.
                 predicate = "no longer allows other keys" if is_closed else "now allows other keys"
-                yield parent.change(predicate, effect(is_closed, False), step=step)
+                widens = was_closed and parent.harm is Effect.BOTH
+                yield parent.change(predicate, effect(is_closed, widens), step=step)
                 if any(each and each is not True for each in before + after):  # One side has a real schema.
                     yield parent.keyword(step, _one(before), _one(after), Effect.NONE)
             elif before and after:
                 self._follow(parent.member(step), before, after)
+            elif after:
+                result = _effect_of_adding(step, _one(after), pair.old, olds)
+                yield parent.keyword(step, ABSENT, _one(after), result)
             else:
-                result = effect(after, before) if _restricts(step, _one(before or after)) else Effect.NONE
-                yield parent.keyword(step, _one(before), _one(after), result)
+                result = _effect_of_adding(step, _one(before), pair.new, news).opposite
+                yield parent.keyword(step, _one(before), ABSENT, result)
 
     def _unused_definitions(self, pair: Pair) -> Iterator[Change]:
         """No parameter led to them, but a model reads them all the same."""
@@ -190,12 +253,27 @@ class _Walk:
                 unread = any(each is not ABSENT and id(each) not in self._reached for each in (before, after))
                 if unread and not same(before, after):
                     path = (*pair.position.path, keyword, name)
-                    yield value_change(path, "Definition", name, before, after)
+                    change = value_change(path, "Definition", name, before, after)
+                    yield (
+                        replace(change, shape=holding(name, after, pair.new)) if before is ABSENT else change
+                    )
 
 
 def _may_differ(olds: Json, news: Json) -> bool:
     mark = fingerprint(olds)
-    return mark != fingerprint(news) or bool(_REFERS.search(mark))
+    return mark != fingerprint(news) or _refers(mark)
+
+
+def _effect_of_adding(step: Path, schema: Json, shape: Shape, members: dict[Path, list[Json]]) -> Effect:
+    """On a shape with these members. A new position or pattern takes over from the schema for the rest."""
+    rest = [each for other in _THE_REST.get(step[0], ()) for each in members.get(other, ())]
+    was_closed = any(each is False for each in rest)
+    is_as_before = same(_one(rest), schema)
+    narrows = _restricts(step, schema) and not (was_closed or is_as_before)
+    if step[0] == "patternProperties" and _restricts(step, schema):
+        # A server's pattern is never run, so it may also match keys that have a schema already.
+        narrows |= bool(shape.properties or shape.each("patternProperties"))
+    return effect(narrows, not is_as_before and any(_restricts(step, each) for each in rest))
 
 
 def _restricts(step: Path, schema: Json) -> bool:
@@ -229,10 +307,10 @@ def _one(values: list[Json]) -> Json:
 def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
     position, old, new = pair
     if before != after:
-        was, now = (" | ".join(shape.type_names(levels=int(is_union(shape)))) for shape in (old, new))
-        yield position.change(
-            f"is now {now} (was {was})", effect(before - after, after - before), step=("type",)
-        )
+        result = effect(before - after, after - before)
+        if not position.parent and "object" in before & after:
+            result = Effect.NONE  # Arguments and results are always objects.
+        yield position.change(f"is now {_type_name(new)} (was {_type_name(old)})", result, step=("type",))
     if old.faults != new.faults:
         result = effect(new.faults, old.faults)
         yield replace(
@@ -240,13 +318,16 @@ def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterato
         )
 
 
+def _type_name(shape: Shape) -> str:
+    if shape.types and is_untyped(shape) and not shape.impossible:
+        return "any"
+    return " | ".join(shape.type_names(levels=2 * is_union(shape)))
+
+
 def _values(
     position: Position, old: dict[Hashable, Json] | None, new: dict[Hashable, Json] | None
 ) -> Iterator[Change]:
-    def told(words: str, values: Iterable[Json], result: Effect) -> Iterator[Change]:
-        if listed := ", ".join(map(compact, values)):
-            yield position.change(f"{words} {listed}", result, step=("enum",))
-
+    told = position.values
     if old is not None and new is not None:
         yield from told("can no longer be", (old[key] for key in old if key not in new), Effect.NARROWS)
         yield from told("can now also be", (new[key] for key in new if key not in old), Effect.WIDENS)
@@ -276,7 +357,7 @@ def _plain_keywords(parts: list[dict[str, Json]]) -> dict[str, list[Json]]:
     found: dict[str, list[Json]] = {}
     for part in parts:
         for keyword, value in part.items():
-            if not _is_structure(keyword, value):
+            if not (_is_structure(keyword, value) or is_generated_bound(keyword, value)):
                 found.setdefault(keyword, []).append(value)
     return found
 

@@ -1,0 +1,108 @@
+"""What differs between two versions of one tool, prompt, resource or template."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from inspector.diff.changes import Change, Edit
+from inspector.diff.equality import canonical, in_order, matched, same
+from inspector.diff.fields import ABSENT, edit_of, field_changes, members, value_change
+from inspector.diff.schema.walk import schema_changes
+from inspector.surface.hints import HINTS
+from inspector.surface.jsontext import Json, as_object, as_text, compact
+from inspector.surface.records import Item, Kind
+
+_SCHEMAS = ("inputSchema", "outputSchema")
+_HINTS = {hint.key: hint for hint in HINTS}
+
+
+def item_changes(old: Item, new: Item, known: dict[bytes, list[Change]]) -> list[Change]:
+    """`known` is shared by the items of a list, and starts empty."""
+    name = new.name
+    return [change.of(new, name) for change in _fields(old, new, known)]
+
+
+def essence(item: Item) -> str:
+    """Equal exactly for items that have no change between them."""
+    if item.kind is Kind.TOOL and isinstance(item.sent, dict):
+        return canonical(item.sent | {key: in_order(item.sent[key]) for key in _SCHEMAS if key in item.sent})
+    return canonical(item.sent)
+
+
+def _fields(old: Item, new: Item, known: dict[bytes, list[Change]]) -> Iterator[Change]:
+    if not (isinstance(old.sent, dict) and isinstance(new.sent, dict)):
+        if not same(old.sent, new.sent):
+            yield value_change((), new.kind.noun.capitalize(), "", old.sent, new.sent)
+        return
+    for key, before, after in members(old.sent, new.sent):
+        if new.kind is Kind.TOOL and key in _SCHEMAS:
+            yield from schema_changes(key, before, after, known)
+        elif new.kind is Kind.TOOL and key == "annotations":
+            yield from _annotations(old, new, before, after)
+        elif new.kind is Kind.TOOL and key == "execution":
+            needs_task = as_object(after).get("taskSupport") == "required"
+            breaking = needs_task and as_object(before).get("taskSupport") != "required"
+            yield from (replace(each, breaking=breaking) for each in field_changes((key,), before, after))
+        elif new.kind is Kind.PROMPT and key == "arguments":
+            yield from _arguments(before, after)
+        else:
+            yield from field_changes((key,), before, after)
+
+
+def _annotations(old: Item, new: Item, before: Json, after: Json) -> Iterator[Change]:
+    differing = list(members(as_object(before), as_object(after)))
+    if not differing or not all(isinstance(each, dict) or each is ABSENT for each in (before, after)):
+        yield value_change(("annotations",), "Field", "annotations", before, after)
+    for key, was, now in differing:
+        if key not in _HINTS:
+            yield from field_changes(("annotations", key), was, now)
+            continue
+        change = value_change(("annotations", key), "Hint", key, was, now)
+        hint = _HINTS[key]
+        promise = not hint.default
+        if old.hint(key) is promise and new.hint(key) is not promise and hint.applies_to(new):
+            loss = f"is {'now' if hint.default else 'no longer'} {hint.if_true.label}"
+            change = replace(change, predicate=f"{change.predicate}: the tool {loss}", loosened=True)
+        yield change
+
+
+def _arguments(before: Json, after: Json) -> Iterator[Change]:
+    olds: Json = [] if before in (ABSENT, None) else before
+    news: Json = [] if after in (ABSENT, None) else after
+    if not (isinstance(olds, list) and isinstance(news, list)) or not (olds or news):
+        yield from field_changes(("arguments",), before, after)
+        return
+    pairs, removed, added = matched(olds, news, canonical, _name)
+    changes = [_whole_argument(each, ABSENT) for each in removed]
+    changes += [_whole_argument(ABSENT, each) for each in added]
+    changes += [change for pair in pairs if not same(*pair) for change in _argument(*pair)]
+    # Some hosts pass a prompt's arguments by position.
+    yield from changes or [Change(Edit.CHANGED, ("arguments",), "Arguments", "", "are in another order")]
+
+
+def _name(argument: Json) -> str:
+    return as_text(as_object(argument).get("name"))
+
+
+def _is_required(argument: Json) -> bool:
+    return as_object(argument).get("required") is True
+
+
+def _whole_argument(old: Json, new: Json) -> Change:
+    edit, name = edit_of(old, new), _name(old) or _name(new)
+    predicate = f"was {edit}, and is required" if _is_required(new) else f"was {edit}"
+    breaking, text = new is ABSENT or _is_required(new), None if new is ABSENT else compact(new)
+    return Change(edit, ("arguments", name), "Argument", name, predicate, breaking, new=text)
+
+
+def _argument(old: Json, new: Json) -> Iterator[Change]:
+    name = _name(new)
+    if not name:
+        yield value_change(("arguments", name), "Argument", name, old, new)
+        return
+    for key, before, after in members(old, new):
+        path = ("arguments", name, key)
+        if key == "required" and _is_required(old) != _is_required(new):
+            predicate = "is now required" if _is_required(new) else "is no longer required"
+            yield Change(Edit.CHANGED, path, "Argument", name, predicate, _is_required(new))
+        else:
+            yield value_change(path, "Argument", name, before, after, aspect=key)
