@@ -82,6 +82,16 @@ class Problem(NamedTuple):
     message: str
 
 
+class Shadowed(NamedTuple):
+    """The value of a key that came again in the same object. Some parsers keep it, and ours the last."""
+
+    kind: Kind | None
+    """None outside the items. The path then begins with the method that was answered."""
+    position: int
+    path: tuple[str | int, ...]
+    value: Json
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     """One server of a snapshot. It holds nothing that depends on timing."""
@@ -103,6 +113,12 @@ class Surface:
     """The lists that broke off, and hold only the pages that came before."""
     first_page: int | None = None
     """How many tools the first page held, if the list had more pages."""
+    shadowed: tuple[Shadowed, ...] = ()
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """The lists to store and to count."""
+        return list(Kind)
 
     @property
     def whole_lists(self) -> dict[Kind, list[Json]]:

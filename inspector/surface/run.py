@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from inspector.surface.crash_output import error_line
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Surface
 
@@ -18,6 +19,11 @@ class Failure(NamedTuple):
     """The end of stderr, or the start of an unexpected body."""
     needs_sign_in: bool = False
     cancelled: bool = False
+
+    @property
+    def last_error(self) -> str:
+        """The one line of `output` that says what went wrong."""
+        return error_line(self.output)
 
 
 class Phase(NamedTuple):
