@@ -1,14 +1,20 @@
 """Reading within a limit, and writing so that a crash or a full disk loses nothing."""
 
 import os
+import re
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from inspector.base.errors import InputError
 from inspector.base.limits import MB
 
 _LOCK_SECONDS = 10
+_DRAFT_SUFFIX = ".m2h.tmp"
+_ABANDONED_SECONDS = 60
+_RETRY_PAUSES = (0.01, 0.05, 0.1, 0.2, 0.4, 0.8) if os.name == "nt" else ()
 
 
 @contextmanager
@@ -33,14 +39,15 @@ def write_private(path: Path, data: bytes | Iterable[bytes]) -> None:
 
     with explained("write", path):
         target = _with_folder(path)
-        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".tmp")
+        _remove_abandoned_drafts(target.parent)
+        descriptor, name = tempfile.mkstemp(_DRAFT_SUFFIX, f".{target.name}.", target.parent)
         draft = Path(name)
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _replace(target, draft)
         finally:
             draft.unlink(missing_ok=True)
 
@@ -55,9 +62,35 @@ def locked(path: Path) -> Iterator[None]:
         lock = FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS, mode=0o600)
         lock.acquire()
     try:
+        # Nobody else is saving this file now, so any draft of it is what a killed save left.
+        _remove_drafts(target.parent, rf"\.{re.escape(target.name)}\.\w{{8}}(?:\.m2h)?\.tmp")
         yield
     finally:
         lock.release()
+
+
+def _replace(target: Path, draft: Path) -> None:
+    """Windows refuses while any process, such as a virus scanner, has the file open."""
+    for pause in _RETRY_PAUSES:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)
+
+
+@cache  # Once for each folder, so that many saves do not each list it.
+def _remove_abandoned_drafts(folder: Path) -> None:
+    _remove_drafts(folder, rf"\..+{re.escape(_DRAFT_SUFFIX)}", idle_seconds=_ABANDONED_SECONDS)
+
+
+def _remove_drafts(folder: Path, pattern: str, idle_seconds: float = 0) -> None:
+    """Tidying up never stops a save."""
+    with suppress(OSError):
+        for name in filter(re.compile(pattern).fullmatch, os.listdir(folder)):  # noqa: PTH208 (it is faster)
+            draft = folder / name
+            if not idle_seconds or draft.stat().st_mtime < time.time() - idle_seconds:
+                draft.unlink()
 
 
 def _with_folder(path: Path) -> Path:
