@@ -1,7 +1,9 @@
-"""Standard output and error: UTF-8 whatever the locale, and nothing in them that can steer a terminal."""
+"""Standard output and error: UTF-8 whatever the locale, and nothing in them steers a terminal or a CI job."""
 
+import errno
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
@@ -15,6 +17,10 @@ if TYPE_CHECKING:
 _WIDEST = 120
 _NARROWEST = 20
 _LONGEST_PROGRESS = 30
+# GitHub's runner obeys a line that starts with `::`, also after indentation. It, Azure's and TeamCity's
+# obey `##[`, `##vso[` and `##teamcity[` anywhere in a line.
+_LINE_COMMAND = r"(?m)^([^\S\n]*+)::"
+_INLINE_COMMAND = r"(?i)(##(?:vso|teamcity)?)\["
 
 
 def open_streams() -> None:
@@ -35,7 +41,8 @@ def flush() -> None:
 def show(document: "Document") -> None:
     from inspector.render.output.terminal import terminal_lines
 
-    _write(sys.stdout, (f"{line}\n".encode() for line in terminal_lines(document, _width(), _has_colour())))
+    lines = terminal_lines(document, _width(), _has_colour())
+    _write(sys.stdout, (f"{_disarmed(line)}\n".encode() for line in lines))
 
 
 def show_json(data: bytes) -> None:
@@ -46,26 +53,33 @@ def stream_json(pieces: Iterable[bytes]) -> None:
     """On a terminal, hidden characters are written as escapes, which mean the same in JSON."""
     if sys.stdout.isatty():
         pieces = ("".join(_escaped(piece.decode())).encode() for piece in pieces)
-    _write(sys.stdout, pieces)
+    _write(sys.stdout, map(_disarmed_json, pieces))
 
 
 def show_exact(text: str) -> None:
     """The very bytes into a file or a pipe. A terminal, which would obey some of them, gets marks."""
     from inspector.render.visible import visible_lines
 
-    write(visible_lines(text) if sys.stdout.isatty() else text)
+    if sys.stdout.isatty():
+        write(visible_lines(text))
+    else:
+        _write(sys.stdout, [text.encode(errors="surrogatepass")])
+
+
+def show_html(text: str) -> None:
+    _write(sys.stdout, [_disarmed(text, colon="&#58;", bracket="&#91;").encode()])
 
 
 def write(text: str) -> None:
     """For text whose hidden characters have been dealt with, such as a report."""
-    _write(sys.stdout, [text.encode(errors="surrogatepass")])
+    _write(sys.stdout, [_disarmed(text).encode(errors="surrogatepass")])
 
 
 def say(text: str) -> None:
     """A line on standard error."""
     from inspector.render.visible import visible_lines
 
-    _write(sys.stderr, [f"{visible_lines(text)}\n".encode()])
+    _write(sys.stderr, [f"{_disarmed(visible_lines(text))}\n".encode()])
 
 
 def show_progress(text: str) -> None:
@@ -85,7 +99,25 @@ def _write(stream: TextIO, pieces: Iterable[bytes] = ()) -> None:
             return
         if isinstance(error, BrokenPipeError):
             raise
+        if os.name == "nt" and error.errno == errno.EINVAL:  # This is how Windows tells of a closed pipe.
+            raise BrokenPipeError from error
         raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
+
+
+def _disarmed(text: str, colon: str = "\\:", bracket: str = "\\[") -> str:
+    """With an escape in whatever a CI runner would take for a command."""
+    if "::" in text:
+        text = re.sub(_LINE_COMMAND, lambda match: f"{match[1]}{colon}:", text)
+    if "##" in text:
+        text = re.sub(_INLINE_COMMAND, lambda match: match[1] + bracket, text)
+    return text
+
+
+def _disarmed_json(piece: bytes) -> bytes:
+    """No line of JSON starts with a colon, and `##` stands only in strings, which no piece cuts."""
+    if b"##" not in piece:
+        return piece
+    return re.sub(_INLINE_COMMAND.encode(), rb"\1\\u005b", piece)
 
 
 def _escaped(text: str) -> Iterator[str]:
