@@ -1,4 +1,9 @@
-"""What counts as a secret, and keeping it out of what is shown or stored."""
+"""What counts as a secret, and keeping it out of what is shown or stored.
+
+An entry's secrets are found in two passes: by the names that they stand under, then by their shapes. A
+`Masker` hides those very strings in what a server says. It guesses at no others there, since an example
+in a description must stay as it was sent.
+"""
 
 import json
 import re
@@ -11,7 +16,9 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from inspector.base import log
+from inspector.servers import secret_shapes
 from inspector.servers.entry import Entry
+from inspector.servers.secret_shapes import is_plain_words
 
 MASK = "••••••"
 
@@ -19,7 +26,11 @@ Substitute = Callable[[str, str], str]
 """Given the name that a secret goes by and the secret, what stands in its place."""
 
 _SHORTEST_IN_TEXT = 8
-_SHORTEST_IN_ITEMS = 16
+_LONG = 16
+# A name that held the usual mask would be illegal, and the audit would blame the server for that.
+_MASK_IN_NAMES = "MASKED"
+_HOLDS_NAMES = ("name", "required", "$ref")
+_KEYED_BY_NAMES = ("properties", "$defs", "definitions")
 # What the JSON writers of PHP, Go and .NET escape though they need not.
 _OPTIONAL_ESCAPES = (
     {ord("/"): "\\/"},
@@ -37,6 +48,13 @@ _SECRET_WORD = re.compile(
 _ABOUT_A_SECRET = re.compile(
     r"file|path|dir|sock|url|uri|endpoint|host|port|server|domain|type|mode|method|scheme|provider"
     r"|name|user|username|scopes?|limit|count|budget|timeout|ttl|enabled|disabled|required"
+)
+# Under these names even plain words are a secret. KEY or AUTH alone may as well name a column or a mode.
+_SURELY_SECRET = re.compile(r"pass|pwd|secret|token|cred|authorization|(?:api|access).?key", re.IGNORECASE)
+_KEY_OF_DATA = re.compile(
+    r"(?:partition|sort|range|hash|primary|foreign|row|shard|routing|cache|group|project|space|object"
+    r"|idempotency)[_.-]?keys?$",
+    re.IGNORECASE,
 )
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:\$\{(?:env:|input:)?[\w.-]+\}|\{env:\w+\}|\$?\{file:[^{}]+\})+")
@@ -64,21 +82,22 @@ def is_secret_name(name: str) -> bool:
 
 def in_field(name: str, value: str, substitute: Substitute) -> str:
     """A header or an env value with its secrets replaced."""
-    return _substituted(name, value, substitute) if is_secret_name(name) else in_text(value, substitute)
+    by_name = _sparing_words(substitute)
+    value = _substituted(name, value, by_name) if is_secret_name(name) else _by_name(value, by_name)
+    return _by_shape(value, substitute, name)
 
 
 def in_text(text: str, substitute: Substitute) -> str:
     """Replace the secrets that are part of a longer value: a URL, a connection string, JSON or a script."""
-    pieces, done = [], 0
-    for start, end, name in sorted(_spans(text)):
-        if start >= done:
-            pieces += [text[done:start], _substituted(name, text[start:end], substitute)]
-            done = end
-    return "".join(pieces) + text[done:]
+    return in_field("", text, substitute)
 
 
 def in_arguments(args: Sequence[str], substitute: Substitute) -> tuple[str, ...]:
-    return tuple(_in_argument(before, word, substitute) for before, word in pairwise(["", *args]))
+    by_name = _sparing_words(substitute)
+    return tuple(
+        _by_shape(_in_argument(before, word, by_name), substitute, before)
+        for before, word in pairwise(["", *args])
+    )
 
 
 def in_entry(entry: Entry, substitute: Substitute) -> Entry:
@@ -94,6 +113,16 @@ def in_entry(entry: Entry, substitute: Substitute) -> Entry:
     )
 
 
+def without_named_secrets(entry: Entry) -> Entry:
+    """Its command line and URL for a digest, and never to be shown.
+
+    A server stays the same when its `--token` changes, but a random string in its path may be all that
+    tells it from another. Histories are stored under such digests, so this must not change.
+    """
+    args = tuple(_in_argument(before, word, masked) for before, word in pairwise(["", *entry.args]))
+    return replace(entry, command=_by_name(entry.command, masked), args=args, url=_by_name(entry.url, masked))
+
+
 def masked(name: str, secret: str) -> str:
     return MASK
 
@@ -107,10 +136,41 @@ class SecretCollector(set[str]):
     """A `Substitute` that changes nothing and remembers what it saw."""
 
     def __call__(self, name: str, secret: str) -> str:
+        if is_plain_words(secret) and not _SURELY_SECRET.search(name):
+            return secret
         self.update((secret, unquote(secret)))
         if "cookie" in name.lower():
             self.update(filter(None, (pair.partition("=")[2].strip() for pair in secret.split(";"))))
         return secret
+
+
+def _sparing_words(substitute: Substitute) -> Substitute:
+    """Leaves `PARTITION_KEY=customer_id` as it is."""
+
+    def spare(name: str, secret: str) -> str:
+        if _KEY_OF_DATA.search(name) and is_plain_words(re.sub(r"\d{1,2}(?=_|$)", "", secret)):
+            return secret
+        return substitute(name, secret)
+
+    return spare
+
+
+def _by_name(text: str, substitute: Substitute) -> str:
+    return _replaced(text, sorted(_named_spans(text)), substitute)
+
+
+def _by_shape(text: str, substitute: Substitute, name: str) -> str:
+    longest_first = sorted(secret_shapes.spans(text, name), key=lambda span: (span[0], -span[1]))
+    return _replaced(text, longest_first, substitute)
+
+
+def _replaced(text: str, spans: Iterable[tuple[int, int, str]], substitute: Substitute) -> str:
+    pieces, done = [], 0
+    for start, end, name in spans:
+        if start >= done:
+            pieces += [text[done:start], _substituted(name, text[start:end], substitute)]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 def _substituted(name: str, value: str, substitute: Substitute) -> str:
@@ -125,21 +185,21 @@ def _in_argument(before: str, word: str, substitute: Substitute) -> str:
     if re.fullmatch(r"--?[\w.-]+", before) and is_secret_name(before) and not word.startswith("--"):
         return _substituted(before, word, substitute)
     if _SCRIPT_FLAG.fullmatch(before):
-        return in_text(word, substitute)
+        return _by_name(word, substitute)
     # `--token=X`, `-e KEY=X` and `--header "Key: X"`: the value runs to the end, spaces and all.
     lead, pair = "", _WHOLE_PAIR.fullmatch(word)
     if pair and word.startswith("-") and not is_secret_name(pair["name"]):  # As in `--env=KEY=X`.
         lead, pair = pair["lead"], _WHOLE_PAIR.fullmatch(pair["value"])
     if pair and is_secret_name(pair["name"]):
         return lead + pair["lead"] + _substituted(pair["name"], pair["value"], substitute)
-    return in_text(word, substitute)
+    return _by_name(word, substitute)
 
 
-def _spans(text: str) -> Iterable[tuple[int, int, str]]:
+def _named_spans(text: str) -> Iterable[tuple[int, int, str]]:
     for match in _URL_USER.finditer(text):
         if match["password"]:
             yield *match.span("password"), "password"
-        elif len(match["user"]) > _SHORTEST_IN_ITEMS:  # A token in the user's place.
+        elif len(match["user"]) > _LONG:  # A token in the user's place.
             yield match.start(), match.end() - 1, "token"
     for match in _BEARER.finditer(text):
         yield *match.span(), "token"
@@ -176,7 +236,8 @@ class Masker:
         for form in {secret, secret.strip()}:
             if len(form) >= _SHORTEST_IN_TEXT:
                 self._in_text = _longest_first(*self._in_text, *_spellings(form))
-            if len(form) >= _SHORTEST_IN_ITEMS:
+            # A password such as `postgres` is in many an innocent description.
+            if len(form) >= _LONG or (len(form) >= _SHORTEST_IN_TEXT and not is_plain_words(form)):
                 self._in_items = _longest_first(*self._in_items, *_spellings(form))
         # Output is recorded a line at a time, so a private key is never seen there whole.
         lines = (line for line in map(str.strip, secret.split("\n")) if len(line) >= _SHORTEST_IN_TEXT)
@@ -186,7 +247,7 @@ class Masker:
         return _without(self._in_text, text)
 
     def value(self, value: Any) -> tuple[Any, bool]:
-        """The JSON value without long secrets, and whether it held any. What held none is not copied."""
+        """The JSON value without secrets, and whether it held any. What held none is not copied."""
         clean = self._cleaned(value) if self._in_items else value
         return clean, clean is not value
 
@@ -204,25 +265,38 @@ class Masker:
     def _field(self, text: str) -> str:
         return _without(self._answers, self.text(text))
 
-    def _cleaned(self, value: Any) -> Any:
+    def _cleaned(self, value: Any, under: str = "") -> Any:
+        """`under` is the key that holds the value."""
         if isinstance(value, str):
-            if len(value) >= _SHORTEST_IN_ITEMS and (text := _without(self._in_items, value)) != value:
-                return text
-        elif isinstance(value, list):
-            items = [self._cleaned(item) for item in value]
+            return self._cleaned_text(value, is_name=under in _HOLDS_NAMES)
+        if isinstance(value, list):
+            items = [self._cleaned(item, under) for item in value]
             if any(new is not old for new, old in zip(items, value, strict=True)):
                 return items
         elif isinstance(value, dict):
             members, changed = {}, False
             for old_key, old in value.items():
-                key, new = self._cleaned(old_key), self._cleaned(old)
+                key = self._cleaned_text(old_key, is_name=under in _KEYED_BY_NAMES)
+                new = self._cleaned(old, old_key)
                 changed = changed or key is not old_key or new is not old
                 while key in members:  # Two keys that differed only in their secrets.
-                    key += MASK[0]
+                    key += "_"
                 members[key] = new
             if changed:
                 return members
         return value
+
+    def _cleaned_text(self, text: str, *, is_name: bool) -> str:
+        if len(text) < _SHORTEST_IN_TEXT:
+            return text
+        clean = text
+        for secret in self._in_items:
+            if secret in clean:
+                pattern = re.escape(secret)
+                if secret.isdecimal():  # 12345678 is not what 1234567890 gives away.
+                    pattern = rf"(?<!\d){pattern}(?!\d)"
+                clean = re.sub(pattern, _MASK_IN_NAMES if is_name else MASK, clean)
+        return text if clean == text else clean
 
 
 def _for_a_shell(words: Iterable[str]) -> str:

@@ -1,4 +1,6 @@
 import json
+import random
+import string
 from urllib.parse import quote
 
 import pytest
@@ -7,7 +9,15 @@ from hypothesis import strategies as st
 
 from inspector.servers.entry import Entry, OAuthSettings
 from inspector.servers.file.write_entry import shareable
-from inspector.servers.secrets import MASK, Masker, in_arguments, is_secret_name, masked
+from inspector.servers.secrets import (
+    MASK,
+    Masker,
+    in_arguments,
+    in_text,
+    is_secret_name,
+    masked,
+    without_named_secrets,
+)
 
 LONG = "sk-0123456789/abcdef"
 
@@ -67,8 +77,10 @@ def test_no_spelling_of_a_secret_survives(secret):
         assert masker.text(f"<{spelling}>") == f"<{MASK}>"
 
 
-def test_listed_items_lose_only_long_secrets():
-    masker, clean = Masker([LONG, "12345678"]), {"a": ["12345678", 1, None]}
+def test_listed_items_lose_secrets_and_keep_plain_words():
+    masker = Masker([LONG, "12345678", "postgres", "hunter22"])
+    clean = {"a": ["1234567890", "Asks postgres.", 1, None]}
+    assert masker.value(["12345678", "Uses hunter22."]) == ([MASK, f"Uses {MASK}."], True)
     assert masker.value(clean)[0] is clean
     assert masker.value(clean)[1] is False
     assert masker.value({LONG: [f"use {LONG}"], "b": clean}) == ({MASK: [f"use {MASK}"], "b": clean}, True)
@@ -104,3 +116,58 @@ def test_a_copied_entry_has_variables_for_secrets():
 )  # fmt: skip
 def test_a_secret_is_known_as_servers_write_it_and_without_its_line_end(spelling):
     assert Masker(["k+1&2\\3\"4'5\n"]).text(f"<{spelling}>") == f"<{MASK}>"
+
+
+RANDOM = "Zk9xQ2mT7vLp4RbW8nYc3HdF"
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+UUID = "3f2b8c1e-7a4d-4e9b-b6c2-d05e8f1a9c37"
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        *(("https://h/api/mcp/s/§/mcp", each) for each in (RANDOM, RANDOM + "==", UUID, COMMIT)),
+        ("https://h/mcp?profile=§&team=north", RANDOM),
+        ("§", "ghp_" + "a" * 36),
+        ("/keys/§", "sk-proj-" + RANDOM),
+        ("§", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln"),
+        ("§", "AKIA" + "MADEUP" * 2 + "0000"),
+        ("§", f"{RANDOM[:9]}/{RANDOM}+a/b=="),
+        ("--with=§", COMMIT[:32]),
+        ('{"a": "§"}', RANDOM),
+        ("https://rowan:§@h/mcp", "pa/ss"),
+        ("postgres://rowan:§@db/x", "12/34"),
+        ("postgres://rowan:§@db/x?as=a@b", "p@s/s"),
+    ],
+)
+def test_a_secret_is_known_by_its_shape(place, secret):
+    assert in_arguments([place.replace("§", secret)], masked) == (place.replace("§", MASK),)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "npx @modelcontextprotocol/server-filesystem@2025.8.21 sk-learn-model-server geventhttpclient-wheels",
+        "/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T C:\\Users\\rowan\\AppData\\Local\\k3j2h4g5f6d7s8a9",
+        f"{COMMIT} git+https://example.com/a/b@{COMMIT} image@sha256:{COMMIT}{COMMIT[:24]}",
+        f"{UUID} --database-id {COMMIT[:32]} https://h/projects/{UUID}/mcp https://h/?sessionId={RANDOM}",
+        "http://localhost:4873/@scope/name https://h/v1/getUserByIdAndName/2025-03-26 x86_64-linux-gnu",
+        "--sort-key created_at -e PARTITION_KEY=address_line1 pg://db:${PORT}/a@b",
+    ],
+)
+def test_ordinary_arguments_stay_readable(line):
+    assert list(in_arguments(line.split(), masked)) == line.split()
+
+
+@pytest.mark.parametrize("alphabet", [string.ascii_letters + string.digits, "0123456789abcdef"])
+def test_random_tokens_in_a_path_are_masked(alphabet):
+    chance = random.Random(1)
+    for length in range(24, 200):
+        token = "".join(chance.choices(alphabet, k=length))
+        assert in_text(f"https://h/s/{token}/mcp", masked) == f"https://h/s/{MASK}/mcp"
+
+
+def test_what_a_history_is_stored_under_keeps_all_but_named_secrets():
+    entry = Entry("a", command="x", args=(RANDOM, "--sort-key", "id"), url=f"https://h/{RANDOM}?key=1")
+    kept = without_named_secrets(entry)
+    assert (kept.args, kept.url) == ((RANDOM, "--sort-key", MASK), f"https://h/{RANDOM}?key={MASK}")

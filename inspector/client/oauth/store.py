@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields
 from itertools import count
@@ -13,7 +13,8 @@ from keyring.backend import KeyringBackend
 
 from inspector.base.errors import InputError
 from inspector.client.oauth.grants import Grant
-from inspector.servers.entry import Launch
+from inspector.servers.entry import Entry, Launch
+from inspector.servers.variables import resolve
 
 NOT_KEPT = "No system keyring could be used, so this sign-in lasts only until M2H Inspector exits."
 
@@ -64,6 +65,14 @@ def sign_out(launch: Launch) -> bool:
     except Exception as error:
         raise InputError(f"Cannot remove the tokens from the system's keyring: {error}") from error
     return found
+
+
+def forget_removed(removed: Entry, remaining: Iterable[Entry], answers: Mapping[str, str] = {}) -> bool:
+    """Sign out of a server that has left the list, unless another entry has its URL. Raises InputError."""
+    launch = resolve(removed, answers)
+    if any(resolve(entry, answers).entry.url == launch.entry.url for entry in remaining if entry.url):
+        return False
+    return sign_out(launch)
 
 
 def _vault() -> KeyringBackend | None:
