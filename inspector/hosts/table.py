@@ -1,6 +1,7 @@
 """The hosts that have a view. A host's module is loaded only when its view is wanted."""
 
 import threading
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -117,3 +118,9 @@ def view(host_id: str, surface: "Surface") -> "ServerView":
         if host_id not in views:
             views[host_id] = view_class(host, listing)
         return views[host_id]
+
+
+def views_together(host_id: str, surfaces: "Iterable[Surface]") -> "list[ServerView]":
+    """The views of servers that are enabled together, which changes what some hosts defer."""
+    views = [view(host_id, surface) for surface in surfaces]
+    return [each.among(views) for each in views]

@@ -185,6 +185,10 @@ class ServerView:
         """Those in `announce_deferred`."""
         return ()
 
+    def among(self, views: Sequence["ServerView"]) -> "ServerView":
+        """This view when all these servers, its own included, are enabled together."""
+        return self
+
     @property
     def loading(self) -> Loading:
         return "upfront"

@@ -1,0 +1,70 @@
+"""What Claude Code removes from, and changes in, a server's text."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from inspector.hosts import javascript
+from inspector.surface.jsontext import Json
+
+CUT_MARK = "… [truncated]"
+
+_STILL_FILLING = range(0x10000, 0x40000)
+"""The host knows a newer Unicode than Python may, so an unknown character here is taken for a new one."""
+_ROUNDS = 10
+
+_LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
+_TERMINAL_SEQUENCE = re.compile(
+    "(?:\x1b\\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*|\x1b[ -/]*[0-~]"
+)
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
+    "\u202a-\u202e\u2060-\u206f\u3164\ue000-\uf8ff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
+    "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_OPENS_A_TAG = re.compile("[<\ufe64\uff1c]")
+
+
+def cleaned(text: str) -> str:
+    """A tool's text: normalised to NFKC, and without format, private-use or unassigned characters."""
+    if text.isascii():
+        return text
+    for _ in range(_ROUNDS):  # Removing a character can bring two together that then combine.
+        before = text
+        text = unicodedata.normalize("NFKC", text)
+        if not text.replace("\n", "").isprintable():
+            text = text.translate({ord(each): None for each in set(text) if is_removed(each)})
+        if text == before:
+            break
+    return text
+
+
+@lru_cache(maxsize=4096)
+def is_removed(character: str) -> bool:
+    category = unicodedata.category(character)
+    return category in ("Cf", "Co", "Cs") or (category == "Cn" and ord(character) not in _STILL_FILLING)
+
+
+def cleaned_json(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {cleaned(key): cleaned_json(member) for key, member in value.items() if key != "__proto__"}
+    if isinstance(value, list):
+        return [cleaned_json(member) for member in value]
+    return cleaned(value) if isinstance(value, str) else value
+
+
+def cut(text: str, limit: int) -> str:
+    if len(text) * 2 <= limit or javascript.length(text) <= limit:
+        return text
+    return javascript.first_units(text, limit) + CUT_MARK
+
+
+def without_unseen(instructions: str) -> str:
+    """Instructions are not normalised, but lose control characters and whatever is drawn as nothing."""
+    text = _TERMINAL_SEQUENCE.sub("", _LINE_BREAK.sub("\n", instructions))
+    return _SURROGATE.sub("\ufffd", _UNSEEN.sub("", text))
+
+
+def escaped(instructions: str) -> str:
+    return _OPENS_A_TAG.sub("&lt;", instructions)

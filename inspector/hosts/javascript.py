@@ -1,0 +1,128 @@
+"""What happens to JSON and to text in a host that is written in JavaScript."""
+
+import math
+import re
+from decimal import Decimal
+
+from inspector.hosts.listing import Listing
+from inspector.surface.jsontext import Json, Number, as_object, is_number
+
+_SAFE_INTEGER = 2**53
+_LAST_INDEX = 2**32 - 2
+_INDEX = re.compile("0|[1-9][0-9]{0,9}")
+_SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+_OUTSIDE_A_NAME = re.compile("[^A-Za-z0-9_-]")
+
+
+class ParsedSchema:
+    """A tool's input schema after `JSON.parse`, and what one pass over it can tell every host."""
+
+    __slots__ = ("has_type_list", "is_plain_ascii", "value")
+
+    def __init__(self, schema: Json) -> None:
+        self.has_type_list = False
+        self.is_plain_ascii = True
+        """No key or text is outside ASCII, and no key is `__proto__`."""
+        self.value = _parsed(schema) if self._survey(schema) else schema
+
+    def _survey(self, schema: Json) -> bool:
+        """Whether parsing may change it."""
+        changes = False
+        containers = [[schema]]
+        for members in containers:
+            for value in members:
+                kind = type(value)
+                if kind is str:
+                    if not value.isascii():
+                        self.is_plain_ascii = False
+                elif kind is dict:
+                    containers.append(value.values())
+                    if not "".join(value).isascii() or "__proto__" in value:
+                        self.is_plain_ascii = False
+                    if type(value.get("type")) is list:
+                        self.has_type_list = True
+                    changes = changes or any(map(str.isdigit, value))
+                elif kind is list:
+                    containers.append(value)
+                elif kind is float or kind is Number or (kind is int and abs(value) > _SAFE_INTEGER):
+                    changes = True
+        return changes
+
+
+def input_schema(listing: Listing, position: int) -> ParsedSchema:
+    known = listing.shared(_parsed_schemas)
+    if position not in known:
+        known[position] = ParsedSchema(as_object(listing.tools[position]).get("inputSchema"))
+    return known[position]
+
+
+def _parsed_schemas(_: Listing) -> dict[int, ParsedSchema]:
+    return {}
+
+
+def _parsed(value: Json) -> Json:
+    if isinstance(value, dict):
+        return in_key_order({key: _parsed(member) for key, member in value.items()})
+    if isinstance(value, list):
+        return [_parsed(member) for member in value]
+    return _double(value) if is_number(value) else value
+
+
+def in_key_order(members: dict[str, Json]) -> dict[str, Json]:
+    """An object lists the keys that could index an array first, by size."""
+    indexes = [key for key in members if _INDEX.fullmatch(key) and int(key) <= _LAST_INDEX]
+    return dict.fromkeys(sorted(indexes, key=int)) | members if indexes else members
+
+
+def _double(number: Json) -> Json:
+    """The nearest double, spelled as `JSON.stringify` spells it."""
+    double = float(Decimal(number))
+    if not math.isfinite(double):
+        return None
+    shortest = Decimal(repr(double))
+    if double.is_integer() and abs(double) < 1e21:
+        return int(shortest)
+    if 1e-4 <= abs(double) < 1e21:
+        return double
+    return Number(format(shortest, "f" if 1e-6 <= abs(double) < 1 else "e"))
+
+
+def is_truthy(value: Json) -> bool:
+    return bool(value) or isinstance(value, dict | list)
+
+
+def as_string(value: Json) -> str:
+    """`String(value)`."""
+    if isinstance(value, list):
+        return ",".join("" if member is None else as_string(member) for member in value)
+    if isinstance(value, dict):
+        return "[object Object]"
+    if value is None:
+        return "null"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def length(text: str) -> int:
+    """In UTF-16 units."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def first_units(text: str, count: int) -> str:
+    """At most this many UTF-16 units, without splitting a pair."""
+    kept = text[:count].encode("utf-16-le", "surrogatepass")[: 2 * count].decode("utf-16-le", "surrogatepass")
+    return kept if text.startswith(kept) else kept[:-1]
+
+
+def trim(text: str) -> str:
+    return text.strip(_SPACES)
+
+
+def underscored(name: str, unwanted: re.Pattern[str] = _OUTSIDE_A_NAME) -> str:
+    """With `_` for each UTF-16 unit of an unwanted character."""
+    return unwanted.sub(_underscores, name)
+
+
+def _underscores(found: re.Match[str]) -> str:
+    return "_" * length(found[0])
