@@ -1,0 +1,165 @@
+"""Claude Code's tool search, which decides whether a model ever sees a deferred tool.
+
+The host's own tools compete for the same places and are not modelled, so a rank is the best case.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from inspector.hosts import table
+from inspector.hosts.claude_code import ClaudeCode
+from inspector.hosts.claude_text import cleaned, cut
+from inspector.hosts.limits import CLAUDE_TEXT
+from inspector.hosts.listing import Listing
+from inspector.surface.jsontext import as_object, as_text
+from inspector.surface.records import Item, Kind, Surface
+
+RETURNED = 5
+MOST_WORDS = 32
+"""Of one query. The rest are not looked for."""
+
+_BETWEEN_PARTS = re.compile(r"[\s_.]+")
+_WORDS_REMEMBERED = 2 * MOST_WORDS
+
+
+class Match(NamedTuple):
+    server: str
+    item: Item
+    rank: int
+    """From 1."""
+    returned: bool
+    why: str
+
+
+class _Entry(NamedTuple):
+    """A deferred tool. Its texts are in lower case."""
+
+    server: str
+    item: Item
+    full_name: str
+    names: tuple[str, str]
+    """The server's and the tool's."""
+    parts: frozenset[str]
+    hint: str
+    description: str
+
+
+class _Hit(NamedTuple):
+    """What one word earns one tool."""
+
+    points: int
+    why: str
+
+
+class _Index:
+    """One server's deferred tools. It remembers recent words, since typing changes only the last."""
+
+    def __init__(self, view: ClaudeCode) -> None:
+        self.entries = [_entry(view, position) for position in view.deferred_positions()]
+        self.hits = lru_cache(_WORDS_REMEMBERED)(partial(_hits, self.entries))
+
+
+def rank(query: str, surfaces: Iterable[Surface]) -> list[Match]:
+    """Every tool that matches, best first."""
+    indexes = [_index(surface) for surface in surfaces]
+    query = query.strip().lower()
+    found = _by_full_name(query, indexes) or _by_words(query.split()[:MOST_WORDS], indexes)
+    return [
+        Match(entry.server, entry.item, place, place <= RETURNED, why)
+        for place, (entry, why) in enumerate(found, 1)
+    ]
+
+
+def _index(surface: Surface) -> _Index:
+    return table.view("claude-code", surface).listing.shared(_new_index)
+
+
+def _new_index(listing: Listing) -> _Index:
+    return _Index(ClaudeCode(table.HOSTS["claude-code"], listing))
+
+
+def _entry(view: ClaudeCode, position: int) -> _Entry:
+    item = Item(Kind.TOOL, position, view.listing.tools[position])
+    names = view.listing.name.lower(), cleaned(as_text(item.get("name"))).lower()
+    return _Entry(
+        view.listing.name,
+        item,
+        view.names[position].lower(),
+        names,
+        frozenset(_BETWEEN_PARTS.split(" ".join(names))),
+        cleaned(as_text(as_object(item.get("_meta")).get("anthropic/searchHint"))).lower(),
+        cut(cleaned(item.description), CLAUDE_TEXT).lower(),
+    )
+
+
+def _by_full_name(query: str, indexes: list[_Index]) -> list[tuple[_Entry, str]]:
+    if not query.startswith("mcp__") or query == "mcp__":
+        return []
+    entries = [entry for index in indexes for entry in index.entries if entry.full_name.startswith(query)]
+    entries.sort(key=_alphabetically)
+    if exact := [entry for entry in entries if entry.full_name == query]:
+        return [(exact[0], "its full name")]
+    return [(entry, "the start of its full name") for entry in entries]
+
+
+def _by_words(words: list[str], indexes: list[_Index]) -> list[tuple[_Entry, str]]:
+    required = [word[1:] for word in words if word.startswith("+") and len(word) > 1]
+    terms = [word[1:] if word.startswith("+") and len(word) > 1 else word for word in words]
+    scored = []
+    for index in indexes:
+        points: dict[int, int] = {}
+        reasons: dict[int, str] = {}
+        for term in dict.fromkeys(terms):
+            times = terms.count(term)
+            for at, hit in index.hits(term).items():
+                if at in points:
+                    points[at] += times * hit.points
+                    reasons[at] += f"; {hit.why}"
+                else:
+                    points[at], reasons[at] = times * hit.points, hit.why
+        matching = set(points).intersection(*(index.hits(term) for term in required))
+        scored += [(-points[at], index.entries[at], reasons[at]) for at in sorted(matching)]
+    scored.sort(key=lambda each: (each[0], _alphabetically(each[1])))
+    return [(entry, why) for _, entry, why in scored]
+
+
+def _alphabetically(entry: _Entry) -> str:
+    return entry.full_name
+
+
+def _hits(entries: list[_Entry], word: str) -> dict[int, _Hit]:
+    whole_word = _whole_word(word)
+    hits = {}
+    for at, (_, _, _, names, parts, hint, description) in enumerate(entries):
+        in_name = word in names[0] or word in names[1]
+        in_hint = word in hint and bool(whole_word.search(hint))
+        in_description = word in description and bool(whole_word.search(description))
+        if in_name or in_hint or in_description:
+            hits[at] = _hit(word, in_name, word in parts, word in names, in_hint, in_description)
+    return hits
+
+
+def _whole_word(word: str) -> re.Pattern[str]:
+    """The same as `\\bword\\b`, but it opens with the word, which a search finds much faster."""
+    return re.compile(rf"{re.escape(word)}\b(?<=\b{re.escape(word)})", re.ASCII)
+
+
+@lru_cache(maxsize=256)
+def _hit(word: str, in_name: bool, is_part: bool, is_name: bool, in_hint: bool, in_description: bool) -> _Hit:
+    points, places = 0, []
+    if in_name:
+        points += 12 if is_name else 4
+        if is_part:
+            points += 12
+        elif not _BETWEEN_PARTS.search(word):
+            points += 6
+        places.append("in the name" if is_part or is_name else "inside the name")
+    if in_hint:
+        points += 4
+        places.append("in the search hint")
+    if in_description:
+        points += 2
+        places.append("in the description")
+    return _Hit(points, f'"{word}" {", and ".join(places)}')
