@@ -35,6 +35,7 @@ from inspector.surface.schema import COMBINATORS, Path, subschemas
 _PRODUCT = "Claude Code"
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _COMBINATORS = frozenset(COMBINATORS)
+_AFTER_NOTE = "\n\n"
 _MOST_CHARACTERS = 8
 _MERGED = "Claude Code merges the root's groups of parameters into one object, which leaves this out."
 
@@ -42,9 +43,11 @@ _MERGED = "Claude Code merges the root's groups of parameters into one object, w
 class _Schema(NamedTuple):
     """An input schema on its way through the host."""
 
+    is_plain_ascii: bool
     cleaned: dict[str, Json]
     sent: dict[str, Json]
     note_length: int = 0
+    groups: str = ""
     refusal: Loss | None = None
 
 
@@ -68,7 +71,7 @@ class ClaudeCode(ServerView):
 
     def refuse_tool(self, position: int) -> Loss | None:
         for fault in refusals.tool_faults(self.listing.tools[position]):
-            if not _is_tolerated(fault):
+            if not _is_tolerated(fault, self.listing.is_modern):
                 return fault.costs_tool(_PRODUCT)
         if len(self.names[position]) > CLAUDE_NAME:
             why = f"Claude Code drops a tool whose name, with its prefix, is over {CLAUDE_NAME} characters."
@@ -77,7 +80,9 @@ class ClaudeCode(ServerView):
 
     def why_lost(self, position: int) -> Loss | None:
         # A tool that is withheld still takes its name from a later one.
-        return super().why_lost(position) or refusals.withheld(_PRODUCT, self.listing.tools[position])
+        return super().why_lost(position) or refusals.withheld(
+            _PRODUCT, self.listing.tools[position], (list, str)
+        )
 
     def pass_instructions(self, text: str) -> Instructions:
         kept = cut(text, CLAUDE_TEXT)
@@ -87,7 +92,7 @@ class ClaudeCode(ServerView):
             losses.append(
                 _cut_loss("instructions-cut", "a server's instructions", text, kept, CLAUDE_TEXT, ())
             )
-        if removed := sorted(set(kept) - set(shown) - set("\r") - set(map(chr, range(32, 127)))):
+        if removed := sorted(filter(is_removed, set(kept) - set(shown))):
             losses.append(_removed_loss(removed, ())._replace(cause="instructions-cleaned"))
         return Instructions(escaped(shown), "whole" if kept is text else "cut", tuple(losses))
 
@@ -107,7 +112,7 @@ class ClaudeCode(ServerView):
         is_deferred = not is_always_loaded(tool)
         limit = CLAUDE_LATE_TEXT if is_deferred else CLAUDE_TEXT
         whole = cleaned(as_text(tool.get("description")))
-        description = cut(whole, limit)
+        description = cut(whole, _room(limit, schema))
         view = ToolView(
             Sent(name, description, schema.sent),
             partial(_losses, tool, schema, name, self.prefix, limit),
@@ -120,11 +125,16 @@ class ClaudeCode(ServerView):
             view.stand_ins = (note,)
             view.labelled = (Part(note, label),)
             if whole:
-                gap = "\n\n"
-                own = cut(whole, max(limit - schema.note_length - len(gap), 0))
-                view.labelled = (Part(note + gap, label), Part(own))
+                view.labelled = (Part(note + _AFTER_NOTE, label), Part(description))
             view.sent = Sent(name, "".join(part.text for part in view.labelled), schema.sent)
         return view
+
+    def searched_text(self, position: int) -> str:
+        """As much of the description as the search reads, with the names from the note on groups."""
+        schema = self._schema(position)
+        description = cleaned(as_text(self.listing.tools[position].get("description")))
+        own = cut(description, _room(CLAUDE_TEXT, schema))
+        return f"{schema.groups} {own}" if schema.groups else own
 
     @cached_property
     def _schemas(self) -> dict[int, _Schema]:
@@ -132,7 +142,8 @@ class ClaudeCode(ServerView):
 
     def _schema(self, position: int) -> _Schema:
         if position not in self._schemas:
-            self._schemas[position] = _prepared(javascript.input_schema(self.listing, position))
+            parsed = javascript.input_schema(self.listing, position)
+            self._schemas[position] = _prepared(parsed, self.listing.is_modern)
         return self._schemas[position]
 
 
@@ -140,7 +151,14 @@ def is_always_loaded(tool: Json) -> bool:
     return as_object(as_object(tool).get("_meta")).get("anthropic/alwaysLoad") is True
 
 
-def _is_tolerated(fault: refusals.Fault) -> bool:
+def _room(limit: int, schema: _Schema) -> int:
+    """What a note on groups leaves of the limit for the description."""
+    return max(limit - schema.note_length - len(_AFTER_NOTE), 0) if schema.note_length else limit
+
+
+def _is_tolerated(fault: refusals.Fault, is_modern: bool) -> bool:
+    if is_modern and fault.path[:1] == ("execution",):
+        return True
     if fault.cause in ("no-name", "no-schema", "bad-root-type", "not-a-tool"):
         return False
     is_inside_output = fault.cause == "bad-output" and len(fault.path) > 1
@@ -148,22 +166,22 @@ def _is_tolerated(fault: refusals.Fault) -> bool:
     return fault.is_null or is_inside_output or fault.cause in ("boolean-property", "bad-property")
 
 
-def _prepared(parsed: javascript.ParsedSchema) -> _Schema:
-    clean = parsed.value if parsed.is_plain_ascii else cleaned_json(parsed.value)
-    if clean.get("properties", ()) is None or clean.get("required", ()) is None:
-        clean = {
-            key: each
-            for key, each in clean.items()
-            if each is not None or key not in ("properties", "required")
-        }
-    sent, note_length = clean, 0
-    if not _COMBINATORS.isdisjoint(clean):
-        for keyword in COMBINATORS:
-            if not isinstance(clean.get(keyword, []), list):
-                fault = refusals.Fault("schema-invalid", ("inputSchema", keyword), "a list", clean[keyword])
-                return _Schema(clean, clean, refusal=fault.costs_tool(_PRODUCT))
-        sent, note_length = merged(clean)
-    return _Schema(clean, sent, note_length, _refusal(sent))
+def _prepared(parsed: javascript.ParsedSchema, is_modern: bool) -> _Schema:
+    first = javascript.CHECKED_FIRST_SINCE_2026 if is_modern else javascript.CHECKED_FIRST
+    root = javascript.as_validated(parsed.value, first)
+    for keyword in ("properties", "required"):
+        if root.get(keyword, ()) is None:
+            del root[keyword]
+    if not parsed.is_plain_ascii:
+        root = cleaned_json(root)
+    if _COMBINATORS.isdisjoint(root):
+        return _Schema(parsed.is_plain_ascii, root, root, refusal=_refusal(root))
+    for keyword in COMBINATORS:
+        if not isinstance(root.get(keyword, []), list):
+            fault = refusals.Fault("schema-invalid", ("inputSchema", keyword), "a list", root[keyword])
+            return _Schema(parsed.is_plain_ascii, root, root, refusal=fault.costs_tool(_PRODUCT))
+    sent, note_length, groups = merged(root)
+    return _Schema(parsed.is_plain_ascii, root, sent, note_length, groups, _refusal(sent))
 
 
 def _refusal(schema: dict[str, Json]) -> Loss | None:
@@ -208,7 +226,7 @@ def _losses(tool: dict[str, Json], schema: _Schema, name: str, prefix: str, limi
     yield from name_losses(_PRODUCT, tool["name"], name, prefix)
     description = as_text(tool.get("description"))
     whole = cleaned(description)
-    if (kept := cut(whole, max(limit - (schema.note_length and schema.note_length + 2), 0))) is not whole:
+    if (kept := cut(whole, _room(limit, schema))) is not whole:
         yield _cut_loss("description-cut", "this description", whole, kept, limit, ("description",))
     if whole != description and (removed := sorted(filter(is_removed, set(description)))):
         yield _removed_loss(removed, ("description",))
@@ -217,7 +235,7 @@ def _losses(tool: dict[str, Json], schema: _Schema, name: str, prefix: str, limi
         yield from schema_losses(
             _PRODUCT, {**tool, "inputSchema": schema.cleaned}, schema.sent, causes=causes
         )
-    if schema.cleaned is not tool["inputSchema"]:
+    if not schema.is_plain_ascii:
         yield from _changed_values(tool["inputSchema"])
 
 

@@ -13,18 +13,20 @@ PARAMETER_NAME = re.compile(f"[A-Za-z0-9_.-]{{1,{PROPERTY_NAME:d}}}")
 _KEPT = (*DEFINITIONS, "$schema", "additionalProperties", "description", "title")
 # The characters in Claude Code's note: where it lists the groups, besides the list; and where it has none.
 _AROUND_GROUPS = {"anyOf": 59, "oneOf": 58}
-_WITHOUT_GROUPS = {"anyOf": 124, "oneOf": 123, "allOf": 92}
+_WITHOUT_GROUPS = {"anyOf": 126, "oneOf": 125, "allOf": 92}
 
 
 class Merged(NamedTuple):
     schema: dict[str, Json]
     note_length: int
     """Of the sentence that goes before the description."""
+    groups: str
+    """The names that the sentence lists, such as `(id) or (owner, slug)`."""
 
 
 def merged(root: dict[str, Json]) -> Merged:
     branches = {
-        keyword: _distinct([_followed(each, root) for each in root[keyword] if isinstance(each, dict)])
+        keyword: _distinct([_followed(as_object(each), root) for each in root[keyword]])
         for keyword in ("anyOf", "oneOf", "allOf")
         if isinstance(root.get(keyword), list)
     }
@@ -36,14 +38,16 @@ def merged(root: dict[str, Json]) -> Merged:
         for name, member in _properties(branch).items():
             properties.setdefault(name, member)
     required = [name for part in (root, *branches.get("allOf", ())) for name in _required(part)]
-    schema = {
+    for keyword in ("anyOf", "oneOf"):
+        required += _required_by_all(branches.get(keyword, []))
+    schema: dict[str, Json] = {
         "type": "object",
         "properties": javascript.in_key_order(properties),
         "required": [name for name in dict.fromkeys(required) if name in properties],
     }
     schema |= {keyword: root[keyword] for keyword in _KEPT if keyword in root}
     schema.setdefault("additionalProperties", True)
-    return Merged(schema, _note_length(branches))
+    return Merged(schema, *_note(branches))
 
 
 def _followed(branch: dict[str, Json], root: dict[str, Json]) -> dict[str, Json]:
@@ -64,6 +68,13 @@ def _required(schema: dict[str, Json]) -> list[str]:
     return [name for name in as_array(schema.get("required")) if isinstance(name, str)]
 
 
+def _required_by_all(branches: list[dict[str, Json]]) -> list[str]:
+    if not branches:
+        return []
+    shared = set(_required(branches[0])).intersection(*map(_required, branches))
+    return [name for name in _required(branches[0]) if name in shared]
+
+
 def _distinct(branches: list[dict[str, Json]]) -> list[dict[str, Json]]:
     """Many branches may refer to one large definition."""
     return list({id(branch): branch for branch in branches}.values())
@@ -81,10 +92,10 @@ def _variants(branches: list[dict[str, Json]]) -> dict[str, list[Json]]:
     }
 
 
-def _note_length(branches: dict[str, list[dict[str, Json]]]) -> int:
+def _note(branches: dict[str, list[dict[str, Json]]]) -> tuple[int, str]:
     keyword = next((each for each in ("oneOf", "anyOf") if each in branches), "allOf")
     names = (_required(branch) or as_object(branch.get("properties")) for branch in branches[keyword])
-    groups = dict.fromkeys(f"({', '.join(group)})" for group in names if group)
+    groups = " or ".join(dict.fromkeys(f"({', '.join(group)})" for group in names if group))
     if keyword == "allOf" or not groups:
-        return _WITHOUT_GROUPS[keyword]
-    return _AROUND_GROUPS[keyword] + len(" or ".join(groups))
+        return _WITHOUT_GROUPS[keyword], ""
+    return _AROUND_GROUPS[keyword] + len(groups), groups

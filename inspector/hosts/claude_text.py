@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from inspector.hosts import javascript
+from inspector.render.visible import hidden_runs
 from inspector.surface.jsontext import Json
 
 CUT_MARK = "… [truncated]"
@@ -19,11 +20,14 @@ _TERMINAL_SEQUENCE = re.compile(
 )
 _UNSEEN = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
-    "\u202a-\u202e\u2060-\u206f\u3164\ue000-\uf8ff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
+    "\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_OPENS_A_TAG = re.compile("[<\ufe64\uff1c]")
+_ALWAYS_REMOVED = re.compile("[\ue000-\uf8ff\ufe00-\ufe0d\U000e0100-\U000e01ef]")
+_THAI_WORD_BREAK = re.compile("[\u0e00-\u0e7f]\u200b")
+_OPENS_A_TAG = "<˂ᐸᚲ‹≪≮≺⊀⋖⋘\u2329❬❮❰⟨⟪⦑⦓⧼⩹⪡⪦⫷\u3008︽︿﹤＜"
+_ESCAPES = {**dict.fromkeys(map(ord, _OPENS_A_TAG), "&lt;"), **str.maketrans("«»《》", "“”“”")}
 
 
 def cleaned(text: str) -> str:
@@ -63,8 +67,13 @@ def cut(text: str, limit: int) -> str:
 def without_unseen(instructions: str) -> str:
     """Instructions are not normalised, but lose control characters and whatever is drawn as nothing."""
     text = _TERMINAL_SEQUENCE.sub("", _LINE_BREAK.sub("\n", instructions))
-    return _SURROGATE.sub("\ufffd", _UNSEEN.sub("", text))
+    pieces, done = [], 0
+    for start, end in hidden_runs(text):  # Which leaves out a joiner or selector that shapes its neighbours.
+        if not _THAI_WORD_BREAK.fullmatch(text, max(start - 1, 0), end):
+            pieces += [text[done:start], _UNSEEN.sub("", text[start:end])]
+            done = end
+    return _SURROGATE.sub("\ufffd", _ALWAYS_REMOVED.sub("", "".join(pieces) + text[done:]))
 
 
 def escaped(instructions: str) -> str:
-    return _OPENS_A_TAG.sub("&lt;", instructions)
+    return instructions.translate(_ESCAPES)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from inspector.hosts import javascript, refusals
 from inspector.hosts.losses import instructions_left_out, name_losses
 from inspector.hosts.view import Instructions, Loss, Part, Sent, ServerView, ToolView, stand_in
-from inspector.surface.jsontext import as_text
+from inspector.surface.jsontext import Json, as_array, as_object, as_text
 
 LONGEST_NAME = 64
 
@@ -38,13 +38,14 @@ class Cline(ServerView):
         for position, faults in self.listing.shared(refusals.faults).items():
             if position < len(self.tools_read) and not self.refuse_tool(position):
                 for fault in faults:
-                    if fault.cause == "bad-description" and not fault.is_null:
+                    if _is_fatal(fault, self.tools_read[position]):
                         return fault.costs_server(self.host.product, self.listing, position)
         return None
 
     def refuse_tool(self, position: int) -> Loss | None:
         for fault in self.listing.shared(refusals.faults).get(position, ()):
-            if fault.cause in ("not-a-tool", "no-name", "no-schema"):
+            lacks_schema = fault.cause == "no-schema" and not isinstance(fault.value, list)
+            if lacks_schema or fault.cause in ("not-a-tool", "no-name"):
                 return fault.costs_tool(self.host.product)
         return refusals.withheld(self.host.product, self.listing.tools[position])
 
@@ -53,20 +54,37 @@ class Cline(ServerView):
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
-        schema = javascript.input_schema(self.listing, position).value
+        schema = as_object(javascript.input_schema(self.listing, position).value)
         if "$schema" in schema:
             schema = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
         if "type" not in schema:
             schema = {"type": "object", **schema}
+        description = javascript.trim(as_text(tool.get("description")))
         view = ToolView(
-            Sent(name, javascript.trim(as_text(tool.get("description"))), schema),
+            Sent(name, description, schema),
             partial(name_losses, self.host.product, tool["name"], name, self.prefix),
             prefix=self.prefix if name.startswith(self.prefix) else "",
         )
-        if view.sent and not view.sent.description:
+        if not description:
             length = _FILLER_WORDS + len(tool["name"]) + len(self.listing.name)
             note = stand_in("Cline's note on a tool without a description", length)
             view.sent = Sent(name, note, schema)
             view.labelled = (Part(note, "A sentence of Cline's own, which names the tool and the server"),)
             view.stand_ins = (note,)
         return view
+
+
+def _is_fatal(fault: refusals.Fault, tool: dict[str, Json]) -> bool:
+    if fault.cause == "bad-root-type":
+        return _is_no_object(tool["inputSchema"])
+    return fault.cause == "bad-description" and not fault.is_null
+
+
+def _is_no_object(root: dict[str, Json]) -> bool:
+    """Whether a root without a type is a union that need not be an object."""
+    if isinstance(root.get("type"), str) or root.keys() & {"properties", "required", "additionalProperties"}:
+        return False
+    for keyword, enough in (("oneOf", all), ("anyOf", all), ("allOf", any)):
+        if branches := as_array(root.get(keyword)):
+            return not enough(as_object(branch).get("type") == "object" for branch in branches)
+    return False

@@ -6,13 +6,13 @@ The host's own tools compete for the same places and are not modelled, so a rank
 import re
 from collections.abc import Iterable
 from functools import lru_cache, partial
-from typing import NamedTuple
+from operator import itemgetter
+from typing import NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 from inspector.hosts import table
 from inspector.hosts.claude_code import ClaudeCode
-from inspector.hosts.claude_text import cleaned, cut
-from inspector.hosts.limits import CLAUDE_TEXT
-from inspector.hosts.listing import Listing
+from inspector.hosts.claude_text import cleaned
 from inspector.surface.jsontext import as_object, as_text
 from inspector.surface.records import Item, Kind, Surface
 
@@ -20,6 +20,7 @@ RETURNED = 5
 MOST_WORDS = 32
 """Of one query. The rest are not looked for."""
 
+_SELECT = "select:"
 _BETWEEN_PARTS = re.compile(r"[\s_.]+")
 _WORDS_REMEMBERED = 2 * MOST_WORDS
 
@@ -39,6 +40,9 @@ class _Entry(NamedTuple):
     server: str
     item: Item
     full_name: str
+    """In its own case."""
+    order: str
+    """Sorts as a dictionary would: `_`, `-`, digits, letters, and only then lower case first."""
     names: tuple[str, str]
     """The server's and the tool's."""
     parts: frozenset[str]
@@ -57,14 +61,24 @@ class _Index:
     """One server's deferred tools. It remembers recent words, since typing changes only the last."""
 
     def __init__(self, view: ClaudeCode) -> None:
-        self.entries = [_entry(view, position) for position in view.deferred_positions()]
+        entries = (_entry(view, position) for position in view.deferred_positions())
+        self.entries = sorted(entries, key=lambda entry: entry.order)
         self.hits = lru_cache(_WORDS_REMEMBERED)(partial(_hits, self.entries))
+
+
+_indexes: WeakKeyDictionary[Surface, _Index] = WeakKeyDictionary()
 
 
 def rank(query: str, surfaces: Iterable[Surface]) -> list[Match]:
     """Every tool that matches, best first."""
     indexes = [_index(surface) for surface in surfaces]
-    query = query.strip().lower()
+    query = query.strip()
+    if query.lower().startswith(_SELECT):
+        names = dict.fromkeys(map(str.strip, query[len(_SELECT) :].split(",")))
+        entries = {entry.full_name: entry for index in indexes for entry in index.entries}
+        chosen = enumerate((entries[name] for name in names if name in entries), 1)
+        return [Match(entry.server, entry.item, place, True, "its full name") for place, entry in chosen]
+    query = query.lower()
     found = _by_full_name(query, indexes) or _by_words(query.split()[:MOST_WORDS], indexes)
     return [
         Match(entry.server, entry.item, place, place <= RETURNED, why)
@@ -73,33 +87,35 @@ def rank(query: str, surfaces: Iterable[Surface]) -> list[Match]:
 
 
 def _index(surface: Surface) -> _Index:
-    return table.view("claude-code", surface).listing.shared(_new_index)
-
-
-def _new_index(listing: Listing) -> _Index:
-    return _Index(ClaudeCode(table.HOSTS["claude-code"], listing))
+    if surface not in _indexes:
+        _indexes[surface] = _Index(cast(ClaudeCode, table.view("claude-code", surface)))
+    return _indexes[surface]
 
 
 def _entry(view: ClaudeCode, position: int) -> _Entry:
     item = Item(Kind.TOOL, position, view.listing.tools[position])
     names = view.listing.name.lower(), cleaned(as_text(item.get("name"))).lower()
+    full_name = view.names[position]
     return _Entry(
         view.listing.name,
         item,
-        view.names[position].lower(),
+        full_name,
+        f"{full_name.lower().replace('_', '!')} {full_name.swapcase()}",
         names,
         frozenset(_BETWEEN_PARTS.split(" ".join(names))),
         cleaned(as_text(as_object(item.get("_meta")).get("anthropic/searchHint"))).lower(),
-        cut(cleaned(item.description), CLAUDE_TEXT).lower(),
+        view.searched_text(position).lower(),
     )
 
 
 def _by_full_name(query: str, indexes: list[_Index]) -> list[tuple[_Entry, str]]:
     if not query.startswith("mcp__") or query == "mcp__":
         return []
-    entries = [entry for index in indexes for entry in index.entries if entry.full_name.startswith(query)]
-    entries.sort(key=_alphabetically)
-    if exact := [entry for entry in entries if entry.full_name == query]:
+    entries = [
+        entry for index in indexes for entry in index.entries if entry.full_name.lower().startswith(query)
+    ]
+    entries.sort(key=lambda entry: entry.order)
+    if exact := [entry for entry in entries if entry.full_name.lower() == query]:
         return [(exact[0], "its full name")]
     return [(entry, "the start of its full name") for entry in entries]
 
@@ -121,18 +137,15 @@ def _by_words(words: list[str], indexes: list[_Index]) -> list[tuple[_Entry, str
                     points[at], reasons[at] = times * hit.points, hit.why
         matching = set(points).intersection(*(index.hits(term) for term in required))
         scored += [(-points[at], index.entries[at], reasons[at]) for at in sorted(matching)]
-    scored.sort(key=lambda each: (each[0], _alphabetically(each[1])))
+    scored.sort(key=lambda each: each[1].order)
+    scored.sort(key=itemgetter(0))
     return [(entry, why) for _, entry, why in scored]
-
-
-def _alphabetically(entry: _Entry) -> str:
-    return entry.full_name
 
 
 def _hits(entries: list[_Entry], word: str) -> dict[int, _Hit]:
     whole_word = _whole_word(word)
     hits = {}
-    for at, (_, _, _, names, parts, hint, description) in enumerate(entries):
+    for at, (_, _, _, _, names, parts, hint, description) in enumerate(entries):
         in_name = word in names[0] or word in names[1]
         in_hint = word in hint and bool(whole_word.search(hint))
         in_description = word in description and bool(whole_word.search(description))

@@ -13,7 +13,7 @@ LONGEST_NAME = 63
 _KEPT_AT_EACH_END = 30
 _OUTSIDE_A_NAME = re.compile("[^A-Za-z0-9_.:-]")
 _OWN_PARAMETER = "wait_for_previous"
-_NOTE = stand_in(f"Gemini CLI's note on {_OWN_PARAMETER}", 198)
+_NOTE = stand_in(f"Gemini CLI's note on {_OWN_PARAMETER}", 204)
 _OWN_SCHEMA = {"type": "boolean", "description": _NOTE}
 
 
@@ -37,6 +37,11 @@ class Gemini(ServerView):
         for position, faults in self.listing.shared(refusals.faults).items():
             if position < len(self.tools_read):
                 return faults[0].costs_server(self.host.product, self.listing, position)
+        for position, tool in enumerate(self.tools_read):
+            if "constructor" in tool["inputSchema"].get("properties", ()):
+                why = f"Gemini CLI drops every tool, because {tool['name']} has a parameter constructor."
+                path = ("inputSchema", "properties", "constructor")
+                return Loss(LossKind.SERVER, "parameter-name", why, "Rename it", path, tool=position)
         return None
 
     def refuse_tool(self, position: int) -> Loss | None:
@@ -49,9 +54,10 @@ class Gemini(ServerView):
         tool = self.listing.tools[position]
         parsed = javascript.input_schema(self.listing, position)
         schema = _with_nullable(parsed.value) if parsed.has_type_list else parsed.value
-        properties = {**schema.get("properties", {}), _OWN_PARAMETER: _OWN_SCHEMA}
+        schema = javascript.as_validated(schema)
+        schema["properties"] = {**schema.get("properties", {}), _OWN_PARAMETER: _OWN_SCHEMA}
         return ToolView(
-            Sent(name, as_text(tool.get("description")), {**schema, "properties": properties}),
+            Sent(name, as_text(tool.get("description")), schema),
             partial(_losses, tool, name, self.prefix),
             prefix=self.prefix if name.startswith(self.prefix) else "",
             stand_ins=(_NOTE,),

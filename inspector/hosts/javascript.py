@@ -7,6 +7,9 @@ from decimal import Decimal
 from inspector.hosts.listing import Listing
 from inspector.surface.jsontext import Json, Number, as_object, is_number
 
+CHECKED_FIRST = ("type", "properties", "required")
+CHECKED_FIRST_SINCE_2026 = ("$schema", "type")
+
 _SAFE_INTEGER = 2**53
 _LAST_INDEX = 2**32 - 2
 _INDEX = re.compile("0|[1-9][0-9]{0,9}")
@@ -74,6 +77,11 @@ def in_key_order(members: dict[str, Json]) -> dict[str, Json]:
     """An object lists the keys that could index an array first, by size."""
     indexes = [key for key in members if _INDEX.fullmatch(key) and int(key) <= _LAST_INDEX]
     return dict.fromkeys(sorted(indexes, key=int)) | members if indexes else members
+
+
+def as_validated(schema: dict[str, Json], first: tuple[str, ...] = CHECKED_FIRST) -> dict[str, Json]:
+    """A copy of a root as the TypeScript SDK hands it on, with the keywords that it checks first."""
+    return {keyword: schema[keyword] for keyword in first if keyword in schema} | schema
 
 
 def _double(number: Json) -> Json:

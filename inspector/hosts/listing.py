@@ -15,6 +15,7 @@ class Listing:
     def __init__(self, surface: Surface) -> None:
         self.name = surface.name
         self.transport = surface.transport
+        self.is_modern = surface.era == "modern"
         self.tools = surface.lists.get(Kind.TOOL) or []
         self.first_page = surface.first_page
         self.instructions = as_text(surface.instructions)

@@ -32,6 +32,7 @@ _LIMITS = frozenset(
 )
 _BRING_IN = frozenset({"$ref", *COMBINATORS})
 _HOLD_MEMBERS = frozenset({"properties", "items", "additionalProperties"})
+_LEAD_FURTHER = _BRING_IN | _HOLD_MEMBERS
 _TELL_THE_TYPE = frozenset({"type", "enum", "const", "properties", "items"})
 _NO_LIMIT: dict[str, tuple[Json, ...]] = {
     **dict.fromkeys(("minLength", "minItems", "minProperties"), (0,)),
@@ -314,9 +315,9 @@ class _Comparison:
                 self._later(subject + mark, own, sent.each(keyword))
 
     def _later(self, subject: str, originals: list[_Located], sent: list[Json]) -> None:
-        if len(originals) == 1 == len(sent) and originals[0][1] == sent[0]:
-            if self._equal_means_whole or (_BRING_IN | _HOLD_MEMBERS).isdisjoint(sent[0]):
-                return
+        is_equal = len(originals) == 1 == len(sent) and originals[0][1] == sent[0]
+        if is_equal and (self._equal_means_whole or _LEAD_FURTHER.isdisjoint(sent[0])):
+            return
         self._waiting.append(_Value(subject[-_PROSE_READ:], originals, sent))
 
     def _add(
@@ -385,7 +386,7 @@ _WORD_CHARACTER = re.compile(r"[a-z0-9]")
 
 
 def _says(prose: str, sign: str) -> bool:
-    """Whether the prose holds the sign, or one of its `|` alternatives, other than inside a number or word."""
+    """Whether the prose holds the sign, or one of its `|` alternatives, as a whole word."""
     if sign == "default":
         return "default" in prose or "默认" in prose
     for spelling in sign.split("|"):

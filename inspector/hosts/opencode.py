@@ -36,8 +36,9 @@ class ForAnthropic(ServerView):
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
-        parsed = javascript.input_schema(self.listing, position).value
-        closed = {**parsed, "properties": parsed.get("properties", {}), "additionalProperties": False}
+        closed = javascript.as_validated(javascript.input_schema(self.listing, position).value)
+        closed.setdefault("properties", {})
+        closed["additionalProperties"] = False
         sent = Sent(name, as_text(tool.get("description")), self.reduced(closed))
         is_whole = sent.schema is closed
         return ToolView(sent, partial(_losses, tool, sent, self.prefix, is_whole), prefix=self.prefix)
@@ -63,8 +64,8 @@ def _server_loss(listing: Listing) -> Loss | None:
     if skips_output_schemas:
         return None
     for position, tool in enumerate(listing.tools):
-        if "outputSchema" in tool and (fault := uncompilable(tool["outputSchema"])):
-            return fault.costs_server("opencode", listing, position)
+        if "outputSchema" in tool and (obstacle := uncompilable(tool["outputSchema"])):
+            return obstacle.costs_server("opencode", listing, position)
     return None
 
 

@@ -1,8 +1,10 @@
 """What opencode makes of a schema for OpenAI and for Google, and which output schemas it cannot compile."""
 
+import re
+
 from inspector.hosts.javascript import as_string, is_truthy
 from inspector.hosts.refusals import Fault
-from inspector.surface.jsontext import Json, as_array, as_object, is_number
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, is_number
 from inspector.surface.schema import COMBINATORS, DEFINITIONS, Path, subschemas
 
 _TYPES = ("string", "number", "boolean", "integer", "object", "array", "null")
@@ -21,6 +23,8 @@ _SHAPE_AN_ITEM = frozenset(
 )
 _COMBINATORS = frozenset(COMBINATORS)
 _NUMBERS = frozenset({*_IMPLIED_TYPES["number"], "minLength", "maxLength", "minItems", "maxItems"})
+_PATTERN_PIECE = re.compile(r"\\.|\(\?[Paimsux]+[<)]|[][]", re.DOTALL)
+_MAY_BE_ESCAPED = frozenset("^$\\.*+?()[]{}|/bBcdDfknpPrsStuvwWx0123456789")
 
 
 def for_openai(schema: Json) -> Json:
@@ -164,6 +168,7 @@ def _pick_structure(schema: dict[str, Json], kept: dict[str, Json]) -> None:
     if schema.get("properties") is not None:
         members = as_object(schema["properties"]).items()
         kept["properties"] = {name: _picked(each) for name, each in members if each is not None}
+        kept["properties"].pop("__proto__", None)
     if is_truthy(items := schema.get("items")):
         kept["items"] = [_picked(each) for each in items] if isinstance(items, list) else _picked(items)
     for keyword in COMBINATORS:
@@ -181,12 +186,35 @@ def _pick_structure(schema: dict[str, Json], kept: dict[str, Json]) -> None:
 def uncompilable(output_schema: Json) -> Fault | None:
     """The first keyword at which opencode's validator gives up."""
     waiting: list[tuple[Path, Json]] = [(("outputSchema",), output_schema)]
+    followed: set[tuple[str, str]] = set()
     for path, schema in waiting:
         for keyword, value in as_object(schema).items():
             if expected := _expected(keyword, value, schema):
                 return Fault("output-invalid", (*path, keyword), expected, value)
-        waiting += [((*path, *steps), inner) for steps, inner in subschemas(schema)]
+        waiting += [
+            ((*path, *steps), inner) for steps, inner in subschemas(schema) if steps[0] not in DEFINITIONS
+        ]
+        match as_text(as_object(schema).get("$ref")).split("/"):
+            case ["#", holder, name] if (holder, name) not in followed:  # Only those in use are compiled.
+                followed.add((holder, name))
+                waiting.append(
+                    (("outputSchema", holder, name), as_object(output_schema.get(holder)).get(name))
+                )
     return None
+
+
+def _is_javascript_pattern(pattern: str) -> bool:
+    """Looks only for the escapes and groups that other languages allow. The pattern is never run."""
+    in_class = False
+    for piece in _PATTERN_PIECE.findall(pattern):
+        if piece in ("[", "]"):
+            in_class = piece == "["
+        elif piece[0] == "(":
+            if not in_class:
+                return False
+        elif piece[1] not in _MAY_BE_ESCAPED and not (in_class and piece[1] == "-"):
+            return False
+    return True
 
 
 def _expected(keyword: str, value: Json, schema: dict[str, Json]) -> str:
@@ -200,6 +228,10 @@ def _expected(keyword: str, value: Json, schema: dict[str, Json]) -> str:
         return "a list of names"
     if keyword == "enum" and not as_array(value):
         return "a list of values"
+    if keyword == "id":
+        return "spelled $id"
+    if keyword == "pattern" and not (isinstance(value, str) and _is_javascript_pattern(value)):
+        return "a JavaScript pattern"
     if keyword == "nullable" and "type" not in schema:
         return "accompanied by a type"
     return ""

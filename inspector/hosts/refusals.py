@@ -140,10 +140,10 @@ def _is_list_of_text(value: Json) -> bool:
     return isinstance(value, list) and {str}.issuperset(map(type, value))
 
 
-def withheld(product: str, tool: Json) -> Loss | None:
-    """A tool that is meant for the server's own interface, and not for the model."""
+def withheld(product: str, tool: Json, forms: type | tuple[type, ...] = list) -> Loss | None:
+    """A tool that is meant for the server's own interface. `forms` are the types in which a host reads that."""
     visibility = as_object(as_object(as_object(tool).get("_meta")).get("ui")).get("visibility")
-    if visibility is None or visibility == "model" or "model" in as_array(visibility):
+    if not isinstance(visibility, forms) or visibility == "model" or "model" in as_array(visibility):
         return None
     why = f"The tool asks to be kept from the model, and {product} does so."
     return Loss(LossKind.TOOL, "withheld", why, path=("_meta", "ui", "visibility"), harmless=True)
