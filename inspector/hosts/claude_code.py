@@ -35,6 +35,7 @@ from inspector.surface.schema import COMBINATORS, Path, subschemas
 _PRODUCT = "Claude Code"
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _COMBINATORS = frozenset(COMBINATORS)
+_RESERVED_NAMES = ("workspace", "computer-use", "claude-in-chrome", "ide")
 _AFTER_NOTE = "\n\n"
 _MOST_CHARACTERS = 8
 _MERGED = "Claude Code merges the root's groups of parameters into one object, which leaves this out."
@@ -67,13 +68,17 @@ class ClaudeCode(ServerView):
         return "upfront" if is_all_upfront else "deferred"
 
     def refuse_server(self) -> Loss | None:
+        if self.listing.name in _RESERVED_NAMES and not self.listing.is_saved_list:
+            why = f"Claude Code keeps the name {self.listing.name} for a server of its own."
+            return Loss(LossKind.SERVER, "server-name", why, "Give the server another name")
         return refusals.wire_loss(_PRODUCT, self.listing, "nan", "no-tools-capability")
 
     def refuse_tool(self, position: int) -> Loss | None:
-        for fault in refusals.tool_faults(self.listing.tools[position]):
+        for fault in self.listing.shared(refusals.faults).get(position, ()):
             if not _is_tolerated(fault, self.listing.is_modern):
                 return fault.costs_tool(_PRODUCT)
-        if len(self.names[position]) > CLAUDE_NAME:
+        named = self._under_any_name if self.listing.is_saved_list else self
+        if len(named.names[position]) > CLAUDE_NAME:
             why = f"Claude Code drops a tool whose name, with its prefix, is over {CLAUDE_NAME} characters."
             return Loss(LossKind.TOOL, "name-too-long", why, "Shorten the name", ("name",))
         return self._schema(position).refusal

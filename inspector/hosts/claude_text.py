@@ -26,8 +26,9 @@ _UNSEEN = re.compile(
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ALWAYS_REMOVED = re.compile("[\ue000-\uf8ff\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 _THAI_WORD_BREAK = re.compile("[\u0e00-\u0e7f]\u200b")
-_OPENS_A_TAG = "<˂ᐸᚲ‹≪≮≺⊀⋖⋘\u2329❬❮❰⟨⟪⦑⦓⧼⩹⪡⪦⫷\u3008︽︿﹤＜"
-_ESCAPES = {**dict.fromkeys(map(ord, _OPENS_A_TAG), "&lt;"), **str.maketrans("«»《》", "“”“”")}
+_COMPARISON = r"<=?[ \t]?(?:\$?[0-9]|N[a-z]?\b)(?![^<]*[>›])"
+_OPENS_A_TAG = re.compile(f"(?!{_COMPARISON})[<˂ᐸᚲ‹≪≮≺⊀⋖⋘\u2329❬❮❰⟨⟪⦑⦓⧼⩹⪡⪦⫷\u3008︽︿﹤＜]")
+_QUOTES = str.maketrans("«»《》", "“”“”")
 
 
 def cleaned(text: str) -> str:
@@ -76,4 +77,5 @@ def without_unseen(instructions: str) -> str:
 
 
 def escaped(instructions: str) -> str:
-    return instructions.translate(_ESCAPES)
+    """So that nothing can pass for one of the tags around them."""
+    return _OPENS_A_TAG.sub("&lt;", instructions).translate(_QUOTES)

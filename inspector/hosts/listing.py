@@ -1,6 +1,7 @@
 """What the hosts read of a surface, and the work on it that they share."""
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, TypeVar, cast
 
 from inspector.surface.jsontext import as_object, as_text
@@ -15,6 +16,8 @@ class Listing:
     def __init__(self, surface: Surface) -> None:
         self.name = surface.name
         self.transport = surface.transport
+        self.is_saved_list = surface.transport == "unknown"
+        """Only the tools are known, and the name is a file's."""
         self.is_modern = surface.era == "modern"
         self.tools = surface.lists.get(Kind.TOOL) or []
         self.first_page = surface.first_page
@@ -22,6 +25,12 @@ class Listing:
         self.capabilities = as_object(surface.capabilities)
         self.problems = surface.problems
         self._shared: dict[Callable[[Listing], Any], Any] = {}
+
+    def with_shortest_name(self) -> "Listing":
+        """To tell what a tool would lose under any name that its server may be given."""
+        renamed = copy(self)
+        renamed.name, renamed._shared = "s", {}
+        return renamed
 
     def has_problem(self, check: str, words: str = "") -> bool:
         """Whether the run revealed this problem, with these words in its message."""

@@ -37,7 +37,7 @@ _TELL_THE_TYPE = frozenset({"type", "enum", "const", "properties", "items"})
 _NO_LIMIT: dict[str, tuple[Json, ...]] = {
     **dict.fromkeys(("minLength", "minItems", "minProperties"), (0,)),
     **dict.fromkeys(("uniqueItems", "deprecated"), (False,)),
-    "default": (None,),
+    "default": (None, "", [], {}),
     "examples": ([],),
     "format": ("", "int32", "int64", "uint", "uint32", "uint64", "float", "double"),
     "not": ({},),
@@ -202,8 +202,7 @@ class _Comparison:
                 return bool(references) and not any(map(self._sent.target, references))
         targets = [self._original.target(original.get("$ref")) for _, original in originals]
         if any(targets):
-            cause, remedy = "ref-dropped", "Write the definition in place"
-            why = f"{self._product} does not pass on what this reference leads to."
+            cause, why, remedy = self._reference_dropped()
         elif any(not _TELL_THE_TYPE.isdisjoint(original) for _, original in originals):
             cause, remedy = "parameters-dropped", "Simplify the schema"
             why = f"{self._product} does not pass on what this value must look like."
@@ -212,6 +211,10 @@ class _Comparison:
         what = ("its whole definition",)
         self._add(LossKind.PARAMETERS, cause, why, remedy, value.originals[0][0], value.subject, what)
         return True
+
+    def _reference_dropped(self) -> tuple[str, str, str]:
+        why = f"{self._product} does not pass on what this reference leads to."
+        return "ref-dropped", why, "Write the definition in place"
 
     def _compare_type(self, value: _Value, originals: list[_Located], sent: _Sent) -> None:
         """For a value that the model is told may be text."""
@@ -294,12 +297,12 @@ class _Comparison:
             what = [shortened(name) for name in missing[:_MOST_NAMES]]
             if len(missing) > _MOST_NAMES:
                 what.append(f"{len(missing) - _MOST_NAMES:,} more")
+            cause, remedy = "parameters-dropped", "List them in a plain object's properties"
             why = f"{self._product} does not pass on these parameters."
-            remedy = "List them in a plain object's properties"
+            if "$ref" not in sent.keywords and any("$ref" in original for _, original in originals):
+                cause, why, remedy = self._reference_dropped()
             path = value.originals[0][0]
-            self._add(
-                LossKind.PARAMETERS, "parameters-dropped", why, remedy, path, value.subject, tuple(what)
-            )
+            self._add(LossKind.PARAMETERS, cause, why, remedy, path, value.subject, tuple(what))
 
     def _compare_members(self, subject: str, originals: list[_Located], sent: _Sent) -> None:
         """An array's items and a map's values."""

@@ -141,7 +141,7 @@ def _is_list_of_text(value: Json) -> bool:
 
 
 def withheld(product: str, tool: Json, forms: type | tuple[type, ...] = list) -> Loss | None:
-    """A tool that is meant for the server's own interface. `forms` are the types in which a host reads that."""
+    """A tool for the server's own interface. `forms` are the types of `visibility` that a host reads."""
     visibility = as_object(as_object(as_object(tool).get("_meta")).get("ui")).get("visibility")
     if not isinstance(visibility, forms) or visibility == "model" or "model" in as_array(visibility):
         return None
@@ -157,7 +157,8 @@ def wire_loss(product: str, listing: Listing, *causes: str) -> Loss | None:
     for cause in causes:
         position = None
         if cause == "no-tools-capability":
-            applies = bool(listing.tools) and listing.capabilities.get("tools") is None
+            is_known = bool(listing.tools) and not listing.is_saved_list
+            applies = is_known and listing.capabilities.get("tools") is None
             words, remedy = "it does not declare the tools capability", "Declare it"
         elif cause == "lone-surrogate":
             position = listing.shared(_first_with_surrogate)

@@ -7,7 +7,7 @@ works out each tool when first asked. Threads that ask at once may both do the w
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from inspector.hosts.listing import Listing
@@ -127,6 +127,10 @@ class ToolView:
 
 def lost_tool(loss: Loss) -> ToolView:
     return ToolView(None, lambda: (loss,))
+
+
+def _without_renaming(find_losses: Callable[[], Iterable[Loss]]) -> list[Loss]:
+    return [loss for loss in find_losses() if loss.kind is not LossKind.NAME]
 
 
 class Instructions(NamedTuple):
@@ -269,7 +273,17 @@ class ServerView:
     def _view_of(self, position: int) -> ToolView:
         if loss := self.why_lost(position):
             return lost_tool(loss)
-        return self.hand_over(position, self.names[position])
+        view = self.hand_over(position, self.names[position])
+        if self.listing.is_saved_list and self._under_any_name.keeps_name(position):
+            view.find_losses = partial(_without_renaming, view.find_losses)
+        return view
+
+    def keeps_name(self, position: int) -> bool:
+        return self.names[position] == self.prefix + as_text(as_object(self.tools_read[position]).get("name"))
+
+    @cached_property
+    def _under_any_name(self) -> "ServerView":
+        return type(self)(self.host, self.listing.shared(Listing.with_shortest_name))
 
     def why_lost(self, position: int) -> Loss | None:
         """Why the model never gets this tool, without the work of its view."""
