@@ -1,24 +1,23 @@
 """Snapshot files: surfaces as JSON, and back. Every format that was ever written stays readable."""
 
-import json
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NoReturn
 
 from inspector.base.errors import InputError
 from inspector.base.files import read_bounded
-from inspector.base.limits import JSON_DEPTH, RUN_BYTES
+from inspector.base.limits import RUN_BYTES
+from inspector.history import saved_lists
 from inspector.surface import jsontext
-from inspector.surface.jsontext import Json, as_object, parse
-from inspector.surface.records import Kind, Problem, Status, Surface
+from inspector.surface.jsontext import Json, as_object
+from inspector.surface.records import Kind, Problem, Shadowed, Status, Surface
 from inspector.surface.traffic import TrafficEntry
 
 FORMAT = 1
 FILE_BYTES = 2 * RUN_BYTES
 """Indentation makes a snapshot larger than the answers that it holds."""
 
-_WRAPPING_LEVELS = 2
-_TYPE_WORDS: dict[type, str] = {str: "text", list: "an array"}
+_TYPE_WORDS: dict[type, str] = {str: "text", list: "an array", int: "a whole number"}
 
 
 class _Damaged(Exception):
@@ -42,19 +41,19 @@ def pieces(
 
 
 def read(path: Path) -> list[Surface]:
-    return load(read_bounded(path, FILE_BYTES), str(path))
+    """A snapshot, or a tool list that another program saved, which is named after its file or folder."""
+    if os.path.isdir(path):  # noqa: PTH112 - `Path.is_dir` can raise.
+        return [saved_lists.read_folder(path)]
+    return load(read_bounded(path, FILE_BYTES), str(path), path.stem)
 
 
-def load(data: bytes, origin: str) -> list[Surface]:
-    """`origin` is what an error calls the data."""
+def load(data: bytes, origin: str, name: str = "tools") -> list[Surface]:
+    """`origin` is what an error calls the data, and `name` is for the server of a bare tool list."""
     remedy = "`m2h list --json` writes one."
-    try:
-        text = data.decode(json.detect_encoding(data))
-        if not text or text.isspace():
-            raise InputError(f"{origin} is empty, so it is not a snapshot. {remedy}")
-        document = as_object(parse(text, on_constant=_refuse, depth=JSON_DEPTH + _WRAPPING_LEVELS))
-    except ValueError as error:
-        raise InputError(f"{origin} cannot be read as JSON: {error}.") from error
+    found = saved_lists.documents(data, origin)
+    if not found:
+        raise InputError(f"{origin} is empty, so it is not a snapshot. {remedy}")
+    document = as_object(found[0])
     version, servers = document.get("format"), document.get("servers")
     if type(version) is int and version > FORMAT:
         raise InputError(
@@ -64,7 +63,14 @@ def load(data: bytes, origin: str) -> list[Surface]:
     if "mcpServers" in document or isinstance(servers, dict):
         raise InputError(f"{origin} is a list of servers, not a snapshot. Give it with --config.")
     if type(version) is not int or version < 1 or not isinstance(servers, list):
-        raise InputError(f'{origin} is not a snapshot: it needs a "format" and "servers". {remedy}')
+        if saved := saved_lists.surface_of(found, origin, name):
+            return [saved]
+        raise InputError(
+            f'{origin} is not a snapshot or a tool list: it has neither "format" and "servers", '
+            f'nor tools with a "name" and an "inputSchema". {remedy}'
+        )
+    if len(found) > 1:
+        raise InputError(f"{origin} goes on after the end of its snapshot. Keep one to a file.")
     surfaces: dict[str, Surface] = {}
     for number, server in enumerate(servers, 1):
         try:
@@ -77,7 +83,7 @@ def load(data: bytes, origin: str) -> list[Surface]:
 
 
 def _server(surface: Surface) -> dict[str, Json]:
-    return {
+    server = {
         "name": surface.name,
         "status": surface.status.value,
         "error": surface.error,
@@ -89,9 +95,18 @@ def _server(surface: Surface) -> dict[str, Json]:
         "serverInfo": surface.server_info,
         "capabilities": surface.capabilities,
         "instructions": surface.instructions,
-        **{kind.value: surface.lists.get(kind) for kind in Kind},
-        **({"incomplete": sorted(kind.value for kind in surface.incomplete)} if surface.incomplete else {}),
+        **{kind.value: surface.lists.get(kind) for kind in surface.kinds},
     }
+    if surface.incomplete:
+        server["incomplete"] = sorted(kind.value for kind in surface.incomplete)
+    if surface.first_page is not None:
+        server["firstPage"] = surface.first_page
+    if surface.shadowed:
+        server["shadowed"] = [
+            {"list": kind and kind.value, "position": position, "path": list(path), "value": value}
+            for kind, position, path, value in surface.shadowed
+        ]
+    return server
 
 
 def _traffic_entry(entry: TrafficEntry) -> dict[str, Json]:
@@ -106,10 +121,6 @@ def _traffic_entry(entry: TrafficEntry) -> dict[str, Json]:
         "seconds": entry.seconds and round(entry.seconds, 6),
         "failed": entry.failed,
     }
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not a JSON value")
 
 
 def _surface(server: dict[str, Json]) -> Surface:
@@ -137,12 +148,25 @@ def _surface(server: dict[str, Json]) -> Surface:
         instructions=server.get("instructions"),
         lists=lists,
         incomplete=frozenset(kind for kind in Kind if kind in _texts(server, "incomplete")),
+        first_page=_field(server, "firstPage", int),
+        shadowed=tuple(_shadowed(each, lists) for each in _field(server, "shadowed", list) or ()),
     )
+
+
+def _shadowed(stored: Json, lists: Mapping[Kind, list[Json] | None]) -> Shadowed:
+    fields = as_object(stored)
+    position, path = _field(fields, "position", int), _field(fields, "path", list)
+    kind = next((kind for kind in Kind if kind == fields.get("list")), None)
+    if position is None or not path or any(type(step) not in (str, int) for step in path):
+        raise _Damaged('"shadowed" holds something without a "position" and a "path"')
+    if fields.get("list") is not None and not (kind and 0 <= position < len(lists[kind] or ())):
+        raise _Damaged('"shadowed" names an item that is not there')
+    return Shadowed(kind, position, tuple(path), fields.get("value"))
 
 
 def _field(server: dict[str, Json], key: str, expected: type) -> Json:
     value = server.get(key)
-    if value is not None and not isinstance(value, expected):
+    if value is not None and type(value) is not expected:
         raise _Damaged(f'"{key}" is not {_TYPE_WORDS[expected]}')
     return value
 

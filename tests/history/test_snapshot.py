@@ -9,7 +9,7 @@ from inspector.base.errors import InputError
 from inspector.base.limits import JSON_DEPTH
 from inspector.history import snapshot
 from inspector.surface.jsontext import parse
-from inspector.surface.records import Kind, Problem, Status, Surface
+from inspector.surface.records import Kind, Problem, Shadowed, Status, Surface
 from tests.render.reading import any_json
 
 FORMAT_1 = Path(__file__).with_name("snapshot-format-1.json")
@@ -36,6 +36,13 @@ def test_the_deepest_answer_that_a_run_accepts_can_be_read_back():
     assert surface.lists[Kind.TOOL] == tools
 
 
+def test_the_first_page_and_shadowed_values_are_kept():
+    shadowed = (Shadowed(Kind.TOOL, 1, ("description",), "First"), Shadowed(None, 0, ("initialize", 2), None))
+    surface = Surface("a", "stdio", lists={Kind.TOOL: [{}, {}]}, first_page=1, shadowed=shadowed)
+    (read,) = snapshot.load(snapshot.dump([surface]), "it")
+    assert (read.first_page, read.shadowed) == (1, shadowed)
+
+
 def holding(*servers):
     return json.dumps({"format": 1, "servers": servers}).encode()
 
@@ -55,6 +62,13 @@ def holding(*servers):
         (holding({"name": "a", "tools": {}}), '"tools" is not an array'),
         (holding({"name": "a", "status": []}), '"status" is not'),
         (holding({"name": "a", "tools": [], "problems": [1]}), '"problems" holds'),
+        (holding({"name": "a", "tools": [], "firstPage": True}), '"firstPage" is not a whole number'),
+        (
+            holding(
+                {"name": "a", "tools": [], "shadowed": [{"list": "tools", "position": 0, "path": ["a"]}]}
+            ),
+            "an item that is not there",
+        ),
         (holding(*[{"name": "a", "tools": []}] * 2), 'server 2: an earlier server is also named "a"'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -76,7 +90,9 @@ def test_a_number_that_json_lacks_is_refused(constant):
 
 
 SERVER = json.loads(FORMAT_1.read_bytes())["servers"][0]
-odd_servers = st.dictionaries(st.sampled_from([*SERVER, "incomplete"]), any_json, max_size=2)
+odd_servers = st.dictionaries(
+    st.sampled_from([*SERVER, "incomplete", "firstPage", "shadowed"]), any_json, max_size=2
+)
 
 
 @given(odd_servers, st.integers(0, 1_000), st.binary(max_size=3))

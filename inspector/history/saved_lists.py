@@ -1,0 +1,185 @@
+"""Tool lists that other programs saved: answers, arrays, single tools, folders of them, and curl's output.
+
+Such a file says little about its server. Its surface has the transport "unknown", and there None stands for
+what is unknown, not for what is absent.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NoReturn
+
+from inspector.base.errors import InputError
+from inspector.base.files import explained, read_bounded
+from inspector.base.limits import ITEMS, JSON_DEPTH, MB, RUN_BYTES
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, parse
+from inspector.surface.records import Kind, Status, Surface
+
+_TOOL_FILES = (".json", ".snap")
+_WRAPPING_LEVELS = 2
+_HTTP_HEADS = re.compile(r"\s*(?:HTTP/\d.*\n(?:.*\S.*\n)*+\r?\n)++")
+# The old transport's first event holds an address, and no message.
+_DATA_LINE = re.compile(r"^data:(?! ?(?:/|https?:))(.*)", re.MULTILINE)
+_NOT_SPACE = re.compile(r"\S")
+
+
+def documents(data: bytes, origin: str) -> list[Json]:
+    """The JSON values in a file: one, several in a row, or those of an event stream."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+        try:
+            return [_parse(text)]
+        except json.JSONDecodeError:
+            return [_parse(value) for value in _values(_body(text))]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} cannot be read as JSON: {error}.") from error
+
+
+def looks_like_tools(text: str) -> bool:
+    """Whether a paste or a drop is a snapshot or a tool list, and not servers to add."""
+    if '"inputSchema"' not in text and '"tools"' not in text:
+        return False
+    try:
+        found = documents(text.encode(errors="surrogatepass"), "")
+    except InputError:
+        return False
+    first = as_object(found[0]) if found else {}
+    if "format" in first and isinstance(first.get("servers"), list):
+        return True
+    if first.keys() & {"mcpServers", "manifest_version", "dxt_version"}:  # These may name tools too.
+        return False
+    members = _members(found)
+    if any(_is_answer(each) and _has_tools(each.get("result")) for each in members):
+        return True
+    return any(map(_has_schema, [*members, *as_array(first.get("tools"))]))
+
+
+def surface_of(found: list[Json], origin: str, name: str) -> Surface | None:
+    """None if the documents hold no tool list."""
+    members = _members(found)
+    if answers := list(filter(_is_answer, members)):
+        results = [as_object(answer.get("result")) for answer in answers]
+        errors = [answer["error"] for answer in answers if answer.get("error")]
+        if errors and not any(map(_has_tools, results)):
+            raise InputError(f"{origin} holds an error, not a tool list: {_error_text(errors[-1])}")
+        return _from_results(results, origin, name)
+    is_array = len(found) == 1 and isinstance(found[0], list)
+    if any(map(_has_schema, members)) or (is_array and any(map(_has_name, members))):
+        return _from_results([{"tools": members}], origin, name)
+    return _from_results([as_object(each) for each in found], origin, name)
+
+
+def read_folder(folder: Path) -> Surface:
+    """One tool to a file, in the order of the files' names."""
+    with explained("read", folder):
+        paths = sorted(path for path in folder.iterdir() if _is_tool_file(path))
+        size = sum(path.stat().st_size for path in paths)
+    if len(paths) > ITEMS or size > RUN_BYTES:
+        raise InputError(f"{folder} holds more than the limit of {ITEMS:,} tools or {RUN_BYTES // MB} MB.")
+    tools = []
+    for path in paths:
+        found = documents(read_bounded(path, RUN_BYTES), str(path))
+        if not found:  # Passing over it would show its tool as removed.
+            raise InputError(f"{path} is empty.")
+        tools += [each for each in found if _has_name(each) or _has_schema(each)]
+    if not any(map(_has_schema, tools)):
+        raise InputError(
+            f'{folder} holds no tools: none of its .json or .snap files has a "name" and an "inputSchema".'
+        )
+    return Surface(folder.resolve().name, "unknown", lists={Kind.TOOL: tools})
+
+
+def _from_results(results: list[dict[str, Json]], origin: str, name: str) -> Surface | None:
+    if not any(map(_has_tools, results)):
+        return None
+    lists: dict[Kind, list[Json]] = {}
+    incomplete = set()
+    first_page = None
+    for kind in Kind:
+        pages = [result for result in results if isinstance(result.get(kind.value), list)]
+        if not pages:
+            continue
+        if not all(page.get("nextCursor") for page in pages[:-1]):
+            raise InputError(f"{origin} holds more than one list of {kind.noun}s. Keep one to a file.")
+        lists[kind] = [item for page in pages for item in page[kind.value]]
+        if pages[-1].get("nextCursor"):
+            incomplete.add(kind)
+        if kind is Kind.TOOL and pages[0].get("nextCursor"):
+            first_page = len(pages[0][kind.value])
+    fields = {key: value for result in results for key, value in result.items()}
+    status, error = Status.OK, None
+    if Kind.TOOL in incomplete:
+        status, error = Status.PARTIAL, "The list has further pages, which were not saved."
+    return Surface(
+        name=name,
+        transport="unknown",
+        status=status,
+        error=error,
+        protocol_version=as_text(fields.get("protocolVersion")) or None,
+        server_info=fields.get("serverInfo"),
+        capabilities=fields.get("capabilities"),
+        instructions=fields.get("instructions"),
+        lists=lists,
+        incomplete=frozenset(incomplete),
+        first_page=first_page,
+    )
+
+
+def _parse(text: str) -> Json:
+    return parse(text, on_constant=_refuse, depth=JSON_DEPTH + _WRAPPING_LEVELS)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a JSON value")
+
+
+def _body(text: str) -> str:
+    """Without the headers that `curl -i` prints, and without the framing of an event stream."""
+    if lines := _DATA_LINE.findall(text):
+        return "\n".join(lines)
+    if heads := _HTTP_HEADS.match(text):
+        return text[heads.end() :]
+    return text
+
+
+def _values(text: str) -> Iterator[str]:
+    """The text of each JSON value in a row of them, as a stdio server or `jq` prints it."""
+    decoder = json.JSONDecoder(parse_int=str)
+    end = 0
+    while start := _NOT_SPACE.search(text, end):
+        _, end = decoder.raw_decode(text, start.start())
+        yield text[start.start() : end]
+
+
+def _members(found: list[Json]) -> list[Json]:
+    if len(found) == 1 and isinstance(found[0], list):
+        return found[0]
+    return found
+
+
+def _is_answer(value: Json) -> bool:
+    fields = as_object(value)
+    return "name" not in fields and ("jsonrpc" in fields or isinstance(fields.get("result"), dict))
+
+
+def _has_tools(value: Json) -> bool:
+    """An array of names, such as a host's `"tools": ["*"]`, is no tool list."""
+    tools = as_object(value).get("tools")
+    return isinstance(tools, list) and (not tools or any(isinstance(each, dict) for each in tools))
+
+
+def _has_name(value: Json) -> bool:
+    return isinstance(as_object(value).get("name"), str)
+
+
+def _has_schema(value: Json) -> bool:
+    return "inputSchema" in as_object(value)
+
+
+def _is_tool_file(path: Path) -> bool:
+    return path.suffix.lower() in _TOOL_FILES and not path.name.startswith(".") and path.is_file()
+
+
+def _error_text(error: Json) -> str:
+    return as_text(as_object(error).get("message")) or as_text(error) or "it gives no message."
