@@ -3,19 +3,26 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.folders import RESOURCES, servers_file
+from inspector.base.limits import MB
+from inspector.history.identity import Identity
 from inspector.servers.entry import Entry, Era, fault_of
 from inspector.servers.file import find_servers
 from inspector.servers.file.read_entry import guessed_transport
 from inspector.servers.file.write_entry import narrowed
 from inspector.servers.naming import derived_name, unknown_name
-from inspector.servers.secrets import in_entry, masked
+from inspector.servers.secrets import without_named_secrets
+
+if TYPE_CHECKING:
+    from inspector.history.store import History
+    from inspector.surface.records import Surface
 
 _DEMO = RESOURCES / "demo"
 _CHECKS_FOR_HIDING = (
@@ -37,6 +44,8 @@ class Source:
     scope: str = ""
     """Keeps apart the histories of servers that share a name."""
     snapshot: Path | None = None
+    contents: bytes | None = field(default=None, repr=False)
+    """Of a snapshot that came from a paste or a pipe. `snapshot` is then only what to call it."""
     ad_hoc: Entry | None = None
     timeout: float | None = None
     era: Era | None = None
@@ -61,6 +70,27 @@ class Source:
     def entries(self) -> list[Entry]:
         """Read afresh. A snapshot has none."""
         return [self._as_run(narrowed(entry)) for entry in self.as_written()]
+
+    def surfaces(self) -> "list[Surface]":
+        """Those of its snapshot, read afresh."""
+        from inspector.history import snapshot
+
+        if self.contents is not None:
+            return snapshot.load(self.contents, self.label)
+        return snapshot.read(self.snapshot) if self.snapshot else []
+
+    def history(self, entries: Sequence[Entry] | None = None) -> "History":
+        """Matched to all the file's entries, which are read if they are not given.
+
+        This raises nothing: the history tells of any damage when it is used.
+        """
+        from inspector.history.store import History
+
+        history = History(self.scope, self.first_versions)
+        if self.path:
+            with suppress(InputError):
+                history.follow([identity(entry) for entry in entries or self.entries()])
+        return history
 
     def _as_run(self, entry: Entry) -> Entry:
         ignored = entry.ignored_checks
@@ -96,7 +126,15 @@ def in_config(path: Path, *, trusted: bool = False) -> Source:
 
 
 def in_snapshot(path: Path) -> Source:
+    """The path `-` stands for standard input."""
+    if str(path) == "-":
+        return in_bytes(_standard_input(), "Standard input")
     return Source(snapshot=path, label=path.name)
+
+
+def in_bytes(contents: bytes, label: str) -> Source:
+    """A snapshot or a tool list that is in no file."""
+    return Source(snapshot=Path(label), contents=contents, label=label)
 
 
 def demo() -> Source:
@@ -130,6 +168,26 @@ def chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
     return [by_name[name] for name in dict.fromkeys(names)]
 
 
+def identity(entry: Entry) -> Identity:
+    """What tells a server from the others in its file. A new secret or timeout leaves it the same."""
+    safe = without_named_secrets(entry)
+    launch = [safe.transport, safe.command, safe.args, safe.cwd, safe.env_file, sorted(safe.env.items())]
+    launch += [safe.url, sorted(safe.headers.items()), safe.oauth.client_id, safe.oauth.scopes]
+    return Identity(entry.name, _hashed([*launch, safe.era, safe.client, safe.client_capabilities]))
+
+
+def _standard_input() -> bytes:
+    from inspector.history.snapshot import FILE_BYTES
+
+    if sys.stdin is None:
+        raise InputError("Standard input is closed. Name a file.")
+    with explained("read", "standard input"):
+        data = sys.stdin.buffer.read(FILE_BYTES + 1)
+    if len(data) > FILE_BYTES:
+        raise InputError(f"Standard input is larger than the limit of {FILE_BYTES // MB} MB.")
+    return data
+
+
 def _ad_hoc(entry: Entry) -> Source:
     if fault := fault_of(entry):
         raise InputError(fault)
@@ -137,11 +195,14 @@ def _ad_hoc(entry: Entry) -> Source:
 
 
 def _digest(entry: Entry) -> str:
+    safe = without_named_secrets(entry)
+    return _hashed([safe.url] if safe.url else [_real(os.curdir), safe.command, *safe.args])
+
+
+def _hashed(facts: Sequence[object]) -> str:
     from hashlib import sha256
 
-    safe = in_entry(entry, masked)
-    identity = [safe.url] if safe.url else [_real(os.curdir), safe.command, *safe.args]
-    return sha256(ascii(identity).encode()).hexdigest()[:16]
+    return sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 def _real(path: Path | str) -> str:

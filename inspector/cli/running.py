@@ -3,15 +3,13 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector import arguments, targets
 from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output
-from inspector.history import snapshot
-from inspector.history.store import History, remember
+from inspector.history.store import remember
 from inspector.servers.entry import Entry
 from inspector.servers.naming import unknown_name
 from inspector.servers.variables import resolve
@@ -52,13 +50,15 @@ def named_by(options: Namespace) -> list[Outcome]:
 def results(source: targets.Source, names: Sequence[str] = (), *, login: bool = False) -> list[Outcome]:
     """Of the named servers in that order, or of every enabled one."""
     if source.snapshot:
-        return [Outcome(surface) for surface in _recorded(source.snapshot, names)]
-    entries = targets.chosen(source.entries(), names)
+        return [Outcome(surface) for surface in _recorded(source, names)]
+    everything = source.entries()
+    entries = targets.chosen(everything, names)
     if not entries:
         output.say(f"m2h: {source.path} has no enabled servers. Add one with `m2h add`, or try --demo.")
+    history = source.history(everything)
     found = inspect(source, entries, login=login)
-    history = History(source.scope, source.first_versions)
-    for message in remember(history, [result.run for result in found]):
+    runs = [(each.run, targets.identity(each.entry).launch) for each in found if each.run and each.entry]
+    for message in remember(history, runs):
         output.say(f"m2h: {message}")
     return found
 
@@ -117,8 +117,8 @@ def _ask_first(source: targets.Source, entries: Sequence[Entry]) -> None:
         trust.remember(source.path, new)
 
 
-def _recorded(path: Path, names: Sequence[str]) -> list[Surface]:
-    surfaces = {surface.name: surface for surface in snapshot.read(path)}
+def _recorded(source: targets.Source, names: Sequence[str]) -> list[Surface]:
+    surfaces = {surface.name: surface for surface in source.surfaces()}
     for name in names:
         if name not in surfaces:
             raise unknown_name(name, list(surfaces))

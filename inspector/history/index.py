@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from inspector.base.errors import InputError
 from inspector.base.files import explained, write_private
+from inspector.history import snapshot
+from inspector.surface.records import Kind
 
 FORMAT = 1
 FILE = "index.json"
@@ -38,6 +40,10 @@ class Index:
     """Whether the latest version differs from the reviewed one."""
     digest: str = ""
     """Of the last run, so that the next can tell at once that it brings nothing new."""
+    launch: str = ""
+    """Of the last run. Empty if it is not known."""
+    guessed: bool = False
+    """Whether the index was lost, and the oldest version stands in for the reviewed one."""
 
     def file(self, version: str) -> Path:
         return self.folder / f"{version}.json"
@@ -48,6 +54,13 @@ class Index:
             return self.file(version.id).stat().st_mtime
         except OSError:
             return version.first_seen
+
+    def is_intact(self, version: Stored) -> bool:
+        """As far as its size tells."""
+        try:
+            return self.file(version.id).stat().st_size == version.size
+        except OSError:
+            return False
 
     @property
     def size(self) -> int:
@@ -73,25 +86,25 @@ class Index:
                 (self.folder / name).unlink()
 
 
-_FIELDS = {"scope": str, "reviewed": str, "marked": bool, "changed": bool, "digest": str}
+_FIELDS = {
+    "scope": str,
+    "reviewed": str,
+    "marked": bool,
+    "changed": bool,
+    "digest": str,
+    "launch": str,
+    "guessed": bool,
+}
+_OPTIONAL = {"launch": "", "guessed": False}
 
 
 def read_index(folder: Path) -> Index | None:
     path = folder / FILE
-    with explained("read", path):
-        try:
-            data = path.read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
     try:
-        document = json.loads(data)
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{path} is history of format {document['format']}, and this release reads up to format "
-                f"{FORMAT}. Update M2H Inspector."
-            )
-        versions = [Stored(**_typed(each, Stored.__annotations__)) for each in document["versions"]]
-        index = Index(folder, versions=versions, **_typed(document, _FIELDS))
+        if (document := read_document(path)) is None:
+            return None
+        versions = [Stored(**typed(each, Stored.__annotations__)) for each in document["versions"]]
+        index = Index(folder, versions=versions, **typed(_OPTIONAL | document, _FIELDS))
         ids = [version.id for version in versions]
         if index.reviewed not in ids or not all(each.isalnum() for each in ids):
             raise ValueError
@@ -102,7 +115,46 @@ def read_index(folder: Path) -> Index | None:
     return index
 
 
-def _typed(fields: Any, types: dict[str, type]) -> dict[str, Any]:
+def rebuilt_index(folder: Path, scope: str) -> Index | None:
+    """From the snapshots in a folder that has lost its index. None if there are none."""
+    versions = []
+    with explained("read", folder):
+        for path in folder.glob("*.json"):
+            if path.name != FILE and path.stem.isalnum():
+                versions.append(_found_version(path))
+    if not versions:
+        return None
+    versions.sort(key=lambda version: version.first_seen)
+    # The reviewed version is never dropped, so a lone version is the reviewed one.
+    in_doubt = len(versions) > 1
+    return Index(folder, scope, versions, versions[0].id, changed=in_doubt, guessed=in_doubt)
+
+
+def read_document(path: Path) -> Any:
+    """None if there is no such file. A damaged one raises what `json` or a look-up raises."""
+    with explained("read", path):
+        try:
+            document = json.loads(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+    if document["format"] > FORMAT:
+        raise InputError(
+            f"{path} is history of format {document['format']}, and this release reads up to format "
+            f"{FORMAT}. Update M2H Inspector."
+        )
+    return document
+
+
+def typed(fields: Any, types: dict[str, type]) -> dict[str, Any]:
     if any(type(fields[key]) is not expected for key, expected in types.items()):
         raise TypeError
     return {key: fields[key] for key in types}
+
+
+def _found_version(path: Path) -> Stored:
+    status = path.stat()
+    tools, transport = 0, ""
+    with suppress(InputError):  # A damaged one is listed all the same, so that it is not deleted.
+        for surface in snapshot.read(path):
+            tools, transport = surface.count(Kind.TOOL), surface.transport
+    return Stored(path.stem, status.st_mtime, status.st_size, tools, transport)

@@ -3,10 +3,12 @@
 Every method raises `InputError` for a file that is damaged, too new or out of reach.
 """
 
+import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -14,20 +16,18 @@ from typing import NamedTuple
 from inspector.base.errors import InputError
 from inspector.base.files import explained, locked, write_private
 from inspector.base.folders import data_folder
-from inspector.base.limits import MB
 from inspector.diff.equality import same
-from inspector.history import snapshot
-from inspector.history.index import FILE, Index, Stored, read_index
+from inspector.history import limits, snapshot
+from inspector.history.identity import Identity
+from inspector.history.index import Index, Stored, read_index, rebuilt_index
+from inspector.history.roster import Member, folder_name, followed, read_roster, roster_file, save_roster
+from inspector.surface.jsontext import compact
 from inspector.surface.records import Kind, Status, Surface
 from inspector.surface.run import Run
 
-SERVER_VERSIONS = 30
-SERVER_BYTES = 64 * MB
-TOTAL_SERVERS = 500
-TOTAL_BYTES = 512 * MB
-
 _FOLDER = "history"
 _AGE_OF_FIRST_VERSIONS = 12 * 24 * 3600
+_WAY_OUT = "Read the server's list, and mark it as reviewed."
 
 
 class Version(NamedTuple):
@@ -45,14 +45,44 @@ class Summary(NamedTuple):
     latest: Version
     changed: bool
     """Whether it differs from the reviewed version."""
+    launch: str
+    """Of the run that gave the latest version. Empty if it is not known."""
+    trouble: str
+    """Why `changed` cannot be relied on."""
+
+
+class Review(NamedTuple):
+    """Which version stands as reviewed, and on whose word."""
+
+    version: str
+    marked: bool = True
+    guessed: bool = False
 
 
 class History:
+    """Of one scope. A server is asked for by the name that it had at the last `follow`."""
+
     def __init__(self, scope: str, first_versions: Path | None = None) -> None:
         """A server that has no history begins with its version in the snapshot `first_versions`."""
         self._scope = scope
         self._first_versions = first_versions
         self._root = data_folder() / _FOLDER
+        self._roster_file = roster_file(self._root, scope)
+        self._sweeper = limits.Sweeper(self._root, scope)
+
+    def follow(self, servers: Sequence[Identity]) -> None:
+        """Give each history to its server, whatever was renamed, edited or removed in their file."""
+        members = read_roster(self._roster_file)
+        roster = followed(self._root, self._scope, members, servers)
+        if roster != (members or []):
+            # On a disk that cannot be written the matching still holds, and is made again next time.
+            with suppress(InputError), _lock(self._root):
+                members = read_roster(self._roster_file)
+                roster = followed(self._root, self._scope, members, servers)
+                if members is None:
+                    roster += self._strays(roster)
+                save_roster(self._roster_file, roster)
+        self._members = _by_name(roster)
 
     def versions(self, name: str) -> list[Version]:
         """The newest first."""
@@ -61,51 +91,114 @@ class History:
 
     def summary(self, name: str) -> Summary | None:
         """Reads one small file and no surface."""
-        index = self._index(name)
-        return Summary(_version(index, index.versions[-1]), index.changed) if index else None
+        if (index := self._index(name)) is None:
+            return None
+        launch = index.launch
+        if not launch and name in self._members:
+            launch = self._members[name].first_launch
+        return Summary(_version(index, index.versions[-1]), index.changed, launch, _trouble(index))
 
     def load(self, name: str, version: Version) -> Surface:
         return replace(_load(Index(self._folder(name), self._scope), version.id), name=name)
 
-    def record(self, surface: Surface, when: float) -> Version | None:
+    def reviewed(self, name: str) -> Surface | None:
+        """None if the server has no history. A version that is in doubt is an error."""
+        if (index := self._index(name)) is None:
+            return None
+        if trouble := _trouble(index):
+            raise InputError(trouble)
+        return replace(_load(index, index.reviewed), name=name)
+
+    def record(self, surface: Surface, when: float, launch: str = "") -> Version | None:
         """Gives the version that now stands for the surface, or None if its tool list is not whole."""
         if surface.status is not Status.OK:
             return None
         data = _written(surface)
         digest = sha256(b"".join(sha256(piece).digest() for piece in data)).hexdigest()
-        index = self._index(surface.name)
-        if not (index and index.digest == digest and _touch(index, when)):
+        index = read_index(self._folder(surface.name))
+        if not (index and (index.digest, index.launch) == (digest, launch) and _touch(index, when)):
             with _lock(self._root):
-                index = self._index(surface.name) or self._new_index(surface.name, when)
+                index = self._index(surface.name) or self._claim_stray(surface)
+                index = index or self._new_index(surface.name, when)
                 _add(index, surface, data, when)
-                index.digest = digest
+                index.digest, index.launch = digest, launch
                 index.save()
-                _make_room(self._root, index)
+                self._sweeper.wrote(sum(map(len, data)))
         return _version(index, index.versions[-1])
 
-    def mark_reviewed(self, name: str, version: Version) -> None:
+    def mark_reviewed(self, name: str, version: Version) -> Review:
+        """Gives what `set_review` needs to undo it."""
+        return self.set_review(name, Review(version.id))
+
+    def set_review(self, name: str, review: Review) -> Review:
         with _lock(self._root):
             index = self._index(name)
-            if not index or all(each.id != version.id for each in index.versions):
+            if not index or all(each.id != review.version for each in index.versions):
                 raise InputError(f"That version of {name} is no longer stored. Refresh, and review it again.")
-            index.reviewed, index.marked = version.id, True
+            before = Review(index.reviewed, index.marked, index.guessed)
+            index.reviewed, index.marked, index.guessed = review
             latest = index.versions[-1].id
-            index.changed = latest != version.id and _differ(
-                _readable(index, version.id), _readable(index, latest)
-            )
+            index.changed = index.guessed
+            if latest != index.reviewed and not index.guessed:
+                index.changed = _differ(_readable(index, index.reviewed), _readable(index, latest))
             index.save()
-
-    def rename(self, old: str, new: str) -> None:
-        """Replaces what an earlier server left under the new name."""
-        if old != new and (source := self._folder(old)).exists():
-            with _lock(self._root), explained("move", source):
-                if source.exists():
-                    _delete(self._folder(new))
-                    source.rename(self._folder(new))
+        return before
 
     def clear(self, name: str) -> None:
         with _lock(self._root):
-            _delete(self._folder(name))
+            limits.delete(self._folder(name))
+
+    def watched(self, name: str) -> Path | None:
+        member = self._members.get(name)
+        return Path(member.watch) if member and member.watch else None
+
+    def set_watched(self, name: str, folder: Path | None) -> None:
+        if member := self._members.get(name):
+            with _lock(self._root):
+                self._change_member(member, member._replace(watch=str(folder.absolute()) if folder else ""))
+
+    @cached_property
+    def _members(self) -> dict[str, Member]:
+        return _by_name(read_roster(self._roster_file) or [])
+
+    def _change_member(self, old: Member, new: Member) -> None:
+        """To be called with the lock held. Any other member that had the new one's folder goes."""
+        members = read_roster(self._roster_file) or list(self._members.values())
+        roster = []
+        for member in members:
+            if member.folder == old.folder:
+                roster.append(new)
+            elif member.folder != new.folder:
+                roster.append(member)
+        save_roster(self._roster_file, roster)
+        self._members = self._members | {new.name: new}
+
+    def _strays(self, roster: Sequence[Member]) -> list[Member]:
+        """Histories from before there was a roster, under names that the file no longer has."""
+        taken = {member.folder for member in roster}
+        return [
+            Member("", "", index.folder.name, "", removed=True)
+            for index in limits.indexes(self._root)
+            if index.scope == self._scope and index.folder.name not in taken
+        ]
+
+    @cached_property
+    def _strays_by_tools(self) -> dict[bytes, str]:
+        found = {}
+        for member in read_roster(self._roster_file) or []:
+            if member.removed and not member.launch:
+                with suppress(InputError):
+                    if index := read_index(self._root / member.folder):
+                        found[_tools_digest(_load(index, index.versions[-1].id))] = member.folder
+        return found
+
+    def _claim_stray(self, surface: Surface) -> Index | None:
+        """A stray's launch is not known, but a new server with the very same tools is that one, renamed."""
+        if not (self._strays_by_tools and (member := self._members.get(surface.name))):
+            return None
+        if folder := self._strays_by_tools.pop(_tools_digest(surface), None):
+            self._change_member(member, member._replace(folder=folder))
+        return self._index(surface.name)
 
     def _new_index(self, name: str, when: float) -> Index:
         index = Index(self._folder(name), self._scope)
@@ -115,37 +208,68 @@ class History:
         return index
 
     def _folder(self, name: str) -> Path:
-        return self._root / sha256(ascii((self._scope, name)).encode()).hexdigest()[:32]
+        if member := self._members.get(name):
+            return self._root / member.folder
+        return self._root / folder_name(self._scope, name)
 
     def _index(self, name: str) -> Index | None:
-        return read_index(self._folder(name))
+        folder = self._folder(name)
+        return read_index(folder) or rebuilt_index(folder, self._scope)
 
 
 def clear_all() -> None:
+    """The rosters of present servers stay, as open windows go by them, and they hold the watches."""
     with _lock(root := data_folder() / _FOLDER):
-        for folder in _folders(root):
-            _delete(folder)
+        for folder in limits.folders(root):
+            limits.delete(folder)
+        for path in root.glob("*.json"):
+            try:
+                save_roster(path, [member for member in read_roster(path) or [] if not member.removed])
+            except InputError:
+                with explained("delete", path):
+                    path.unlink()
 
 
-def remember(history: History, runs: Iterable[Run | None]) -> list[str]:
-    """Record without ever failing. Gives what to say of damaged history; a read-only disk is no news."""
+def remember(history: History, runs: Iterable[tuple[Run, str]]) -> list[str]:
+    """Record each run with its launch, without ever failing. Gives what to say of those not kept."""
     messages = []
-    for run in filter(None, runs):
+    for run, launch in runs:
         try:
-            history.record(run.surface, run.started)
+            history.record(run.surface, run.started, launch)
         except InputError as error:
-            if not isinstance(error.__cause__, OSError):
+            if _is_news(error, history, run.surface.name):
                 messages.append(f"{run.surface.name}: This run is not kept in the history. {error}")
     return messages
+
+
+def _is_news(error: InputError, history: History, name: str) -> bool:
+    """A home that was never writable, as in many a CI job, is no news."""
+    cause = error.__cause__
+    if not isinstance(cause, OSError) or cause.errno == errno.ENOSPC:
+        return True
+    with suppress(InputError):
+        return history.summary(name) is not None
+    return False
 
 
 def _lock(root: Path) -> AbstractContextManager[None]:
     return locked(root / "all")
 
 
-def _folders(root: Path) -> list[Path]:
-    with explained("read", root):
-        return [path for path in root.iterdir() if path.is_dir()]
+def _by_name(roster: Iterable[Member]) -> dict[str, Member]:
+    return {member.name: member for member in roster if not member.removed}
+
+
+def _tools_digest(surface: Surface) -> bytes:
+    return sha256(compact(surface.lists.get(Kind.TOOL)).encode(errors="surrogatepass")).digest()
+
+
+def _trouble(index: Index) -> str:
+    if index.guessed:
+        return f"The history's index was lost, so it is not known which version you reviewed. {_WAY_OUT}"
+    if not all(index.is_intact(each) for each in index.versions if each.id == index.reviewed):
+        return f"The reviewed version, {index.file(index.reviewed)}, is damaged or missing. {_WAY_OUT}"
+    return ""
 
 
 def _version(index: Index, stored: Stored) -> Version:
@@ -159,21 +283,20 @@ def _written(surface: Surface) -> list[bytes]:
 
 def _labels(surface: Surface) -> list[object]:
     """What makes a new version, though it may be no change."""
-    return [surface.transport, surface.server_info, [kind.value for kind in surface.whole_lists]]
+    lists = [kind.value for kind in surface.whole_lists]
+    shadowed = [each.value for each in surface.shadowed]
+    return [surface.transport, surface.server_info, surface.first_page, lists, shadowed]
 
 
 def _touch(index: Index, when: float) -> bool:
     """Whether the latest version is still there to be seen again."""
     latest = index.versions[-1]
-    path = index.file(latest.id)
-    try:
-        status = path.stat()
-    except OSError:
+    if not index.is_intact(latest):
         return False
-    if status.st_size == latest.size and when > status.st_mtime:
+    if when > index.last_seen(latest):
         with suppress(OSError):
-            os.utime(path, (when, when))
-    return status.st_size == latest.size
+            os.utime(index.file(latest.id), (when, when))
+    return True
 
 
 def _add(index: Index, surface: Surface, data: list[bytes], when: float) -> None:
@@ -193,15 +316,14 @@ def _add(index: Index, surface: Surface, data: list[bytes], when: float) -> None
         )
     if index.versions:
         reviewed = latest if index.reviewed == index.versions[-1].id else _readable(index, index.reviewed)
-        index.changed = _differ(reviewed, surface)
+        index.changed = index.guessed or _differ(reviewed, surface)
         # A list that the reviewed version lacks would never be compared. It starts from its first sight.
         if reviewed and not index.changed and surface.whole_lists.keys() > reviewed.whole_lists.keys():
             index.reviewed = stored.id
     else:
         index.reviewed = stored.id
     index.versions.append(stored)
-    while (len(index.versions) > SERVER_VERSIONS or index.size > SERVER_BYTES) and index.drop_oldest():
-        pass
+    limits.trim(index)
 
 
 def _completed(surface: Surface, earlier: Surface) -> Surface:
@@ -233,44 +355,3 @@ def _readable(index: Index, version: str) -> Surface | None:
         return _load(index, version)
     except InputError:
         return None
-
-
-def _make_room(root: Path, spared: Index) -> None:
-    """Past the overall limits, what was seen longest ago goes: versions first, then passing servers."""
-    indexes = []
-    for folder in _folders(root):
-        with suppress(InputError):
-            if index := read_index(folder):
-                indexes.append(index)
-            else:
-                _delete(folder)  # Left by a process that died before its first index.
-    excess_bytes, excess_servers = (
-        sum(each.size for each in indexes) - TOTAL_BYTES,
-        len(indexes) - TOTAL_SERVERS,
-    )
-    if excess_bytes <= 0 and excess_servers <= 0:
-        return
-    indexes.sort(key=lambda index: index.last_seen(index.versions[-1]))
-    for index in indexes:
-        count = len(index.versions)
-        while excess_bytes > 0 and (freed := index.drop_oldest()):
-            excess_bytes -= freed
-        if len(index.versions) < count:
-            index.save()
-    for index in indexes:
-        if (excess_bytes > 0 or excess_servers > 0) and index.folder != spared.folder and _is_passing(index):
-            _delete(index.folder)
-            excess_bytes, excess_servers = excess_bytes - index.size, excess_servers - 1
-
-
-def _is_passing(index: Index) -> bool:
-    """Never marked as reviewed, and from a URL, a command or a file that is gone."""
-    return not index.marked and not os.path.isfile(index.scope)  # noqa: PTH113 - `Path.is_file` can raise.
-
-
-def _delete(folder: Path) -> None:
-    import shutil
-
-    with explained("delete", folder), suppress(FileNotFoundError):
-        (folder / FILE).unlink(missing_ok=True)
-        shutil.rmtree(folder)

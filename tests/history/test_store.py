@@ -8,7 +8,8 @@ import pytest
 
 from inspector.base.errors import InputError
 from inspector.base.folders import data_folder
-from inspector.history import store
+from inspector.history import limits
+from inspector.history.identity import Identity
 from inspector.history.store import History, clear_all, remember
 from inspector.surface.records import Kind, Status
 from inspector.surface.run import Run
@@ -87,11 +88,13 @@ def test_a_list_that_failed_at_first_is_followed_from_its_first_sight(history):
 
 def test_scopes_renames_and_clearing(history):
     other = History("other")
+    history.follow([Identity("shop", "a"), Identity("../Shop", "b")])
     version = history.record(release(1), DAY)
     other.record(release(2), DAY)
     history.record(release(3, name="../Shop"), DAY)
-    history.rename("shop", "../Shop")
-    history.rename("shop", "../Shop")
+    history.follow([Identity("../Shop", "a")])
+    history.follow([Identity("../Shop", "a")])
+    history.follow([Identity("../Shop", "a"), Identity("shop", "c")])
     assert history.summary("shop") is None
     moved = history.load("../Shop", next(each for each in history.versions("../Shop") if each.reviewed))
     assert (moved.name, moved.items(Kind.TOOL)[0].description) == ("../Shop", "Release 1")
@@ -114,7 +117,7 @@ def test_only_the_owner_can_read_it(history):
     ("limit", "value"), [("SERVER_VERSIONS", 2), ("SERVER_BYTES", 1), ("TOTAL_BYTES", 1)]
 )
 def test_limits_spare_the_reviewed_version_and_the_latest(history, monkeypatch, limit, value):
-    monkeypatch.setattr(store, limit, value)
+    monkeypatch.setattr(limits, limit, value)
     for number in range(1, 5):
         history.record(release(number), number * DAY)
     assert [described(history, each) for each in history.versions("shop")] == ["Release 4", "Release 1"]
@@ -122,7 +125,7 @@ def test_limits_spare_the_reviewed_version_and_the_latest(history, monkeypatch, 
 
 
 def test_passing_servers_make_room(monkeypatch):
-    monkeypatch.setattr(store, "TOTAL_SERVERS", 4)
+    monkeypatch.setattr(limits, "TOTAL_SERVERS", 4)
     scopes = [__file__, "marked", "oldest", "newer", "newest"]
     for day, scope in enumerate(scopes, 1):
         version = History(scope).record(release(1), day * DAY)
@@ -141,7 +144,9 @@ def test_an_index_that_cannot_be_read_is_left_as_it_is(history, text, words):
     kept = files()
     with pytest.raises(InputError, match=words):
         history.versions("shop")
-    (message,) = remember(History("scope"), [Run(release(2), DAY), Run(release(2, name="fine"), DAY)])
+    (message,) = remember(
+        History("scope"), [(Run(release(2, name=name), DAY), "") for name in ("shop", "fine")]
+    )
     assert words in message
     assert kept.items() < files().items()
     history.clear("shop")

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMessageBox
 from inspector.surface.records import Kind
 from inspector.ui.model.server import State
 from inspector.ui.pages.notes import server_badges
+from tests.history.surfaces import takes
 from tests.ui.driver import choose, entry, serving, tool
 
 
@@ -89,7 +90,11 @@ def test_a_failed_run_replaces_nothing_and_history_follows_a_rename(launch, rele
 
 
 def test_another_server_or_a_snapshot_file_can_be_compared(launch, tmp_path, m2h):
-    app = launch(one=serving(tool("a")), two=serving(tool("a"), tool("b")), three=serving(tool("c")))
+    app = launch(
+        one=serving(tool("a")),
+        two=serving(tool("a"), tool("b")),
+        three=serving(tool("c", "Another thing altogether.", inputSchema=takes(x={}))),
+    )
     (tmp_path / "three.json").write_text(m2h("list", "three", "--json").stdout)
     app.select("one")
     app.open_page("changes")

@@ -158,12 +158,12 @@ def test_a_comparison_that_ends_late_does_not_touch_the_newer_run(launch, releas
     results = [server.listed]
     with app.holding_writes():
         for name in ("second", "third"):
-            release(tool(name))
+            release(tool("close"), tool("merge"), tool(name))
             app.press("Ctrl+R")
             app.until(lambda: server.listed is not results[-1])
             results.append(server.listed)
     app.settle()
-    added = [[each.name for each in result.difference.groups if each.edit == "added"] for result in results]
+    added = [[each.name for each in result.difference.groups if each.status == "added"] for result in results]
     assert added == [[], ["second"], ["third"]]
 
 

@@ -6,37 +6,48 @@ happens in the order in which it was asked for.
 
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject
 
 from inspector.base.errors import InputError
+from inspector.history.identity import Identity
 from inspector.surface.records import Status, Surface
 from inspector.surface.run import Run
+from inspector.targets import identity
 from inspector.ui.model.result import Comparison, Result
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
 from inspector.ui.runtime.workers import Priority
 
 if TYPE_CHECKING:
-    from inspector.history.store import History, Summary, Version
+    from inspector.history.store import History, Review, Summary, Version
 
 _TOOLS_LOADED_UNASKED = 1_000
+
+
+class _Found(NamedTuple):
+    """What the history has for one server."""
+
+    summary: "Summary | None" = None
+    error: str = ""
+    watched: Path | None = None
 
 
 class HistoryJobs(QObject):
     def __init__(self, server_list: ServerList) -> None:
         super().__init__(server_list)
         self._server_list, self._worker = server_list, server_list.worker
-        self._looked_up: set[Server] = set()
+        self._followed: dict[Server, Identity] = {}
         self._loading: set[Server] = set()
+        self._earlier_reviews: dict[Server, Review] = {}
         if not server_list.source.snapshot:
             server_list.listed.connect(self._store)
-            server_list.reloaded.connect(self._look_up_new_servers)
-            server_list.renamed.connect(
-                lambda old, new: self._worker.write(lambda: self.store.rename(old, new))
-            )
-            self._look_up_new_servers()
+            server_list.matched.connect(self._follow)
+            server_list.watch_chosen.connect(self._remember_watch)
+            if not server_list.error:  # A file that cannot be read has not lost its servers.
+                self._follow()
 
     @cached_property
     def store(self) -> "History":
@@ -46,34 +57,43 @@ class HistoryJobs(QObject):
 
     def load(self, server: Server) -> None:
         """Shows the server's last stored list, unless it has one of its own by then."""
-        if server.listed or server.stored is None or server in self._loading:
+        if server.listed or server.stored is None or server.history_error or server in self._loading:
             return
         self._loading.add(server)
-        name, version = server.name, server.stored.latest
+        name, stored = server.name, server.stored
 
-        def show(surface: Surface) -> None:
+        def read() -> Surface | InputError:
+            try:
+                return self.store.load(name, stored.latest)
+            except InputError as error:
+                return error
+
+        def show(outcome: Surface | InputError) -> None:
             self._loading.discard(server)
-            if server.name != name:
+            if server.name != name or server.stored != stored:
                 self.load(server)
             elif server.listed is None:
-                self._server_list.show_result(server, Result(Run(surface, version.last_seen), None, version))
+                if isinstance(outcome, InputError):
+                    self._server_list.show_history_error(server, str(outcome))
+                else:
+                    run = Run(outcome, stored.latest.last_seen)
+                    self._server_list.show_result(server, Result(run, None, stored.latest, stored.launch))
                 self._server_list.changed.emit(server)
 
-        self._worker.write(lambda: self.store.load(name, version), show)
+        self._worker.write(read, show)
 
     def review(self, server: Server, version: "Version") -> None:
-        name = server.name
+        from inspector.history.store import Review
 
-        def mark() -> "Summary | None":
-            self.store.mark_reviewed(name, version)
-            return self.store.summary(name)
+        self._set_review(server, Review(version.id), undoable=True)
 
-        def show(summary: "Summary | None") -> None:
-            self._server_list.show_stored(server, summary)
-            if server.listed:
-                self._compare(server, server.listed)
+    def can_undo_review(self, server: Server) -> bool:
+        return server in self._earlier_reviews
 
-        self._worker.write(mark, show)
+    def undo_review(self, server: Server) -> None:
+        """Takes back the last Mark as reviewed of this server in this window."""
+        if earlier := self._earlier_reviews.pop(server, None):
+            self._set_review(server, earlier, undoable=False)
 
     def clear(self, server: Server | None) -> None:
         """Of one server, or all that is stored. The next run starts the new history."""
@@ -82,70 +102,117 @@ class HistoryJobs(QObject):
         def show(_: None) -> None:
             for each in [server] if server else self._server_list.servers:
                 self._server_list.show_stored(each, None)
+                self._server_list.show_history_error(each, "")
+                self._earlier_reviews.pop(each, None)
             self._server_list.reloaded.emit()
 
         self._worker.write(partial(self.store.clear, server.name) if server else clear_all, show)
 
-    def _look_up_new_servers(self) -> None:
-        servers = [server for server in self._server_list.servers if server not in self._looked_up]
-        self._looked_up = set(self._server_list.servers)
-        names = [server.name for server in servers]
+    def _set_review(self, server: Server, review: "Review", *, undoable: bool) -> None:
+        name = server.name
 
-        def show(summaries: "list[Summary | None]") -> None:
-            found = {server: summary for server, summary in zip(servers, summaries, strict=True) if summary}
+        def mark() -> "tuple[Review, Summary | None]":
+            return self.store.set_review(name, review), self.store.summary(name)
+
+        def show(outcome: "tuple[Review, Summary | None]") -> None:
+            earlier, summary = outcome
+            if undoable and earlier != review:
+                self._earlier_reviews[server] = earlier
+            self._server_list.show_stored(server, summary)
+            self._server_list.changed.emit(server)
+            if server.listed:
+                self._compare(server, server.listed)
+
+        self._worker.write(mark, show)
+
+    def _remember_watch(self, server: Server, folder: Path | None) -> None:
+        name = server.name
+        self._worker.write(lambda: self.store.set_watched(name, folder))
+
+    def _follow(self) -> None:
+        """Has the store match the file as the window did, and looks up the servers that are new or edited."""
+        before = self._followed
+        now = self._followed = {server: server.identity for server in self._server_list.servers}
+        servers = [server for server in now if before.get(server) != now[server]]
+
+        def look_up() -> list[_Found]:
+            with suppress(InputError):  # Each look-up then tells of it.
+                self.store.follow(list(now.values()))
+            return [self._look_up(now[server].name) for server in servers]
+
+        def show(found: list[_Found]) -> None:
+            for server, each in zip(servers, found, strict=True):
+                self._show_found(server, each)
+                if each.watched and server not in before and not server.entry.disabled:
+                    self._server_list.watch(server, each.watched, resumed=True)
             # So few cost next to nothing. More are loaded as they come into view.
-            are_few = sum(summary.latest.tools for summary in found.values()) <= _TOOLS_LOADED_UNASKED
-            for server, summary in found.items():
-                self._server_list.show_stored(server, summary)
-                if are_few:
+            if sum(each.summary.latest.tools for each in found if each.summary) <= _TOOLS_LOADED_UNASKED:
+                for server in servers:
                     self.load(server)
-            if found:
+            if any(each.summary or each.error for each in found) or before:
                 self._server_list.reloaded.emit()
 
-        if servers:
-            self._worker.write(lambda: [self._summary(name) for name in names], show)
+        if now != before:
+            self._worker.write(look_up, show)
 
-    def _summary(self, name: str) -> "Summary | None":
-        with suppress(InputError):  # The Changes page tells of it, once the server has run.
-            return self.store.summary(name)
-        return None
+    def _look_up(self, name: str) -> _Found:
+        try:
+            return _Found(self.store.summary(name), watched=self.store.watched(name))
+        except InputError as error:
+            return _Found(error=str(error))
+
+    def _show_found(self, server: Server, found: _Found) -> None:
+        if found.error:
+            self._server_list.show_history_error(server, found.error)
+        elif found.summary or server.stored:
+            self._server_list.show_stored(server, found.summary)
 
     def _store(self, server: Server, result: Result) -> None:
-        def record() -> "tuple[Version | None, Summary | None, str]":
+        def record() -> "tuple[Version | None, _Found]":
             """One that has its version still comes this way, to wait for a write such as a rename."""
+            version, name = result.version, result.surface.name
             try:
-                version = result.version or self.store.record(result.surface, result.run.started)
-                return version, self.store.summary(result.surface.name), ""
+                if version is None and result.entry:
+                    launch = identity(result.entry).launch
+                    version = self.store.record(result.surface, result.run.started, launch)
             except InputError as error:
-                return None, None, str(error)
+                message = f"This run is not kept in the history. {error}"
+                return None, self._look_up(name)._replace(error=message)
+            return version, self._look_up(name)
 
-        def show(outcome: "tuple[Version | None, Summary | None, str]") -> None:
-            result.version, summary, error = outcome
-            if summary:
-                self._server_list.show_stored(server, summary)
-            if error:
-                self._show_comparison(server, result, Comparison(error=error))
-            else:
-                self._compare(server, result)
+        def show(outcome: "tuple[Version | None, _Found]") -> None:
+            result.version, found = outcome
+            if found.summary:
+                self._server_list.show_stored(server, found.summary)
+            if found.error or result.version:  # A partial list is not stored, and so mends nothing.
+                self._server_list.show_history_error(server, found.error)
+            self._compare(server, result)
 
         if result.surface.status is not Status.FAILED:
             self._worker.write(record, show)
 
     def _compare(self, server: Server, result: Result) -> None:
-        job = partial(self._comparison, result.surface, result.version)
+        error = server.history_error or (server.stored.trouble if server.stored else "")
+        job = partial(self._comparison, result.surface, result.version, error)
         self._worker.submit(job, partial(self._show_comparison, server, result), Priority.SOON)
 
-    def _comparison(self, surface: Surface, version: "Version | None") -> Comparison:
+    def _comparison(self, surface: Surface, version: "Version | None", error: str) -> Comparison:
+        """A run that could not be stored is compared all the same."""
         from inspector.diff.compare import compare
 
+        comparison = Comparison(error=error)
         try:
-            comparison = Comparison(self.store.versions(surface.name))
-            if (reviewed := comparison.reviewed) and version:
-                old = surface if version.id == reviewed.id else self.store.load(surface.name, reviewed)
-                return comparison._replace(difference=compare(old, surface).prepared())
-        except InputError as error:
-            return Comparison(error=str(error))
-        return comparison
+            comparison = comparison._replace(versions=self.store.versions(surface.name))
+            if not (reviewed := comparison.reviewed) or surface.status is not Status.OK:
+                return comparison
+            is_reviewed = version is not None and version.id == reviewed.id
+            old = surface if is_reviewed else self.store.load(surface.name, reviewed)
+        except InputError as unreadable:
+            return comparison._replace(error=error or str(unreadable))
+        difference = compare(old, surface).prepared()
+        if error and not difference:
+            return comparison
+        return comparison._replace(difference=difference)
 
     def _show_comparison(self, server: Server, result: Result, comparison: Comparison) -> None:
         result.comparison = comparison

@@ -6,6 +6,7 @@ it, and whatever a page takes from one record is about the same tools.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.audit.findings import Audited, Cost
@@ -28,6 +29,7 @@ class Comparison(NamedTuple):
     difference: "Difference | None" = None
     """From the reviewed version."""
     error: str = ""
+    """What is wrong with the history. Beside one, a difference is given only if it holds a change."""
 
     @property
     def reviewed(self) -> "Version | None":
@@ -41,6 +43,8 @@ class Result:
     """The entry that was run. None for a list that was read from the history."""
     version: "Version | None" = None
     """What the history stores it as. Mark as reviewed approves this one and no other."""
+    stored_launch: str = ""
+    """For a list that was read from the history, the digest of the launch that gave it, if that is known."""
     audited: Audited | None = None
     comparison: Comparison | None = None
     hosts: "dict[str, HostSummary]" = field(default_factory=dict)
@@ -66,6 +70,23 @@ class Result:
     @property
     def difference(self) -> "Difference | None":
         return self.comparison.difference if self.comparison else None
+
+    @property
+    def previous_version(self) -> "Version | None":
+        """The version that was stored before this one."""
+        if not (self.comparison and self.version):
+            return None
+        for newer, older in pairwise(self.comparison.versions):
+            if newer.id == self.version.id:
+                return older
+        return None
+
+    @property
+    def can_review(self) -> bool:
+        """Marking is also the way out when the reviewed version is damaged or in doubt."""
+        if not (self.comparison and self.version):
+            return False
+        return bool(self.comparison.difference or self.comparison.error)
 
     def tokens_of(self, item: Item) -> int | None:
         if self.cost and item.kind is Kind.TOOL:

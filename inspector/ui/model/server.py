@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.base.words import ago, counted
+from inspector.history.identity import Identity
 from inspector.servers.entry import Entry
 from inspector.servers.variables import resolve
 from inspector.surface.records import Kind, Status, Surface, transport_label
+from inspector.targets import identity
 from inspector.ui.model.result import Result
 
 if TYPE_CHECKING:
@@ -55,6 +57,13 @@ class Server:
     ignoring: dict[str, bool] = field(default_factory=dict)
     """Choices about checks that cannot be saved in the entry."""
     watch: "Watch | None" = None
+    history_error: str = ""
+    """Why its history could not be read, or its last whole list not be stored."""
+    identity: Identity = field(init=False)
+    """Of its entry."""
+
+    def __post_init__(self) -> None:
+        self.identity = identity(self.entry)
 
     @property
     def name(self) -> str:
@@ -75,10 +84,25 @@ class Server:
 
     @property
     def out_of_date(self) -> bool:
-        ran_with = self.latest.entry if self.latest else None
-        if ran_with is None or ran_with == self.entry:
-            return False
-        return launch_of(ran_with) != launch_of(self.entry)
+        if self.latest and (ran_with := self.latest.entry):
+            return ran_with != self.entry and launch_of(ran_with) != launch_of(self.entry)
+        if self.latest:
+            return self.latest.stored_launch not in ("", self.identity.launch)
+        return self.stored is not None and self.stored.launch not in ("", self.identity.launch)
+
+    @property
+    def changed(self) -> bool:
+        """Whether it differs from the reviewed version, even if the history could not keep that."""
+        if self.history_error and self.listed and self.listed.difference:
+            return True
+        return self.stored is not None and self.stored.changed
+
+    @property
+    def history_trouble(self) -> str:
+        """Why the lack of a change cannot be relied on."""
+        if self.listed and self.listed.comparison and self.listed.comparison.error:
+            return self.listed.comparison.error
+        return self.history_error or (self.stored.trouble if self.stored else "")
 
     @property
     def ignored(self) -> frozenset[str]:

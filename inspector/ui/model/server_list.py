@@ -4,6 +4,7 @@ Every change to a `Server` is made here, on the window's thread. A run that ends
 `listed` announces it. The audit and the history then fill that record in, and `changed` has it repainted.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -14,13 +15,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from inspector.base.errors import InputError
+from inspector.history.identity import match
 from inspector.servers.entry import Entry
 from inspector.servers.variables import inputs_needed, resolve
 from inspector.surface.records import Status
 from inspector.surface.run import Run
-from inspector.targets import Source
+from inspector.targets import Source, identity
 from inspector.ui.model.result import Result
-from inspector.ui.model.server import Attempt, Server, launch_of
+from inspector.ui.model.server import Attempt, Server
 from inspector.ui.runtime.workers import Priority, Worker
 
 if TYPE_CHECKING:
@@ -38,7 +40,10 @@ class ServerList(QObject):
     """This server's state or result changed."""
     listed = Signal(object, object)
     """This server has this new result."""
-    renamed = Signal(str, str)
+    matched = Signal()
+    """Entries were matched to servers. This comes before any result under a new name."""
+    watch_chosen = Signal(object, object)
+    """The user has this server watch this folder from now on, or None."""
     ticked = Signal()
     """Progress or traffic may have moved on."""
     inputs_wanted = Signal(object, object)
@@ -104,9 +109,9 @@ class ServerList(QObject):
         self._seen = self._file_state()
         try:
             if self.source.snapshot and self.servers:
-                self.worker.submit(partial(_runs_in, self.source.snapshot), self._show_snapshot)
+                self.worker.submit(partial(_runs_in, self.source), self._show_snapshot)
             elif self.source.snapshot:
-                self._show_snapshot(_runs_in(self.source.snapshot))
+                self._show_snapshot(_runs_in(self.source))
             else:
                 self._adopt(self.source.entries())
             self.error = ""
@@ -115,8 +120,10 @@ class ServerList(QObject):
         self.reloaded.emit()
 
     def rename(self, old: str, new: str) -> None:
-        if server := self.named(old):
-            self._rename(server, new)
+        """Told at once, as an entry that is also edited could not be known again in the file."""
+        entries = [server.entry for server in self.servers]
+        if not self.named(new):
+            self._adopt([replace(entry, name=new) if entry.name == old else entry for entry in entries])
 
     def ignore(self, server: Server, check: str, ignored: bool) -> None:
         """For good in the user's own list, and otherwise until the window closes."""
@@ -130,30 +137,26 @@ class ServerList(QObject):
             self.reloaded.emit()
 
     def _adopt(self, entries: Sequence[Entry]) -> None:
-        """A new name with the launch of one that has gone is a rename."""
-        known = {server.name: server for server in self.servers}
-        kept = [known.pop(entry.name, None) for entry in entries]
-        gone = list(known.values())
-        launches = [launch_of(server.entry) for server in gone]
-        servers = []
-        for entry, server in zip(entries, kept, strict=True):
-            if server is None and (launch := launch_of(entry)) in launches:
-                at = launches.index(launch)
-                server = gone.pop(at)
-                del launches[at]
-                self._rename(server, entry.name)
-            servers.append(server or Server(entry))
-            servers[-1].entry = entry
-        self.servers = servers
-        for server in gone:
+        before = self.servers
+        identities = [identity(entry) for entry in entries]
+        positions = match([server.identity for server in before], identities)
+        self.servers = []
+        for entry, its_identity, position in zip(entries, identities, positions, strict=True):
+            server = Server(entry) if position is None else before[position]
+            server.entry, server.identity = entry, its_identity
+            self.servers.append(server)
+        self.matched.emit()
+        for server in self.servers:
+            self._rename_results(server)
+        for server in set(before).difference(self.servers):
             self.cancel(server)
             _stop_watching(server)
 
-    def _rename(self, server: Server, name: str) -> None:
-        self.renamed.emit(server.name, name)
-        server.entry = replace(server.entry, name=name)
-        for result in filter(None, (server.listed, server.failed)):
-            self.show_result(server, Result(_named(result.run, name), result.entry, result.version))
+    def _rename_results(self, server: Server) -> None:
+        for result in (server.listed, server.failed):
+            if result and result.surface.name != server.name:
+                run = _named(result.run, server.name)
+                self.show_result(server, Result(run, result.entry, result.version, result.stored_launch))
 
     def _file_state(self) -> object:
         if path := self.source.snapshot or self.source.path:
@@ -192,6 +195,9 @@ class ServerList(QObject):
             if not listed.is_stored:
                 server.listed = replace(listed, version=None, comparison=None)
                 server.listed.search = listed.search  # A new one would never be prepared.
+
+    def show_history_error(self, server: Server, error: str) -> None:
+        server.history_error = error
 
     # Runs
 
@@ -259,23 +265,35 @@ class ServerList(QObject):
 
         self.worker.write(partial(sign_out, resolve(server.entry, server.answers)), then)
 
-    def watch(self, server: Server, folder: Path) -> None:
+    def watch(self, server: Server, folder: Path, *, resumed: bool = False) -> None:
+        """Runs nothing until a file changes. A watch whose folder has gone is not resumed."""
         from inspector.base.folder_watch import Watch
 
         def on_change() -> None:
             self.worker.deliver(lambda: self.refresh(server) if server.watch else None)
 
-        def started(watch: Watch) -> None:
+        def start() -> Watch | None:
+            try:
+                return Watch(folder, on_change)
+            except InputError:
+                if resumed:
+                    return None
+                raise
+
+        def started(watch: Watch | None) -> None:
             _stop_watching(server)
             server.watch = watch
             if server not in self.servers:
                 _stop_watching(server)
+            elif not resumed:
+                self.watch_chosen.emit(server, folder)
             self.changed.emit(server)
 
-        self.worker.submit(lambda: Watch(folder, on_change), started)
+        self.worker.submit(start, started)
 
     def unwatch(self, server: Server) -> None:
         _stop_watching(server)
+        self.watch_chosen.emit(server, None)
         self.changed.emit(server)
 
     @cached_property
@@ -341,10 +359,11 @@ class ServerList(QObject):
         self.ticked.emit()
 
 
-def _runs_in(path: Path) -> list[Run]:
-    from inspector.history import snapshot
-
-    return [Run(surface, path.stat().st_mtime) for surface in snapshot.read(path)]
+def _runs_in(source: Source) -> list[Run]:
+    surfaces, when = source.surfaces(), time.time()
+    if source.snapshot and source.contents is None:
+        when = source.snapshot.stat().st_mtime
+    return [Run(surface, when) for surface in surfaces]
 
 
 def _named(run: Run, name: str) -> Run:

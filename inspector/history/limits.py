@@ -1,0 +1,101 @@
+"""Keeping the whole history within its limits, without losing anything that waits for review."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from inspector.base.errors import InputError
+from inspector.base.files import explained
+from inspector.base.limits import MB
+from inspector.history.index import Index, read_index
+from inspector.history.roster import read_roster, roster_file
+
+SERVER_VERSIONS = 30
+SERVER_BYTES = 64 * MB
+TOTAL_SERVERS = 500
+TOTAL_BYTES = 512 * MB
+
+_OPTIONS = re.compile(r" (?:era|client)=.*", re.DOTALL)
+
+
+class Sweeper:
+    """A sweep reads every index. So the more there are, the more writes it waits for."""
+
+    def __init__(self, root: Path, scope: str) -> None:
+        self._root, self._scope = root, scope
+        self._writes_left = self._bytes_left = 0
+
+    def wrote(self, size: int) -> None:
+        """To be called with the lock held."""
+        self._writes_left -= 1
+        self._bytes_left -= size
+        if self._writes_left < 0 or self._bytes_left < 0:
+            found = indexes(self._root)
+            self._writes_left, self._bytes_left = len(found) // 2, TOTAL_BYTES // 16
+            self._make_room(found)
+
+    def _make_room(self, found: list[Index]) -> None:
+        """What was seen longest ago goes: versions first, then passing servers."""
+        excess_bytes = sum(index.size for index in found) - TOTAL_BYTES
+        excess_servers = len(found) - TOTAL_SERVERS
+        if excess_bytes <= 0 and excess_servers <= 0:
+            return
+        found.sort(key=lambda index: index.last_seen(index.versions[-1]))
+        for index in found:
+            count = len(index.versions)
+            while excess_bytes > 0 and (freed := index.drop_oldest()):
+                excess_bytes -= freed
+            if len(index.versions) < count:
+                index.save()
+        removed = self._removed_folders({index.scope for index in found})
+        for index in found:
+            if excess_bytes <= 0 and excess_servers <= 0:
+                break
+            if index.marked or index.changed:
+                continue
+            if index.folder.name in removed or self._is_passing(index.scope):
+                delete(index.folder)
+                excess_bytes -= index.size
+                excess_servers -= 1
+
+    def _removed_folders(self, scopes: set[str]) -> set[str]:
+        removed: set[str] = set()
+        for scope in scopes:
+            with suppress(InputError):
+                members = read_roster(roster_file(self._root, scope)) or []
+                removed.update(member.folder for member in members if member.removed)
+        return removed
+
+    def _is_passing(self, scope: str) -> bool:
+        """Whether it is a URL, a command or a file that is gone, and not in use."""
+        is_file = os.path.isfile(_OPTIONS.sub("", scope))  # noqa: PTH113 - `Path.is_file` can raise.
+        return scope != self._scope and not is_file
+
+
+def trim(index: Index) -> None:
+    """To the limits for one server."""
+    while (len(index.versions) > SERVER_VERSIONS or index.size > SERVER_BYTES) and index.drop_oldest():
+        pass
+
+
+def folders(root: Path) -> list[Path]:
+    with explained("read", root):
+        return [path for path in root.iterdir() if path.is_dir()]
+
+
+def indexes(root: Path) -> list[Index]:
+    """Those that can be read. Any other folder is left as it is."""
+    found = []
+    for folder in folders(root):
+        with suppress(InputError):
+            if index := read_index(folder):
+                found.append(index)
+    return found
+
+
+def delete(folder: Path) -> None:
+    import shutil
+
+    with explained("delete", folder), suppress(FileNotFoundError):
+        shutil.rmtree(folder)
