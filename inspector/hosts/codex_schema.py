@@ -1,0 +1,209 @@
+"""How Codex reduces an input schema before it writes TypeScript, and which schemas it cannot read.
+
+It keeps a few keywords and the definitions that are in use. A result that is still large is compacted in up
+to four steps, each more drastic than the last.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from inspector.hosts import rust
+from inspector.hosts.limits import CODEX_SCHEMA
+from inspector.hosts.reduction import with_type
+from inspector.hosts.refusals import Fault
+from inspector.surface.jsontext import Json, as_array, as_object, compact
+from inspector.surface.schema import COMBINATORS, DEFINITIONS, Path, map_subschemas, subschemas
+
+Schema = dict[str, Json]
+
+_SHALLOW_LEVELS = 3
+_COMBINATORS = frozenset(COMBINATORS)
+_STRUCTURE = frozenset({"properties", "items", "additionalProperties", "$ref", *COMBINATORS})
+_INTO_A_DEFINITION = re.compile(r"#/(\$defs|definitions)/([^/]*)")
+_BAD_ESCAPE = re.compile("~(?![01])")
+# What each keyword that Codex keeps must hold, if it is not null.
+_EXPECTED: dict[str, tuple[type, str]] = {
+    "$ref": (str, "text"),
+    "description": (str, "text"),
+    "encrypted": (bool, "true or false"),
+    "enum": (list, "a list"),
+    "minItems": (int, "a count"),
+    "properties": (dict, "an object"),
+    "required": (list, "a list of names"),
+    **dict.fromkeys(COMBINATORS, (list, "a list of schemas")),
+}
+_KEPT = frozenset({*_EXPECTED, *DEFINITIONS, "items", "additionalProperties"})
+
+
+class Reduced(NamedTuple):
+    schema: Schema
+    size: int = 0
+    """In bytes, before compaction."""
+    steps: int = 0
+    """How many steps of compaction it took. The first only removes descriptions."""
+    fault: Fault | None = None
+    """Why Codex drops the tool, if it does."""
+
+
+class _Unreadable(Exception):
+    def __init__(self, path: Path, expected: str, value: Json) -> None:
+        self.fault = Fault("schema-unreadable", path, expected, value)
+
+
+def reduce(original: Schema) -> Reduced:
+    try:
+        schema = _reduced_root(original)
+    except _Unreadable as error:
+        return Reduced({}, fault=error.fault)
+    size = size_now = _size(schema)
+    steps = 0
+    while size_now > CODEX_SCHEMA and steps < len(_COMPACTION):
+        schema = _COMPACTION[steps](schema)
+        size_now = _size(schema)
+        steps += 1
+    return Reduced(schema, size, steps)
+
+
+def _size(schema: Schema) -> int:
+    return rust.size(compact(schema))
+
+
+def _reduced_root(original: Schema) -> Schema:
+    root = {keyword: value for keyword, value in original.items() if keyword not in DEFINITIONS}
+    if root.get("properties") is None:
+        root["properties"] = {}
+    schema = _reduced(root, ("inputSchema",))
+    if schema.get("type") == "null":
+        raise _Unreadable(("inputSchema", "type"), '"object"', original["type"])
+    if "$defs" not in original and "definitions" not in original:
+        return schema
+    references = list(_references_in_use(schema))
+    for reference in references:  # The list grows with each definition that is kept.
+        table, name = _definition_named(reference)
+        if name in as_object(original.get(table)) and name not in schema.get(table, ()):
+            definition = original[table][name]
+            kept = schema.setdefault(table, {})[name] = _reduced(definition, ("inputSchema", table, name))
+            if kept:
+                references += _references_anywhere(definition)
+    return schema
+
+
+def _reduced(schema: Json, path: Path) -> Schema:
+    if type(schema) is not dict:
+        if isinstance(schema, bool):
+            return {"type": "string"}
+        raise _Unreadable(path, "a schema", schema)
+    kept = {keyword: value for keyword, value in schema.items() if keyword in _KEPT}
+    if "const" in schema:
+        kept["enum"] = [schema["const"]]
+    kept = with_type(kept, schema.get("type"), schema)
+    if kept and "type" not in kept and schema.get("type") is not None:
+        if schema["type"] != []:
+            raise _Unreadable((*path, "type"), "a type of JSON Schema", schema["type"])
+        kept["type"] = []
+    if kept and "additionalProperties" in path:
+        _refuse_wide_integers(schema, path)
+    for keyword, value in list(kept.items()):
+        if value is None or (keyword in DEFINITIONS and not isinstance(value, dict)):
+            del kept[keyword]
+        elif keyword != "type" and not (keyword == "description" and type(value) is str):
+            kept[keyword] = _reduced_keyword(keyword, value, (*path, keyword))
+    return kept
+
+
+def _reduced_keyword(keyword: str, value: Json, path: Path) -> Json:
+    if keyword in _EXPECTED and not _is_as_expected(keyword, value):
+        raise _Unreadable(path, _EXPECTED[keyword][1], value)
+    if keyword == "properties" or keyword in DEFINITIONS:
+        return {name: _reduced(member, (*path, name)) for name, member in value.items()}
+    if keyword in _COMBINATORS:
+        return [_reduced(branch, (*path, at)) for at, branch in enumerate(value)]
+    if keyword == "items" or (keyword == "additionalProperties" and not isinstance(value, bool)):
+        return _reduced(value, path)
+    return value
+
+
+def _is_as_expected(keyword: str, value: Json) -> bool:
+    if type(value) is not _EXPECTED[keyword][0]:
+        return False
+    if keyword == "required":
+        return {str}.issuperset(map(type, value))
+    return keyword != "minItems" or 0 <= value < 2**64
+
+
+def _refuse_wide_integers(schema: Schema, path: Path) -> None:
+    """In a map's values Codex cannot read an integer of 65 to 128 bits, even in a keyword that it drops."""
+    for keyword in schema:
+        if keyword in _STRUCTURE or keyword in DEFINITIONS:
+            continue
+        for value in _values_inside(schema[keyword]):
+            if type(value) is int and -(2**127) <= value < 2**128 and not -(2**63) <= value < 2**64:
+                raise _Unreadable((*path, keyword), "within 64 bits", value)
+
+
+def _values_inside(value: Json) -> list[Json]:
+    """At any depth, and the value itself."""
+    values = [value]
+    for each in values:
+        values += each.values() if isinstance(each, dict) else as_array(each)
+    return values
+
+
+def _references_in_use(schema: Json) -> Iterator[str]:
+    waiting = [schema]
+    for each in waiting:
+        if "$ref" in as_object(each):
+            yield each["$ref"]
+        waiting += [inner for path, inner in subschemas(each) if path[0] not in DEFINITIONS]
+
+
+def _references_anywhere(definition: Json) -> Iterator[str]:
+    """Inside a definition a reference counts even where Codex drops it, as under `not`."""
+    for value in _values_inside(definition):
+        if isinstance(value, dict) and isinstance(value.get("$ref"), str):
+            yield value["$ref"]
+
+
+def _definition_named(reference: str) -> tuple[str, str]:
+    """The table and the name, or two empty texts if the reference leads elsewhere."""
+    pointer = unquote(reference)
+    found = _INTO_A_DEFINITION.match(pointer)
+    if not found or _BAD_ESCAPE.search(pointer):
+        return "", ""
+    return found[1], found[2].replace("~1", "/").replace("~0", "~")
+
+
+def _without_descriptions(schema: Json) -> Json:
+    if not isinstance(schema, dict):
+        return schema
+    bare = map_subschemas(schema, _without_descriptions)
+    bare.pop("description", None)
+    return bare
+
+
+def _emptied(schema: Json, must_go: Callable[[Schema, int], bool], level: int = 0) -> Json:
+    """Empties the schemas that must go, outside definitions."""
+    if not isinstance(schema, dict):
+        return schema
+    if must_go(schema, level):
+        return {}
+    tables = {table: schema[table] for table in DEFINITIONS if table in schema}
+    return map_subschemas(schema, lambda inner: _emptied(inner, must_go, level + 1)) | tables
+
+
+def _without_definitions(schema: Schema) -> Json:
+    root = {keyword: value for keyword, value in schema.items() if keyword not in DEFINITIONS}
+    return _emptied(root, lambda each, _: "$ref" in each and any(_definition_named(each["$ref"])))
+
+
+def _without_depth(schema: Schema) -> Json:
+    return _emptied(schema, lambda each, level: level >= _SHALLOW_LEVELS and not _STRUCTURE.isdisjoint(each))
+
+
+def _without_unions(schema: Schema) -> Json:
+    return _emptied(schema, lambda each, _: not _COMBINATORS.isdisjoint(each))
+
+
+_COMPACTION = (_without_descriptions, _without_definitions, _without_depth, _without_unions)

@@ -1,0 +1,36 @@
+"""The last step of reducing a schema for OpenAI's models, which Codex and opencode take alike."""
+
+from collections.abc import Collection
+
+from inspector.surface.jsontext import Json, as_array
+from inspector.surface.schema import COMBINATORS
+
+TYPES = ("string", "number", "boolean", "integer", "object", "array", "null")
+
+_NEED_NO_TYPE = frozenset({"$ref", *COMBINATORS})
+_IMPLIED_TYPES = {
+    "object": {"properties", "required", "additionalProperties"},
+    "array": {"items", "prefixItems"},
+    "string": {"enum", "const", "format"},
+    "number": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
+}
+
+
+def with_type(kept: dict[str, Json], declared: Json, signs: Collection[str]) -> dict[str, Json]:
+    """Completes `kept` with the declared type, or else the one that the keywords in `signs` imply.
+
+    A schema with no hint of a type is emptied, and an array without items gets text for items.
+    """
+    types = [declared] if declared in TYPES else [name for name in as_array(declared) if name in TYPES]
+    if not types:
+        if not _NEED_NO_TYPE.isdisjoint(signs):
+            return kept
+        types = [name for name, keywords in _IMPLIED_TYPES.items() if not keywords.isdisjoint(signs)][:1]
+    if not types:
+        return {}
+    kept["type"] = types[0] if len(types) == 1 else types
+    if "object" in types:
+        kept.setdefault("properties", {})
+    if "array" in types:
+        kept.setdefault("items", {"type": "string"})
+    return kept
