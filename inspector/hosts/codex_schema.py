@@ -136,7 +136,7 @@ def _is_as_expected(keyword: str, value: Json) -> bool:
 def _refuse_wide_integers(schema: Schema, path: Path) -> None:
     """In a map's values Codex cannot read an integer of 65 to 128 bits, even in a keyword that it drops."""
     for keyword in schema:
-        if keyword in _STRUCTURE or keyword in DEFINITIONS:
+        if keyword in _STRUCTURE or keyword in DEFINITIONS or (keyword == "enum" and "const" in schema):
             continue
         for value in _values_inside(schema[keyword]):
             if type(value) is int and -(2**127) <= value < 2**128 and not -(2**63) <= value < 2**64:

@@ -22,7 +22,13 @@ _TIMES_INSIDE_ITSELF = 2
 # Our own bound, for Python's stack. Nested objects and arrays spend the allowance before they reach it.
 _DEEPEST = 140
 _UNKNOWN: _Written = ("unknown", {})
-_PRIMITIVES = {"string": "string", "number": "number", "integer": "number", "boolean": "boolean", "null": "null"}
+_PRIMITIVES = {
+    "string": "string",
+    "number": "number",
+    "integer": "number",
+    "boolean": "boolean",
+    "null": "null",
+}
 _OPERATORS = {"anyOf": " | ", "oneOf": " | ", "allOf": " & "}
 _OBJECT_KEYWORDS = frozenset({"properties", "additionalProperties", "required"})
 _BEFORE_THE_TYPE = frozenset({"$ref", "const", "enum", *_OPERATORS})
@@ -196,7 +202,9 @@ class TypeScript:
         """On one line, unless a property has a description to put in a comment."""
         properties = as_object(schema.get("properties"))
         required = {name for name in as_array(schema.get("required")) if type(name) is str}
-        descriptions = {name: as_text(as_object(each).get("description")) for name, each in properties.items()}
+        descriptions = {
+            name: as_text(as_object(each).get("description")) for name, each in properties.items()
+        }
         indent = "  " if any(descriptions.values()) else ""
         members: Schema = {}
         retained = {"type": "object", "properties": members}

@@ -167,5 +167,7 @@ def _in_ascii(name: str) -> str:
     """As a domain name would be: each part between dots that is not ASCII becomes Punycode."""
     if not name.isascii():
         parts = _DOTS.split(name[:_LONGEST_ENCODED])
-        name = ".".join(part if part.isascii() else f"xn--{part.encode('punycode').decode()}" for part in parts)
+        name = ".".join(
+            part if part.isascii() else f"xn--{part.encode('punycode').decode()}" for part in parts
+        )
     return _OUTSIDE_A_NAME.sub("-", name)

@@ -53,11 +53,13 @@ def _quote(schema: Schema, keywords: Iterable[str]) -> None:
 
 def _for_each_inner(schema: Schema, change: Callable[[Schema], None]) -> None:
     for keyword in _HOLDERS.keys() & schema:
-        value, holder = schema[keyword], _HOLDERS[keyword]
+        members, holder = schema[keyword], _HOLDERS[keyword]
         if holder is None:
-            members = [value]
-        else:
-            members = as_object(value).values() if holder is dict else as_array(value)  # type: ignore[assignment]
+            members = [members]
+        elif type(members) is not holder:
+            continue
+        elif holder is dict:
+            members = members.values()
         for member in members:
             if type(member) is dict:
                 change(member)
@@ -142,7 +144,9 @@ def _parameters_of(branches: list[Json]) -> Schema:
     in_open_branches: dict[str, int] = {}
     for branch in map(as_object, branches):
         is_object = branch.get("type", "object") == "object" and "$ref" not in branch
-        is_closed = is_object and branch.get("additionalProperties") is False and "patternProperties" not in branch
+        is_closed = (
+            is_object and branch.get("additionalProperties") is False and "patternProperties" not in branch
+        )
         open_branches += not is_closed
         for name, schema in as_object(branch.get("properties")).items():
             described.setdefault(name, []).append(schema)
