@@ -126,7 +126,8 @@ def _reduced_keyword(keyword: str, value: Json, path: Path) -> Json:
 
 
 def _is_as_expected(keyword: str, value: Json) -> bool:
-    if type(value) is not _EXPECTED[keyword][0]:
+    kind = type(value)
+    if kind is not _EXPECTED[keyword][0]:
         return False
     if keyword == "required":
         return {str}.issuperset(map(type, value))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from inspector.hosts import javascript, refusals, rust
-from inspector.hosts.copilot_schema import for_anthropic
+from inspector.hosts.copilot_schema import for_anthropic, retained
 from inspector.hosts.losses import instructions_left_out, name_losses, schema_losses
 from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Sent, ServerView, ToolView
 from inspector.surface.jsontext import Json, as_object, as_text
@@ -152,15 +152,15 @@ class Copilot(ServerView):
         schema = for_anthropic(tool.get("inputSchema"))
         return ToolView(
             Sent(name, as_text(tool.get("description")), schema),
-            partial(self._losses_of, tool, name, schema),
+            partial(self._losses_of, tool, name),
             is_deferred=self.loading == "deferred",
             prefix=self.prefix if name.startswith(self.prefix) else "",
         )
 
-    def _losses_of(self, tool: dict[str, Json], name: str, schema: Json) -> list[Loss]:
+    def _losses_of(self, tool: dict[str, Json], name: str) -> list[Loss]:
         product = self.host.product
         renamed = name_losses(product, as_text(tool.get("name")), name, self.prefix)
-        return [*schema_losses(product, tool, schema), *renamed]
+        return [*schema_losses(product, tool, retained(tool.get("inputSchema"))), *renamed]
 
 
 def _in_ascii(name: str) -> str:

@@ -1,7 +1,7 @@
 """What Copilot CLI makes of an input schema for Anthropic's models.
 
-It drops little: what the API might turn down is quoted in the nearest description. There are four steps, and
-their order shows in the result, because each quotes what the steps before it have made.
+It drops little: what the API might turn down is quoted in the nearest description. The order of the steps
+shows in the result, because each quotes what the steps before it have made.
 """
 
 import math
@@ -38,9 +38,19 @@ def for_anthropic(original: Json) -> Schema:
     root: Schema = _mended({**as_object(original), "type": "object"})
     if "type" not in as_object(original):
         root["type"] = root.pop("type")  # Added keys come last.
-    _flatten_root(root)
+    _merge_root(root)
+    _quote_unions(root)
     _quote_constraints(root)
     _quote_the_rest(root)
+    return root
+
+
+def retained(original: Json) -> Json:
+    """What the model is told, whether as keywords or as quotations. Only the root can lose anything."""
+    if {"allOf", "not", "enum"}.isdisjoint(as_object(original)):
+        return original
+    root = dict(original)
+    _merge_root(root)
     return root
 
 
@@ -59,7 +69,7 @@ def _for_each_inner(schema: Schema, change: Callable[[Schema], None]) -> None:
         elif type(members) is not holder:
             continue
         elif holder is dict:
-            members = members.values()
+            members = as_object(members).values()
         for member in members:
             if type(member) is dict:
                 change(member)
@@ -118,23 +128,28 @@ def _mended_inside(keyword: str, value: Json) -> Json:
     return _mended(value)
 
 
-def _flatten_root(root: Schema) -> None:
-    """Makes it a plain object, which lists the parameters of all its branches."""
-    root["properties"] = properties = as_object(root.get("properties"))
+def _merge_root(root: Schema) -> None:
+    """Of an `allOf` only the parameters stay, and the last of each name."""
+    root["properties"] = properties = dict(as_object(root.get("properties")))
     if isinstance(root.get("allOf"), list):
+        required = list(as_array(root.get("required")))
+        known = set(map(compact, required))
         for branch in map(as_object, root.pop("allOf")):
             properties |= as_object(branch.get("properties"))
             if isinstance(branch.get("required"), list):
-                required = root["required"] = as_array(root.get("required"))
-                known = set(map(compact, required))
+                root["required"] = required
                 required += _distinct(name for name in branch["required"] if compact(name) not in known)
+                known.update(map(compact, branch["required"]))
+    root.pop("not", None)
+    root.pop("enum", None)
+
+
+def _quote_unions(root: Schema) -> None:
     for keyword in ("anyOf", "oneOf"):
         if isinstance(branches := root.get(keyword), list):
             _quote(root, [keyword])
             for name, schema in _parameters_of(branches).items():
-                properties.setdefault(name, schema)
-    root.pop("not", None)
-    root.pop("enum", None)
+                root["properties"].setdefault(name, schema)
 
 
 def _parameters_of(branches: list[Json]) -> Schema:
