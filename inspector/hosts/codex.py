@@ -178,13 +178,13 @@ def _explained(loss: Loss, reduced: Reduced, arguments: TypeScript) -> Loss:
     if not is_text and loss.cause not in ("parameters-dropped", "ref-dropped"):
         return loss
     remedy = "Split the tool, or shorten its schema"
-    if reduced.steps > (0 if is_text else 1):
+    if arguments.is_too_large:
+        cause = "type-large"
+        why = f"Codex writes unknown for a type of more than {LONGEST_TYPE:,} bytes, or less if it is nested."
+    elif reduced.steps > (0 if is_text else 1):
         dropped = "every parameter description" if is_text else "definitions, then deep parts, then unions"
         cause = "schema-large"
         why = f"The schema is {reduced.size:,} bytes. Past {CODEX_SCHEMA}, Codex drops {dropped}."
-    elif arguments.is_too_large:
-        cause = "type-large"
-        why = f"Codex writes unknown for a type of more than {LONGEST_TYPE:,} bytes, or less if it is nested."
     elif arguments.has_too_many_references and loss.cause == "ref-dropped":
         cause, remedy = "many-references", "Write small definitions in place"
         why = f"Codex follows {MOST_REFERENCES} references in a schema, and writes unknown for the rest."
