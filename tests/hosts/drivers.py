@@ -173,7 +173,7 @@ class ClaudeCodeSearching(ClaudeCode):
 
 
 class Codex(Driver):
-    package, program, prefix = "@openai/codex", "codex", "mcp__{}__"
+    package, program, prefix = "@openai/codex", "codex", "mcp__{}_"
     SCRIPT = (
         '// @exec: {"max_output_tokens": 2000000}\n'
         'for (const t of ALL_TOOLS) if (t.name.startsWith("mcp__")) text(t)'
