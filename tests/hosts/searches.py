@@ -3,9 +3,9 @@
 import random
 import re
 
+from inspector.hosts.find import RETURNED, rank
+from inspector.hosts.table import view
 from tests.hosts.made_up import surface, tool
-
-RETURNED = 5
 
 
 def _tool(name, description, **more):
@@ -77,11 +77,10 @@ def queries(surfaces, count, seed=1):
 
 def differences(surfaces, results):
     """A built-in tool takes a place and is not modelled, so what came back must be the start of our order."""
-    from inspector.hosts.find import rank
-
+    names = {each.name: view("claude-code", each).names for each in surfaces}
     for query, returned in results.items():
         real = [name for name in returned if name]
-        ours = rank(surfaces, query)
+        ours = [names[match.server][match.item.position] for match in rank(query, surfaces)]
         if len(returned) == RETURNED:
             ours = ours[: len(real)]
         if ours != real:
