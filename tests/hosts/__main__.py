@@ -62,7 +62,10 @@ def check_views(host, surfaces, listed, options):
     results = {stem: compare(host.host_id, listed[stem], each) for stem, each in recorded.items()}
     for stem, result in results.items():
         report(f"{host.host_id}, {stem}", result.differences, options.show)
-        report(f"{host.host_id}, {stem}", [f"{name}: keys in another order" for name in result.reordered], 1)
+    reordered = [
+        f"{name}: the same, but for the order of keys" for each in results.values() for name in each.reordered
+    ]
+    report(host.host_id, reordered, 1)
     for stem in surfaces.keys() - recorded.keys():
         print(f"{host.host_id}, {stem}: not recorded")
     same = sum(not result.differences for result in results.values())
