@@ -12,6 +12,7 @@ from inspector.hosts.table import view
 from inspector.servers.entry import Entry
 from inspector.servers.variables import resolve
 from inspector.surface.jsontext import compact
+from inspector.surface.records import Kind
 from tests.hosts import replay_server
 from tests.hosts.recordings import server_name
 
@@ -38,13 +39,18 @@ def as_listed(surfaces):
             command, *args = replay_server.command_for(surface, Path(folder, f"{number}.json"))
             inspections.append(Inspection(resolve(Entry(stem, command=command, args=tuple(args)))))
         inspect_all(inspections, lambda _, run: found.update({run.surface.name: run.surface}))
-    return {stem: replace(found[stem], name=server_name(stem, surface)) for stem, surface in surfaces.items()}
+    for stem, surface in surfaces.items():
+        found[stem] = replace(found[stem], name=server_name(stem, surface))
+        if "tools" not in surface["initialize"]["capabilities"]:
+            # Our client does not ask for a list that is not declared, and some hosts do.
+            found[stem] = replace(found[stem], lists={Kind.TOOL: surface["tools"]})
+    return {stem: found[stem] for stem in surfaces}
 
 
 def compare(host_id, surface, recording):
     shown = view(host_id, surface)
     expected = [_comparable(host_id, tool) for tool in recording["tools"]]
-    result = Comparison(tools=len(shown.tools))
+    result = Comparison(tools=max(len(shown.tools), len(expected)))
     unlike = []
     for tool in shown.tools:
         if tool.sent is None:

@@ -81,7 +81,8 @@ def differences(surfaces, results):
     for query, returned in results.items():
         real = [name for name in returned if name]
         ours = [names[match.server][match.item.position] for match in rank(query, surfaces)]
-        if len(returned) == RETURNED:
+        # A query that is the name of a built-in tool returns that tool alone.
+        if len(returned) == RETURNED or returned == [None]:
             ours = ours[: len(real)]
         if ours != real:
             yield f"{query!r}: the view has {ours[:RETURNED]}, the host {real}"
