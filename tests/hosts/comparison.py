@@ -1,7 +1,6 @@
 """Where a view differs from a recording."""
 
 import json
-import re
 import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,9 +14,6 @@ from inspector.surface.jsontext import compact
 from inspector.surface.records import Kind
 from tests.hosts import replay_server
 from tests.hosts.recordings import server_name
-
-# Codex's hash cannot be derived, so only its place and length are compared.
-CODEX_HASH = re.compile(r"(?<=_)[0-9a-f]{12}(?=$|\(args)")
 
 
 @dataclass
@@ -49,14 +45,13 @@ def as_listed(surfaces):
 
 def compare(host_id, surface, recording):
     shown = view(host_id, surface)
-    expected = [_comparable(host_id, tool) for tool in recording["tools"]]
+    expected = list(recording["tools"])
     result = Comparison(tools=max(len(shown.tools), len(expected)))
     unlike = []
     for tool in shown.tools:
         if tool.sent is None:
             continue
-        fields = json.loads(compact(tool.sent._asdict())) | {"deferred": tool.is_deferred}
-        ours = _comparable(host_id, fields)
+        ours = json.loads(compact(tool.sent._asdict())) | {"deferred": tool.is_deferred}
         twin = next(
             (real for real in expected if real["name"] == ours["name"] and not difference(ours, real)), None
         )
@@ -102,12 +97,6 @@ def difference(ours, real, path=""):
         start = max(0, same - 40)
         ours, real = ours[start:], real[start:]
     return f"{path}: the view has {_excerpt(ours)}, the host {_excerpt(real)}"
-
-
-def _comparable(host_id, tool):
-    if host_id != "codex":
-        return tool
-    return tool | {key: CODEX_HASH.sub("‹hash›", tool[key]) for key in ("name", "schema")}
 
 
 def _key_order(value):
