@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import subprocess
@@ -162,6 +163,74 @@ def test_a_damaged_version_does_not_stop_the_next(history):
     with pytest.raises(InputError, match="cannot be read as JSON"):
         history.load("shop", first)
     assert path.read_text() == "{"
+
+
+@pytest.mark.parametrize("next_release", [1, 2, 3])
+def test_a_lost_index_deletes_nothing_and_approves_nothing(history, next_release):
+    history.record(release(1), DAY)
+    history.mark_reviewed("shop", history.record(release(2), 2 * DAY))
+    next(data_folder().rglob("index.json")).unlink()
+    kept = files()
+    History("other").record(release(1), DAY)
+    latest = history.record(release(next_release), 3 * DAY)
+    assert kept.items() < files().items()
+    assert (history.summary("shop").changed, "index was lost" in history.summary("shop").trouble) == (True, True)
+    with pytest.raises(InputError, match="index was lost"):
+        history.reviewed("shop")
+    in_doubt = history.mark_reviewed("shop", latest)
+    assert (history.summary("shop").changed, history.summary("shop").trouble) == (False, "")
+    history.set_review("shop", in_doubt)
+    assert history.summary("shop").trouble
+
+
+def test_a_lone_version_is_still_the_reviewed_one_without_its_index(history):
+    history.record(release(1), DAY)
+    next(data_folder().rglob("index.json")).unlink()
+    history.record(release(2), 2 * DAY)
+    assert history.summary("shop").changed
+    assert history.reviewed("shop").items(Kind.TOOL)[0].description == "Release 1"
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("{")])
+def test_a_damaged_baseline_is_trouble_before_any_run(history, damage):
+    first = history.record(release(1), DAY)
+    damage(next(data_folder().rglob(f"{first.id}.json")))
+    assert "damaged or missing" in history.summary("shop").trouble
+    with pytest.raises(InputError, match="damaged or missing"):
+        history.reviewed("shop")
+
+
+def fill_the_disk(monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+
+
+def test_a_full_disk_is_told_of_and_loses_nothing(history, monkeypatch):
+    history.record(release(1), DAY)
+    kept = files()
+    fill_the_disk(monkeypatch)
+    (message,) = remember(history, [(Run(release(2), DAY), "")])
+    assert ("No space left" in message, files()) == (True, kept)
+
+
+@pytest.mark.parametrize("limit", ["TOTAL_SERVERS", "TOTAL_BYTES"])
+def test_making_room_spares_a_pending_change_and_a_listed_server(monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 1)
+    History("pending").record(release(1), DAY)
+    History("pending").record(release(2), DAY)
+    scopes = ["pending", f"{__file__} era=legacy", "passing", "newest"]
+    for scope in scopes[1:]:
+        History(scope).record(release(1), 2 * DAY)
+    assert [scope for scope in scopes if not History(scope).summary("shop")] == ["passing"]
+
+
+def test_a_first_run_reads_each_index_only_a_few_times(history, monkeypatch):
+    reads, real = [], limits.read_index
+    monkeypatch.setattr(limits, "read_index", lambda folder: reads.append(folder) or real(folder))
+    remember(history, [(Run(release(1, name=str(number)), DAY), "") for number in range(60)])
+    assert 60 <= len(reads) < 4 * 60
 
 
 def test_the_command_line_records_and_works_without_a_data_folder(m2h, monkeypatch, tmp_path):

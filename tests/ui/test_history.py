@@ -1,12 +1,17 @@
 """Stored surfaces, the Changes page and Watch."""
 
+import json
+
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from inspector.base.folders import data_folder
 from inspector.surface.records import Kind
+from inspector.ui.model import history
 from inspector.ui.model.server import State
 from inspector.ui.pages.notes import server_badges
 from tests.history.surfaces import takes
+from tests.history.test_store import fill_the_disk
 from tests.ui.driver import choose, entry, serving, tool
 
 
@@ -117,6 +122,128 @@ def test_watch_refreshes_on_save(launch, release):
     app.until(lambda: "1 added" in app.text)
     app.click(app.window.page_column.page("changes").watch_button)
     assert server.watch is None
+
+
+def test_a_watch_outlasts_a_restart_and_a_rename_and_starts_nothing(launch, release):
+    first = launch(tickets=release.script)
+    first.server_list.watch(first.server_list.named("tickets"), release.folder)
+    first.settle()
+    first.window.close()
+    app = launch(issues=release.script)
+    app.settle()
+    server = app.server_list.named("issues")
+    assert (server.watch.folder, server.attempt) == (release.folder, None)
+    release(tool("saved"))
+    app.until(lambda: server.listed)
+    app.server_list.unwatch(server)
+    app.window.close()
+    last = launch()
+    last.settle()
+    assert last.server_list.named("issues").watch is None
+
+
+def pending(launch, release, **others):
+    """A window whose server `tickets` has a change that is not reviewed."""
+    app = launch(tickets=release.script, **others)
+    server = app.select("tickets")
+    release(tool("close", "Deletes a ticket."), tool("merge"))
+    app.refresh()
+    return app, server
+
+
+def rewritten(app, **servers):
+    app.write_servers(**servers)
+    app.server_list.reload()
+    app.settle()
+
+
+def test_swapped_names_do_not_cross_histories(launch, release):
+    other = serving(tool("other"))
+    app, server = pending(launch, release, notes=other)
+    app.select("notes")
+    rewritten(app, notes=release.script, tickets=other)
+    assert app.server_list.named("notes") is server
+    app.press("Ctrl+Shift+R")
+    app.settle()
+    counts = [len(each.listed.difference.changes) for each in app.server_list.servers]
+    assert (counts, [each.changed for each in app.server_list.servers]) == ([1, 0], [True, False])
+
+
+def test_a_removed_server_leaves_nothing_to_its_name_and_comes_back_whole(launch, release):
+    app, _ = pending(launch, release)
+    rewritten(app)
+    rewritten(app, tickets=serving(tool("other")))
+    newcomer = app.server_list.named("tickets")
+    assert (newcomer.stored, newcomer.listed) == (None, None)
+    app.select("tickets")
+    rewritten(app, tickets=serving(tool("other")), back=release.script)
+    assert [each.changed for each in app.server_list.servers] == [False, True]
+
+
+@pytest.mark.parametrize("loaded_unasked", [0, 1_000])
+def test_an_entry_edited_while_closed_keeps_its_history_and_is_out_of_date(
+    launch, release, tmp_path, monkeypatch, loaded_unasked
+):
+    monkeypatch.setattr(history, "_TOOLS_LOADED_UNASKED", loaded_unasked)
+    pending(launch, release)[0].window.close()
+    app = launch(tickets=release.script + "\n# Upgraded.")
+    app.settle()
+    server = app.server_list.named("tickets")
+    assert (server.summary, server.changed) == ("Edited · out of date", True)
+    app.press("Ctrl+S")
+    app.answer_file_dialog(tmp_path / "saved.json")
+    assert json.loads((tmp_path / "saved.json").read_bytes())["servers"][0]["tools"] is None
+    app.select("tickets")
+    assert (server.out_of_date, len(server.listed.difference.changes)) == (False, 1)
+
+
+def test_a_review_can_be_undone(launch, release):
+    app, server = pending(launch, release)
+    jobs = app.window.history
+    assert (server.listed.previous_version.reviewed, jobs.can_undo_review(server)) == (True, False)
+    jobs.review(server, server.listed.version)
+    app.settle()
+    assert (server.changed, server.listed.can_review, jobs.can_undo_review(server)) == (False, False, True)
+    jobs.undo_review(server)
+    app.settle()
+    assert (server.changed, server.listed.can_review, jobs.can_undo_review(server)) == (True, True, False)
+
+
+def test_a_change_shows_though_the_disk_is_full(launch, release, monkeypatch):
+    app = launch(tickets=release.script)
+    server = app.select("tickets")
+    release(tool("close", "Deletes a ticket."), tool("merge"))
+    with monkeypatch.context() as patch:
+        fill_the_disk(patch)
+        app.refresh()
+    assert (server.changed, "No space left" in server.history_trouble) == (True, True)
+    app.refresh()
+    assert (server.changed, server.history_trouble) == (True, "")
+
+
+@pytest.mark.parametrize("damage", ["no index", "bad index", "short baseline", "garbled baseline"])
+def test_damage_shows_as_trouble_at_launch_and_after_a_run(launch, release, damage):
+    first, server = pending(launch, release)
+    first.window.close()
+    index = next(data_folder().rglob("index.json"))
+    baseline = index.with_name(f"{server.listed.comparison.reviewed.id}.json")
+    if damage == "no index":
+        index.unlink()
+    elif damage == "bad index":
+        index.write_text("{")
+    else:
+        baseline.write_bytes(bytes(1 if damage == "short baseline" else baseline.stat().st_size))
+    app = launch()
+    app.settle()
+    server = app.server_list.named("tickets")
+    assert server.history_trouble
+    app.select("tickets")
+    assert server.history_trouble
+    if damage != "bad index":
+        assert (server.changed, server.listed.can_review) == (True, True)
+        app.window.history.review(server, server.listed.version)
+        app.settle()
+        assert (server.changed, server.history_trouble) == (False, "")
 
 
 @pytest.mark.parametrize("name", ["a&b <i>", "\ufeffmarked", "half\ud83d", "nul\x00"])
