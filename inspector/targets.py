@@ -18,7 +18,7 @@ from inspector.servers.file import find_servers
 from inspector.servers.file.read_entry import guessed_transport
 from inspector.servers.file.write_entry import narrowed
 from inspector.servers.naming import derived_name, unknown_name
-from inspector.servers.secrets import without_named_secrets
+from inspector.servers.secrets import in_field, masked, without_named_secrets
 
 if TYPE_CHECKING:
     from inspector.history.store import History
@@ -171,9 +171,14 @@ def chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
 def identity(entry: Entry) -> Identity:
     """What tells a server from the others in its file. A new secret or timeout leaves it the same."""
     safe = without_named_secrets(entry)
-    launch = [safe.transport, safe.command, safe.args, safe.cwd, safe.env_file, sorted(safe.env.items())]
-    launch += [safe.url, sorted(safe.headers.items()), safe.oauth.client_id, safe.oauth.scopes]
-    return Identity(entry.name, _hashed([*launch, safe.era, safe.client, safe.client_capabilities]))
+    env, headers = (
+        {name: in_field(name, value, masked) for name, value in sorted(fields.items())}
+        for fields in (entry.env, entry.headers)
+    )
+    process = [safe.command, safe.args, entry.cwd, entry.env_file, env]
+    remote = [entry.transport, safe.url, headers, entry.oauth.client_id, entry.oauth.scopes]
+    client = [entry.era, entry.client, entry.client_capabilities]
+    return Identity(entry.name, _hashed([process, remote, client]))
 
 
 def _standard_input() -> bytes:

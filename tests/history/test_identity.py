@@ -122,7 +122,11 @@ def test_a_launch_is_the_same_with_another_secret_or_timeout():
     def launch(**fields):
         return targets.identity(Entry("a", command="node", **fields)).launch
 
-    assert launch(env={"API_KEY": "one"}) == launch(env={"API_KEY": "two"}, timeout=5, disabled=True)
+    def with_secret(secret, **fields):
+        headers = {"Authorization": f"Bearer {secret}"}
+        return launch(env={"API_KEY": secret}, args=("--token", secret), headers=headers, **fields)
+
+    assert with_secret("x81kq0d7") == with_secret("p42mz9a3", timeout=5, disabled=True)
     assert launch(env={"REGION": "one"}) != launch(env={"REGION": "two"})
 
 
@@ -130,6 +134,7 @@ def test_the_command_line_follows_a_rename_and_leaves_the_file_alone(m2h, server
     described_in = tmp_path / "description"
     script = f"server.tools = [{{'name': 't', 'description': open({str(described_in)!r}).read()}}]"
     command, *args = scripted_command(script)
+    servers_file.parent.mkdir()
     for name, text in [("old", "Kind"), ("old", "Unkind"), ("new", "Unkind")]:
         written = json.dumps({"mcpServers": {name: {"command": command, "args": args}}})
         servers_file.write_text(written)

@@ -41,19 +41,27 @@ FORMS = {
     "stdio": f"{NOTICE}\n{ANSWER}\n",
     "events": f": ping\nid: 1\ndata:\n\nevent: message\ndata: {NOTICE}\n\nevent: message\ndata:{ANSWER}\n\n",
     "old events": f"event: endpoint\ndata: /messages?id=1\n\nevent: message\ndata: {ANSWER}",
-    "event of many lines": "".join(f"data: {line}\n" for line in text(json.loads(ANSWER), indent=1).split("\n")),
+    "event of many lines": "".join(
+        f"data: {line}\n" for line in text(json.loads(ANSWER), indent=1).split("\n")
+    ),
     "curl -i": f"HTTP/1.1 100 Continue\n\nHTTP/2 200\ncontent-type: application/json\n\n{ANSWER}",
     "curl -i events": f"HTTP/2 200\ncontent-type: text/event-stream\n\ndata: {ANSWER}\n\n",
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_each_form_gives_its_tools_and_nothing_that_it_does_not_say(tmp_path, form, encoding, newline):
     path = tmp_path / "harbour.json"
     path.write_text(FORMS[form], encoding, newline=newline)
     (surface,) = snapshot.read(path)
-    assert (surface.name, surface.transport, surface.whole_lists) == ("harbour", "unknown", {Kind.TOOL: TOOLS})
+    assert (surface.name, surface.transport, surface.whole_lists) == (
+        "harbour",
+        "unknown",
+        {Kind.TOOL: TOOLS},
+    )
     assert (surface.capabilities, surface.instructions, surface.protocol_version) == (None, None, None)
     assert looks_like_tools(FORMS[form])
 
@@ -67,7 +75,11 @@ def test_a_whole_exchange_gives_all_that_it_says():
     hello = answer(protocolVersion="2025-06-18", capabilities={"tools": {}}, instructions="Ask first.")
     surface = opened(hello + answer(tools=[TIDE], nextCursor="2") + answer(tools=[MOON]) + answer(prompts=[]))
     assert surface.whole_lists == {Kind.TOOL: TOOLS, Kind.PROMPT: []}
-    assert (surface.first_page, surface.protocol_version, surface.instructions) == (1, "2025-06-18", "Ask first.")
+    assert (surface.first_page, surface.protocol_version, surface.instructions) == (
+        1,
+        "2025-06-18",
+        "Ask first.",
+    )
 
 
 def test_a_first_page_does_not_pass_for_the_whole():
@@ -80,7 +92,12 @@ def test_a_folder_has_one_tool_to_a_file(tmp_path):
     folder.mkdir()
     with pytest.raises(InputError, match="holds no tools"):
         snapshot.read(folder)
-    contents = {"a.snap": text(TIDE), "b.json": text(MOON), "index.json": '["a", "b"]', "README.md": "# Tools"}
+    contents = {
+        "a.snap": text(TIDE),
+        "b.json": text(MOON),
+        "index.json": '["a", "b"]',
+        "README.md": "# Tools",
+    }
     for name, content in contents.items():
         (folder / name).write_text(content, "utf-8")
     (surface,) = snapshot.read(folder)
@@ -94,7 +111,10 @@ def test_a_folder_has_one_tool_to_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("saved", "words"),
     [
-        (text({"jsonrpc": "2.0", "error": {"code": -32000, "message": "No session"}}), "an error.*No session"),
+        (
+            text({"jsonrpc": "2.0", "error": {"code": -32000, "message": "No session"}}),
+            "an error.*No session",
+        ),
         (ANSWER + ANSWER, "more than one list of tools"),
         (f"data: {ANSWER[:-9]}", "cannot be read as JSON"),
         (text({"name": "app", "description": "A package."}), "not a snapshot or a tool list"),
@@ -122,11 +142,13 @@ def test_servers_to_add_do_not_look_like_tools(pasted):
 
 
 def test_a_list_can_be_piped_in(m2h):
-    done = m2h("list", "--json", "--snapshot", "-", stdin=FORMS["events"])
+    done = m2h("list", "--json", "--snapshot", "-", input=FORMS["events"])
     assert (done.returncode, json.loads(done.stdout)["servers"][0]["tools"]) == (0, TOOLS)
 
 
-keys = st.sampled_from(["jsonrpc", "result", "error", "tools", "name", "inputSchema", "nextCursor", "prompts"])
+keys = st.sampled_from(
+    ["jsonrpc", "result", "error", "tools", "name", "inputSchema", "nextCursor", "prompts"]
+)
 shapes = st.recursive(any_json, lambda inner: st.dictionaries(keys, inner) | st.lists(inner), max_leaves=8)
 
 

@@ -174,7 +174,10 @@ def test_a_lost_index_deletes_nothing_and_approves_nothing(history, next_release
     History("other").record(release(1), DAY)
     latest = history.record(release(next_release), 3 * DAY)
     assert kept.items() < files().items()
-    assert (history.summary("shop").changed, "index was lost" in history.summary("shop").trouble) == (True, True)
+    assert (history.summary("shop").changed, "index was lost" in history.summary("shop").trouble) == (
+        True,
+        True,
+    )
     with pytest.raises(InputError, match="index was lost"):
         history.reviewed("shop")
     in_doubt = history.mark_reviewed("shop", latest)
