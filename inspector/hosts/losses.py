@@ -54,7 +54,9 @@ _SUMMARIES = {
 _FORMAT_WORDS = {"uri": "uri|url", "date-time": "date-time|8601|3339", "date": "8601|yyyy-mm-dd"}
 _GENERATED_BOUND = 2**53 - 1
 _LONGEST_PHRASE = 60
+_LONGEST_SUBJECT = 200
 _MOST_NAMES = 12
+# Prose is searched only this far, since it is searched once for each limit.
 _PROSE_READ = 4_000
 _LINES_READ = 40_000
 
@@ -147,10 +149,20 @@ class _Sent:
         self.parts = parts
         self.keywords = parts[0] if len(parts) == 1 else {key: None for part in parts for key in part}
         self.prose = "\n".join([as_text(part.get("description")) for part in parts])
+        self._written_out = self.prose.partition("{")[2]
+
+    @cached_property
+    def descriptions(self) -> set[str]:
+        return {" ".join(as_text(part.get("description")).split()) for part in self.parts}
+
+    @cached_property
+    def words(self) -> str:
+        """The start of the prose, however it was wrapped."""
+        return " ".join(self.prose[:_LINES_READ].split())
 
     def has(self, keyword: str) -> bool:
         """As a keyword, or written out in the description."""
-        if keyword in self.keywords or f"{keyword}: " in self.prose.partition("{")[2]:
+        if keyword in self.keywords or f"{keyword}: " in self._written_out[-_LINES_READ:]:
             return True
         return keyword == "const" and "enum" in self.keywords
 
@@ -236,10 +248,10 @@ class _Comparison:
         )
 
     def _compare_text(self, subject: str, path: Path, text: str, sent: _Sent) -> None:
-        if text in sent.prose:
+        if text in sent.prose[: len(text) + _PROSE_READ]:
             return
         words = " ".join(text.split())
-        if words in " ".join(sent.prose.split()):
+        if not words or words in sent.descriptions or words in sent.words:
             return
         why = f"{self._product} does not pass on the description in this place."
         repeated = text.strip() in self._description[:_LINES_READ]
@@ -321,7 +333,7 @@ class _Comparison:
         is_equal = len(originals) == 1 == len(sent) and originals[0][1] == sent[0]
         if is_equal and (self._equal_means_whole or _LEAD_FURTHER.isdisjoint(sent[0])):
             return
-        self._waiting.append(_Value(subject[-_PROSE_READ:], originals, sent))
+        self._waiting.append(_Value(subject[-_LONGEST_SUBJECT:], originals, sent))
 
     def _add(
         self,
@@ -354,7 +366,7 @@ def _phrases(lost: dict[str, Json]) -> list[tuple[str, tuple[str, ...]]]:
         if keyword.replace("max", "min") in lost and keyword.startswith("max"):
             continue
         upper = lost.get(_UPPER_BOUND.get(keyword, ""))
-        if isinstance(limit, dict | list) or isinstance(upper, dict | list):
+        if isinstance(limit, dict | list) or isinstance(upper, dict | list) or len(as_text(limit)) > _LONGEST_PHRASE:
             phrases.append(_phrase(keyword, limit, upper))
         else:
             phrases.append(_usual_phrase(keyword, limit, upper))
