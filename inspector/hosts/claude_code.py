@@ -77,6 +77,12 @@ class ClaudeCode(ServerView):
         for fault in self.listing.shared(refusals.faults).get(position, ()):
             if not _is_tolerated(fault, self.listing.is_modern):
                 return fault.costs_tool(_PRODUCT)
+        for field in ("inputSchema", "outputSchema") if self.listing.is_modern else ():
+            dialect = as_object(self.listing.tools[position].get(field)).get("$schema")
+            if not isinstance(dialect, str | None):
+                return refusals.Fault("schema-invalid", (field, "$schema"), "text", dialect).costs_tool(
+                    _PRODUCT
+                )
         named = self._under_any_name if self.listing.is_saved_list else self
         if len(named.names[position]) > CLAUDE_NAME:
             why = f"Claude Code drops a tool whose name, with its prefix, is over {CLAUDE_NAME} characters."
@@ -211,9 +217,9 @@ def _breach(schema: Json) -> Path | None:
     try:
         if _meta_validator().is_valid(schema):
             return None
-    except ValueError:  # It cannot take a number that is kept as it was spelled.
-        schema = json.loads(compact(schema))
-    error = next(_meta_validator().iter_errors(schema), None)
+    except ValueError:
+        pass  # It cannot take a number that is kept as it was spelled.
+    error = next(_meta_validator().iter_errors(json.loads(compact(schema), parse_int=float)), None)
     return tuple(error.instance_path) if error else None
 
 

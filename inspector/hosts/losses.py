@@ -366,7 +366,11 @@ def _phrases(lost: dict[str, Json]) -> list[tuple[str, tuple[str, ...]]]:
         if keyword.replace("max", "min") in lost and keyword.startswith("max"):
             continue
         upper = lost.get(_UPPER_BOUND.get(keyword, ""))
-        if isinstance(limit, dict | list) or isinstance(upper, dict | list) or len(as_text(limit)) > _LONGEST_PHRASE:
+        if (
+            isinstance(limit, dict | list)
+            or isinstance(upper, dict | list)
+            or len(as_text(limit)) > _LONGEST_PHRASE
+        ):
             phrases.append(_phrase(keyword, limit, upper))
         else:
             phrases.append(_usual_phrase(keyword, limit, upper))

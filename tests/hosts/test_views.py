@@ -6,7 +6,6 @@ import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from importlib.util import find_spec
 
 import pytest
 from hypothesis import given
@@ -19,7 +18,7 @@ from inspector.surface.records import Problem
 from tests.audit import making
 from tests.audit.making import TEXT, taking, tool
 
-HOSTS = [each.id for each in table.HOSTS.values() if find_spec("inspector.hosts." + each.view_class.split(".")[0])]
+HOSTS = list(table.HOSTS)
 OPENAI, GOOGLE, CLAUDE = "opencode-openai", "opencode-google", "claude-code"
 ADDRESS = {"type": "object", "properties": {"zip": {"type": "string", "maxLength": 5}}}
 
@@ -45,7 +44,13 @@ def test_a_plain_tool_loses_nothing(host):
 
 
 def test_limits_are_worded_and_those_that_the_prose_repeats_are_harmless():
-    limit = {"type": "integer", "minimum": 1, "maximum": 50, "default": 10, "description": "Up to 500, or 100."}
+    limit = {
+        "type": "integer",
+        "minimum": 1,
+        "maximum": 50,
+        "default": 10,
+        "description": "Up to 500, or 100.",
+    }
     in_stock = {"type": "boolean", "default": False, "description": "Default: false."}
     assert lost(OPENAI, taking({"in_stock": in_stock, "limit": limit})) == [
         ("limits-dropped", "limit", ("default 10", "1 to 50"), False),
@@ -66,7 +71,11 @@ def test_a_docstring_speaks_only_for_the_parameter_on_its_line():
 @pytest.mark.parametrize("host", HOSTS)
 def test_what_generators_write_is_no_loss(host):
     count = {"type": "integer", "title": "Count", "minimum": 1 - 2**53, "maximum": 2**53 - 1}
-    optional = {"anyOf": [TEXT | {"description": ""}, {"type": "null"}], "default": None, "description": "Maybe."}
+    optional = {
+        "anyOf": [TEXT | {"description": ""}, {"type": "null"}],
+        "default": None,
+        "description": "Maybe.",
+    }
     draft = {"$schema": "http://json-schema.org/draft-07/schema#", "additionalProperties": False}
     assert lost(host, taking({"count": count, "optional": optional}, **draft)) == []
 
@@ -108,7 +117,9 @@ def test_causes(host, one, expected):
 
 
 def test_a_lost_server_names_the_tool_and_the_place():
-    view = table.view("gemini-cli", server(tool(), tool("bad", annotations={"readOnlyHint": "yes"}), instructions="Hi"))
+    view = table.view(
+        "gemini-cli", server(tool(), tool("bad", annotations={"readOnlyHint": "yes"}), instructions="Hi")
+    )
     [loss] = view.losses
     assert (loss.kind, loss.tool, loss.path) == (LossKind.SERVER, 1, ("annotations", "readOnlyHint"))
     assert "bad" in view.lost
@@ -176,8 +187,10 @@ def test_views_are_shared_between_threads_and_go_with_their_surface():
 
 
 def test_the_table_loads_no_host():
-    program = "import sys, inspector.hosts.table; print([m for m in sys.modules if m.startswith('inspector.hosts.')])"
-    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    program = "import sys, inspector.hosts.table; print([each for each in sys.modules if '.hosts.' in each])"
+    printed = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
     assert printed.strip() == "['inspector.hosts.table']"
 
 
@@ -189,16 +202,24 @@ WORDS = st.sampled_from(
     [*KEYWORDS.split(), "object", "array", "string", "null", "#", "#/$defs/type", "1", "", "²\ud800\u200d"]
 )
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.sampled_from([Number("1e999"), Number("1e-9"), 10**20]) | WORDS,
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.sampled_from([Number("1e999"), Number("1e-9"), 10**20])
+    | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=4),
     max_leaves=20,
 )
 SCHEMA = st.dictionaries(WORDS, JSON, max_size=4)
-FIELDS = st.sampled_from(["name", "description", "inputSchema", "outputSchema", "annotations", "icons", "_meta"])
+FIELDS = st.sampled_from(
+    ["name", "description", "inputSchema", "outputSchema", "annotations", "icons", "_meta"]
+)
 TOOLS = st.one_of(
     JSON,
     st.dictionaries(FIELDS, JSON, max_size=2).map(lambda fields: tool() | fields),
-    SCHEMA.map(lambda root: tool(inputSchema=root | {"type": "object"}, outputSchema=root | {"type": "object"})),
+    SCHEMA.map(
+        lambda root: tool(inputSchema=root | {"type": "object"}, outputSchema=root | {"type": "object"})
+    ),
     st.tuples(SCHEMA, SCHEMA).map(lambda pair: taking({"it": pair[0]}, **{"$defs": {"type": pair[1]}})),
 )
 
@@ -221,7 +242,9 @@ def doubling(levels):
         below = {"$ref": f"#/$defs/{(number + 1) % levels}"}
         return {"type": "object", "properties": {"left": below, "right": dict(below), "size": {"minimum": 1}}}
 
-    return taking({"it": {"$ref": "#/$defs/0"}}, **{"$defs": {str(each): level(each) for each in range(levels)}})
+    return taking(
+        {"it": {"$ref": "#/$defs/0"}}, **{"$defs": {str(each): level(each) for each in range(levels)}}
+    )
 
 
 def nested(levels):
