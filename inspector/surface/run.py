@@ -19,6 +19,10 @@ class Failure(NamedTuple):
     """The end of stderr, or the start of an unexpected body."""
     needs_sign_in: bool = False
     cancelled: bool = False
+    allow: str = ""
+    """The value for `oauth.allow` with which a refused sign-in would go on."""
+    risk: str = ""
+    """What allowing that risks, in a sentence."""
 
     @property
     def last_error(self) -> str:
