@@ -66,7 +66,7 @@ class Codex(ServerView):
 
     def refuse_server(self) -> Loss | None:
         product = self.host.product
-        if not _SERVER_NAME.fullmatch(self.listing.name):
+        if not (self.listing.is_saved_list or _SERVER_NAME.fullmatch(self.listing.name)):
             why = "Codex does not start a server whose configured name has a space or another odd character."
             return Loss(LossKind.SERVER, "server-name", why, "Name it with letters, digits, - and _")
         if loss := rust.unreadable(product, self.listing):
@@ -90,10 +90,7 @@ class Codex(ServerView):
         return super().why_lost(position) or self._why_dropped(position)
 
     def _why_dropped(self, position: int) -> Loss | None:
-        tool = self.listing.tools[position]
-        if isinstance(as_object(as_object(tool.get("_meta")).get("ui")).get("visibility"), list) and (
-            loss := refusals.withheld(self.host.product, tool)
-        ):
+        if loss := refusals.withheld(self.host.product, self.listing.tools[position]):
             return loss
         fault = self._reduced(position).fault
         return fault.costs_tool(self.host.product) if fault else None
