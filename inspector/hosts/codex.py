@@ -67,8 +67,11 @@ class Codex(ServerView):
     def refuse_server(self) -> Loss | None:
         product = self.host.product
         if not (self.listing.is_saved_list or _SERVER_NAME.fullmatch(self.listing.name)):
-            why = "Codex does not start a server whose configured name has a space or another odd character."
-            return Loss(LossKind.SERVER, "server-name", why, "Name it with letters, digits, - and _")
+            why = "Codex does not start a server whose name has a space or another odd character."
+            return Loss(LossKind.SERVER, "server-name", why, "Rename it with letters, digits, - and _")
+        if self.listing.name == "codex_apps":
+            why = "Codex keeps the name codex_apps for a server of its own."
+            return Loss(LossKind.SERVER, "server-name", why, "Give the server another name")
         if loss := rust.unreadable(product, self.listing):
             return loss
         for position, faults in self.listing.shared(refusals.faults).items():

@@ -41,7 +41,11 @@ class Copilot(ServerView):
 
     @cached_property
     def _arriving(self) -> int:
-        return 0 if self.server_loss else len(set(self.names))
+        if self.server_loss:
+            return 0
+        return len(
+            {name for name, tool in zip(self.names, self.tools_read, strict=True) if type(tool) is dict}
+        )
 
     @property
     def loading(self) -> Loading:
@@ -85,6 +89,8 @@ class Copilot(ServerView):
         return unreadable or refusals.wire_loss(product, self.listing, "cursor-loop", "probe-killed")
 
     def refuse_tool(self, position: int) -> Loss | None:
+        if not isinstance(tool := self.tools_read[position], dict):
+            return next(refusals.tool_faults(tool)).costs_tool(self.host.product)
         holder = self._last_spellings[self.names[position]]
         return rust.name_taken(self.host.product, self._own_names[position], holder)
 
@@ -148,7 +154,7 @@ class Copilot(ServerView):
         return [*super().texts_loaded(), *self._name_lists[1:]]
 
     def hand_over(self, position: int, name: str) -> ToolView:
-        tool = as_object(self.listing.tools[position])
+        tool = self.listing.tools[position]
         schema = for_anthropic(tool.get("inputSchema"))
         return ToolView(
             Sent(name, as_text(tool.get("description")), schema),

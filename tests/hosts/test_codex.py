@@ -138,8 +138,9 @@ def test_what_costs_the_server(more, cause):
     assert (shown.at_start is None) == bool(cause)
 
 
-def test_a_server_with_a_space_in_its_name_is_not_started():
+def test_some_names_cost_the_server():
     assert codex(tool(), name="my server").server_loss.cause == "server-name"
+    assert codex(tool(), name="codex_apps").server_loss.cause == "server-name"
     assert codex(tool(), name="my.server").tool(0).sent.name == "mcp__my_server__t"
     assert not view("codex", Surface("a saved list", "unknown", lists={Kind.TOOL: [tool()]})).lost
 

@@ -83,6 +83,12 @@ def test_names():
     assert names == ["a-xn---b-9ia", "c-d", None, None, "twin", "y" * 57 + "2", "y" * 58]
 
 
+def test_only_what_is_no_object_is_dropped():
+    shown = view("copilot-cli", Surface("probe", "stdio", lists={Kind.TOOL: [{"name": 5}, 5]}))
+    assert shown.tool(0).sent == ("probe-", "", fields())
+    assert [loss.cause for loss in shown.tool(1).losses] == ["not-a-tool"]
+
+
 def test_a_few_tools_are_up_front_without_the_instructions():
     shown = copilot([*numbered(13), "t00"], instructions="Books.")
     assert (shown.loading, shown.at_start, shown.instructions_fate) == ("upfront", None, "left out")
