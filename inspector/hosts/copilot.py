@@ -8,7 +8,7 @@ from inspector.hosts import javascript, refusals, rust
 from inspector.hosts.copilot_schema import for_anthropic, retained
 from inspector.hosts.losses import instructions_left_out, name_losses, schema_losses
 from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Sent, ServerView, ToolView
-from inspector.surface.jsontext import Json, as_object, as_text
+from inspector.surface.jsontext import Json, as_text
 
 LONGEST_NAME = 64
 LONGEST_SUMMARY = 160
