@@ -1,6 +1,7 @@
 """`m2h add` and `m2h remove`: change the list of servers."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -15,34 +16,37 @@ from inspector.base.words import counted
 from inspector.cli import output
 from inspector.render import parts
 from inspector.render.document import Document, Gap, Line, Span, Style
+from inspector.servers.entry import Entry
 from inspector.servers.file import editor
 from inspector.servers.file.find_servers import OUR_KEY, read_own
-from inspector.servers.file.text import decoded
+from inspector.servers.file.text import decoded, read_text
 from inspector.servers.file.write_entry import stored
-from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names
-from inspector.servers.paste.read import read_file, read_paste
+from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names, launch_of, to_fill_in
+from inspector.servers.paste.read import read_command, read_paste
 from inspector.servers.secrets import masked_address
 
 
 def add(options: Namespace) -> int:
-    plan, path = _plan(options.file), servers_file()
+    plan, path = _plan(options), servers_file()
     additions = [replace(addition, replaces=options.replace) for addition in plan.additions]
-    taken = {entry.name for entry in read_own(path)}
+    if options.name is not None:
+        additions = [_named(additions, options.name)]
+    listed = read_own(path)
+    taken = {entry.name for entry in listed}
     names = final_names(additions, taken) if options.dry_run else editor.add(path, additions)
     if options.json:
         result = {
             OUR_KEY: {name: stored(each.entry) for name, each in zip(names, additions, strict=True)},
             "skipped": [skipped._asdict() for skipped in plan.skipped],
-            "leftOut": {
-                name: [*each.left_out, *each.withheld]
-                for name, each in zip(names, additions, strict=True)
-                if each.left_out or each.withheld
-            },
+            "leftOut": _by_name(
+                names, [[*each.left_out, *each.withheld, *each.optional] for each in additions]
+            ),
+            "toFillIn": _by_name(names, [to_fill_in(each.entry) for each in additions]),
         }
         output.show_json(json.dumps(result, indent=2, ensure_ascii=False).encode(errors="backslashreplace"))
     else:
         done = f"{'Would add' if options.dry_run else 'Added'} {counted(len(names), 'server')} to {path}"
-        output.show([Line([Span(done)]), *_added(additions, names, taken), *_skipped(plan)])
+        output.show([Line([Span(done)]), *_added(additions, names, listed), *_skipped(plan)])
     return 0
 
 
@@ -53,11 +57,42 @@ def remove(options: Namespace) -> int:
     return 0
 
 
-def _plan(file: str) -> Plan:
-    if file.startswith(("http://", "https://")):
-        return read_paste(file)
-    if file != "-":
-        return read_file(Path(file))
+def _plan(options: Namespace) -> Plan:
+    with explained("find", "the current folder"):
+        here = Path.cwd()
+    folder = None if options.cwd is None else _existing_folder(options.cwd)
+    if options.server_command:
+        if options.file != "-":
+            raise InputError("Give a file or a command after --, not both. A name goes after --name.")
+        return read_command(options.server_command, here, folder)
+    if options.file.startswith(("http://", "https://")):
+        return read_paste(options.file, cwd=folder)
+    if options.file == "-":
+        return read_paste(_standard_input(), typed_in=here, cwd=folder)
+    file = Path(options.file)
+    return read_paste(read_text(file), file, typed_in=here, cwd=folder)
+
+
+def _existing_folder(given: Path | str) -> Path:
+    folder = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (links stay as typed)
+    if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        raise InputError(f"--cwd needs a folder, and {folder} is not one.")
+    return folder
+
+
+def _named(additions: Sequence[Addition], name: str) -> Addition:
+    if len(additions) > 1:
+        raise InputError(f"--name is for one server, and there are {len(additions):,}.")
+    if not name.strip():
+        raise InputError("--name is empty.")
+    return replace(additions[0], entry=replace(additions[0].entry, name=name.strip()))
+
+
+def _by_name(names: Sequence[str], notes: Sequence[list[str]]) -> dict[str, list[str]]:
+    return {name: note for name, note in zip(names, notes, strict=True) if note}
+
+
+def _standard_input() -> str:
     if sys.stdin is None:
         raise InputError("Standard input is closed. Name a file.")
     if sys.stdin.isatty():
@@ -66,10 +101,12 @@ def _plan(file: str) -> Plan:
         data = sys.stdin.buffer.read(CONFIG_BYTES + 1)
     if len(data) > CONFIG_BYTES:
         raise InputError(f"The input is larger than the limit of {CONFIG_BYTES // MB} MB.")
-    return read_paste(decoded(data, "The input"))
+    return decoded(data, "The input")
 
 
-def _added(additions: Sequence[Addition], names: Sequence[str], taken: set[str]) -> Document:
+def _added(additions: Sequence[Addition], names: Sequence[str], listed: Sequence[Entry]) -> Document:
+    taken = {entry.name for entry in listed}
+    name_of_launch = {launch_of(entry): entry.name for entry in listed}
     for addition, name in zip(additions, names, strict=True):
         head = [Span(name, Style.STRONG), parts.detail(addition.entry.transport)]
         if note := fate(addition, name, taken):
@@ -78,6 +115,11 @@ def _added(additions: Sequence[Addition], names: Sequence[str], taken: set[str])
         yield Line([Span(masked_address(addition.entry), Style.CODE)], indent=1)
         for label, value in details(addition):
             yield Line([parts.detail(f"{label}: "), Span(value)], indent=1)
+        if (twin := name_of_launch.get(launch_of(addition.entry), name)) != name:
+            yield Line([Span(f'Your list already has this server as "{twin}".', Style.WARNING)], indent=1)
+        if missing := to_fill_in(addition.entry):
+            advice = f"Fill in, in Settings or in the file: {'; '.join(missing)}"
+            yield Line([Span(advice, Style.WARNING)], indent=1)
 
 
 def _skipped(plan: Plan) -> Document:

@@ -12,6 +12,7 @@ WEBSOCKET = "WebSocket servers are not supported: MCP's transports are stdio, St
 WAIVERS = {
     "unlisted-pkce": "Sign in though the authorization server does not list PKCE",
     "issuer-mismatch": "Sign in though the authorization server gives another issuer's name",
+    "no-resource": "Sign in without naming the server in the token, as Entra ID requires",
 }
 """What `oauth.allow` may hold, and what each permits."""
 
@@ -106,8 +107,8 @@ def _process_fault(entry: Entry) -> str:
 
 def _oauth_fault(oauth: OAuthSettings) -> str:
     if not set(oauth.allow) <= set(WAIVERS):
-        return f'"allow" in "oauth" may hold only {" and ".join(WAIVERS)}.'
-    if oauth.redirect_uri and not _is_on_this_computer(oauth.redirect_uri):
+        return f'"allow" in "oauth" may hold only {", ".join(WAIVERS)}.'
+    if oauth.redirect_uri and not is_on_this_computer(oauth.redirect_uri):
         return (
             '"redirectUri" in "oauth" must be an http:// address on localhost, 127.0.0.1 or [::1], '
             "such as http://localhost:8080/callback."
@@ -115,7 +116,7 @@ def _oauth_fault(oauth: OAuthSettings) -> str:
     return ""
 
 
-def _is_on_this_computer(url: str) -> bool:
+def is_on_this_computer(url: str) -> bool:
     if _url_fault(url):
         return False
     parts = urlsplit(url)

@@ -16,6 +16,12 @@ LAUNCHER = re.compile(
 _SUBCOMMAND = re.compile(r"run|exec|dlx|tool|x|/c|mcp-remote")
 _FLAG_WITHOUT_VALUE = re.compile(r"-[yimquAIBt]+|--(?:yes|rm|init|quiet|silent|allow-.*)?|-jar|[^=]*+=.*")
 _GENERIC = re.compile(r"index|main|__main__|server|mcp|app|cli|build|dist|src|bin|lib|out|www|api|[.~]*")
+_VAGUE = re.compile(
+    rf"{_GENERIC.pattern}|{LAUNCHER.pattern}|start|dev|serve|stdio|\.?venv|scripts?|packages|target|release|debug"
+    r"|(?:mcp|stdio)[_-]?(?:server|stdio)|server[_-]?(?:mcp|stdio)|\w:|",
+    re.IGNORECASE,
+)
+_FOLDER_OPTIONS = ("--directory", "--project", "--prefix", "--cwd", "-C")
 _HOST = re.compile(r"://(?:[^/?#]*@)?\[?([\w.:-]+)")
 _LONGEST = 40
 _NAMES_LISTED = 20
@@ -24,7 +30,26 @@ _NAMES_LISTED = 20
 def derived_name(entry: Entry) -> str:
     """The same for the same server every time, and never made of a secret."""
     name = _of_command(entry) if entry.transport == "stdio" else _of_url(entry.url)
-    return re.sub(r"[^\w.-]+", "-", name)[:_LONGEST].strip("-.") or "server"
+    return _as_name(name) or "server"
+
+
+def telling_name(entry: Entry) -> str:
+    """For a list, where `index` or `server` says nothing: the package's owner or the folder is named then."""
+    name = derived_name(entry)
+    if entry.transport != "stdio" or not _VAGUE.fullmatch(name):
+        return name
+    words = in_arguments([entry.command, *entry.args], masked)
+    paths = [re.split(r"[/\\]", word)[:-1] for word in words[1:] if name in word and "=" not in word]
+    paths += [re.split(r"[/\\]", word) for option, word in pairwise(words) if option in _FOLDER_OPTIONS]
+    paths.append(re.split(r"[/\\]", entry.cwd or entry.workspace))
+    folders = (
+        _as_name(part) for path in paths for part in reversed(path) if not re.search(f"[${MASK}]", part)
+    )
+    return next((folder for folder in folders if not _VAGUE.fullmatch(folder)), name)
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text)[:_LONGEST].strip("-.")
 
 
 def program_of(command: str) -> str:

@@ -26,7 +26,7 @@ def test_client_wait_and_sign_in_keys_are_read_and_written():
         ({"wait": -1}, '"wait" must be a number'),
         ({"client": ["codex"]}, "client must be text"),
         ({"oauth": {"allow": "unlisted-pkce"}}, '"allow" must be a list'),
-        ({"oauth": {"allow": ["all"]}}, "only unlisted-pkce and issuer-mismatch"),
+        ({"oauth": {"allow": ["all"]}}, "only unlisted-pkce, issuer-mismatch"),
         ({"oauth": {"redirectUri": "https://example.com/cb"}}, "localhost"),
         ({"oauth": {"redirectUri": "http://localhost.example.com/cb"}}, "localhost"),
         ({"oauth": {"redirectUri": "http://localhost:port/cb"}}, "localhost"),

@@ -55,6 +55,15 @@ def clashes(value: object) -> dict[str, None]:
     return value.clashes if isinstance(value, Repeated) else {}
 
 
+def as_object(value: object) -> dict[str, Any]:
+    """Empty if it is anything else."""
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def without_comments(text: str) -> str:
     """Also with plain spaces and straight quotes, outside of strings."""
     return _REPAIRABLE.sub(_repaired, text)
@@ -126,11 +135,11 @@ def _repaired(match: re.Match[str]) -> str:
     return f'"{match["curled"]}"' if match.lastgroup == "curled" else match[0]
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     return members if len(members) == len(pairs) else Repeated(pairs)
 
 
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=NumberText, parse_float=NumberText, parse_constant=NumberText
+    object_pairs_hook=object_of, parse_int=NumberText, parse_float=NumberText, parse_constant=NumberText
 )

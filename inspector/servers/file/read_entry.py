@@ -36,6 +36,10 @@ KNOWN_KEYS = frozenset(
     | {"timeout", "protocolEra", "clientCapabilities", "client", "wait", "ignoreChecks", *_SECONDS_PER_UNIT}
     | {"env_vars", "env_http_headers", "bearer_token_env_var"}
 )
+KNOWN_OAUTH_KEYS = frozenset(
+    {"clientId", "client_id", "clientSecret", "client_secret", "clientMetadataUrl", "scopes", "scope"}
+    | {"callbackPort", "redirectUri", "allow"}
+)
 
 _TRANSPORTS: dict[str, Transport] = {
     "stdio": "stdio",
@@ -59,7 +63,9 @@ def is_entry(value: object) -> bool:
     command = value.get("command")
     if isinstance(command, dict):
         command = command.get("path")
-    return isinstance(command, str | list) or any(isinstance(value.get(key), str) for key in SPELLINGS["url"])
+    if isinstance(command, str | list) or ("type" in value and value.keys() & {"cmd", "uri"}):  # Goose
+        return True
+    return any(isinstance(value.get(key), str) for key in SPELLINGS["url"])
 
 
 def flattened(raw: dict[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,16 @@
-"""Servers given as `claude`, `codex` or `gemini mcp add` lines, as URLs, install links or command lines."""
+"""Servers given as a host's `mcp add` lines, as URLs, install links or command lines."""
 
 import re
 import shutil
 from base64 import urlsafe_b64decode
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote
 
 from inspector.base.errors import InputError
 from inspector.servers.file import jsonc
+from inspector.servers.file.dialects import Dialect
 from inspector.servers.file.find_servers import FoundServer, named, servers_in, unnamed
 from inspector.servers.file.text import PlacedError, error_at
 from inspector.servers.naming import LAUNCHER, program_of
@@ -43,13 +45,18 @@ _OPTIONS = {
     "--transport": "type",
     "--type": "type",
     "--url": "url",
+    "--name": "name",
+    "--command": "command",
+    "--cwd": "cwd",
     "-e": "env",
     "--env": "env",
     "-H": "headers",
     "--header": "headers",
+    "--headers": "headers",
     "--timeout": "timeout",
     "--bearer-token-env-var": "bearer_token_env_var",
     "--client-id": "clientId",
+    "--oauth-client-id": "clientId",
     "--callback-port": "callbackPort",
     "-s": "scope",
     "--scope": "scope",
@@ -59,7 +66,9 @@ _OPTIONS = {
 }
 _LONGEST_COMMAND = 250_000
 _SWITCHES = ("--trust", "--client-secret")
-_PAIRS = {"env": ("=", "NAME=value"), "headers": (":", "Name: value")}
+_PAIRS = {"env": ("=", "NAME=value"), "headers": ("[:=]", "Name: value")}
+_HOSTS = {"claude": "Claude Code", "gemini": "Gemini CLI", "qwen": "Gemini CLI"}
+_SLASH_COMMAND = re.compile(r"/[a-z][a-z:-]*+")
 _INSTALL_LINK = re.compile(r"[^?]*?(?:\bmcp/install|/install-mcp)\?(.+)")
 
 
@@ -94,6 +103,26 @@ def servers_in_bare(text: str) -> list[FoundServer]:
     return found
 
 
+def server_of_words(words: Sequence[str]) -> FoundServer:
+    """Of a command that a shell has already split, or of a URL."""
+    if len(words) == 1 and words[0].startswith(("http://", "https://")):
+        return unnamed({"url": words[0]})
+    rest = deque(words)
+    env = _assignments(rest)
+    if not rest:
+        raise InputError("A command must follow the variables.")
+    return unnamed({"command": rest.popleft(), "args": list(rest), "env": env})
+
+
+def _assignments(words: deque[str]) -> dict[str, str]:
+    """Takes each leading `NAME=value`."""
+    env = {}
+    while words and _ASSIGNMENT.match(words[0]):
+        name, _, value = words.popleft().partition("=")
+        env[name] = value
+    return env
+
+
 def _without_prose(text: str) -> str:
     """An apostrophe in a sentence before the first command would open a quote."""
     start = match.start() if (match := ADD_LINE.search(text)) else 0
@@ -109,6 +138,11 @@ def _bare_command(text: str) -> list[FoundServer]:
         exported += line.words[1:]
     if line is None or not (launch := _launch(line)):
         return []
+    if _SLASH_COMMAND.fullmatch(launch["command"]) and not shutil.which(launch["command"]):
+        raise InputError(
+            f"{launch['command']} is a slash command, to be typed in a host's chat, and starts no server. "
+            "Paste the server's configuration, command or URL."
+        )
     if line.fault:
         raise line.error(text)
     if second := next(lines, None):
@@ -128,12 +162,10 @@ def _is_export(line: ShellLine) -> bool:
 
 def _launch(line: ShellLine) -> dict[str, Any] | None:
     """None if nothing sets the words apart from a sentence."""
-    words, env = deque(line.words), {}
+    words = deque(line.words)
     if prompted := words[0] in _PROMPTS:
         words.popleft()
-    while words and _ASSIGNMENT.match(words[0]):
-        name, _, env_value = words.popleft().partition("=")
-        env[name] = env_value
+    env = _assignments(words)
     if not words or not _PROGRAM.fullmatch(command := words.popleft()):
         return None
     is_program = LAUNCHER.fullmatch(command) or command == "cd" or re.search(r"[/\\]|\w[-_.]\w", command)
@@ -151,11 +183,16 @@ def _added(words: list[str]) -> list[FoundServer]:
     if words[2] not in ("add", "add-json"):
         return []
     raw, plain = _options(deque(words[3:]), many_pairs=program_of(words[0]) != "gemini")
+    if "name" in raw:
+        plain.insert(0, raw.pop("name"))
+    if "command" in raw and plain:
+        plain.insert(1, raw.pop("command"))
+    dialect = Dialect(_HOSTS.get(program_of(words[0]), ""))
     if not plain or (len(plain) == 1 and "url" not in raw):
         raise InputError("the server's name, and then its command or URL, are expected.")
     name, *target = plain
     if words[2] == "add-json":
-        return [named(name, jsonc.parse(target[0]))]
+        return [named(name, jsonc.parse("".join(target[:1])), dialect=dialect)]
     if target and (raw.get("type", "stdio") != "stdio" or _URL.fullmatch(target[0])):
         if len(target) > 1:
             raise InputError("more words follow the URL. A value that has spaces needs quotes.")
@@ -165,35 +202,54 @@ def _added(words: list[str]) -> list[FoundServer]:
     oauth = {key: raw.pop(key) for key in ("clientId", "callbackPort") if key in raw}
     if "timeout" in raw:
         raw["requestTimeout"] = raw.pop("timeout")
-    raw.pop("scope", None)
-    return [named(name, raw | {"oauth": oauth})]
+    return [named(name, raw | {"oauth": oauth}, dialect=dialect)]
 
 
 def _options(words: deque[str], many_pairs: bool) -> tuple[dict[str, Any], list[str]]:
     """The host's options as an entry's fields, and the other words: the name, then the command or URL."""
     raw: dict[str, Any] = {}
     plain: list[str] = []
+    doubtful: list[tuple[str, str]] = []  # An unknown option, and the word after it that may be its value.
     separator_follows = "--" in words
     while words:
         word = words.popleft()
         flag, equals, attached = word.partition("=")
         # Once the command has begun, `docker run -e NAME` is its own, unless a `--` is still to come.
         in_command = len(plain) > 1 and not separator_follows and not _URL.fullmatch(plain[1])
-        if word == "--":
-            return raw, [*plain, *words]
+        if word == "--" or (word == "--args" and "command" in raw):
+            break
         if not word.startswith("-") or (in_command and not _is_for_host(flag, plain, words)):
             plain.append(word)
         elif flag in _OPTIONS:
-            if not (equals or words):
-                raise InputError(f"{flag} needs a value.")
-            _set_option(raw, flag, attached if equals else words.popleft())
-            while many_pairs and words and _is_pair(_OPTIONS[flag], words[0]):
-                _set_option(raw, flag, words.popleft())
+            if equals:
+                words.appendleft(attached)
+            _take_option(raw, flag, words, many_pairs)
         elif len(plain) > 1 and not _URL.fullmatch(plain[1]):
             plain.append(word)
-        elif flag not in _SWITCHES:
-            raise InputError(f"the option {flag} is not known here, so the line cannot be read.")
-    return raw, plain
+        else:
+            raw[flag] = True  # So that it is named among what is left out.
+            if not (equals or flag in _SWITCHES) and words and not words[0].startswith("-"):
+                value = words.popleft()
+                if not (plain and separator_follows):  # Between the name and `--`, it can only be a value.
+                    doubtful.append((flag, value))
+    return raw, [*_settled(plain, doubtful, "url" in raw, bool(words)), *words]
+
+
+def _settled(
+    plain: list[str], doubtful: list[tuple[str, str]], has_url: bool, has_command: bool
+) -> list[str]:
+    """A remote server has one name and one URL, which tells an unknown option's value from either."""
+    if not doubtful:
+        return plain
+    maybe = [word for _, word in doubtful]
+    names = [word for word in plain if not _URL.fullmatch(word)]
+    urls = [word for word in plain if _URL.fullmatch(word)]
+    names = names or [word for word in maybe if not _URL.fullmatch(word)]
+    if not (urls or has_url):
+        urls = [word for word in maybe if _URL.fullmatch(word)]
+    if has_command or len(names) != 1 or len(urls) + has_url != 1:
+        raise InputError(f"the option {doubtful[0][0]} is not known here, so the line cannot be read.")
+    return names + urls
 
 
 def _is_for_host(flag: str, plain: list[str], rest: deque[str]) -> bool:
@@ -206,7 +262,17 @@ def _is_for_host(flag: str, plain: list[str], rest: deque[str]) -> bool:
 
 
 def _is_pair(key: str, word: str) -> bool:
-    return bool(_ASSIGNMENT.match(word) if key == "env" else key == "headers" and re.match(r"[\w-]+: ", word))
+    return bool(
+        _ASSIGNMENT.match(word) if key == "env" else key == "headers" and re.match(r"\w[\w-]*(?:: |=)", word)
+    )
+
+
+def _take_option(raw: dict[str, Any], flag: str, words: deque[str], many_pairs: bool) -> None:
+    if not words:
+        raise InputError(f"{flag} needs a value.")
+    _set_option(raw, flag, words.popleft())
+    while many_pairs and words and _is_pair(_OPTIONS[flag], words[0]):
+        _set_option(raw, flag, words.popleft())
 
 
 def _set_option(raw: dict[str, Any], flag: str, value: str) -> None:
@@ -214,9 +280,9 @@ def _set_option(raw: dict[str, Any], flag: str, value: str) -> None:
         raw[key] = value
         return
     separator, form = _PAIRS[key]
-    name, found, value = value.partition(separator)
-    if not found:
+    if len(pair := re.split(separator, value, maxsplit=1)) < 2:
         raise InputError(f'{flag} needs a value of the form "{form}".')
+    name, value = pair
     raw.setdefault(key, {})[name.strip()] = value.strip() if key == "headers" else value
 
 

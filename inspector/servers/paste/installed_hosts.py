@@ -2,14 +2,18 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from inspector.base.errors import InputError
-from inspector.servers.file import find_servers
+from inspector.servers.file import find_servers, jsonc
+from inspector.servers.file.jsonc import as_list, as_object
 from inspector.servers.file.text import read_text, reading
 from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of
 
+_PLUGIN = "Claude Code plugin"
 # A path starts at the home folder, at APP (where desktop programs keep settings), or at a variable.
 _FILES = {
     "Claude Desktop": (
@@ -35,7 +39,7 @@ _FILES = {
         "$APPDATA/Zed/settings.json",
     ),
     "Codex": ("~/.codex/config.toml", "$CODEX_HOME/config.toml"),
-    "Gemini CLI": ("~/.gemini/settings.json",),
+    "Gemini CLI": ("~/.gemini/settings.json", "~/.gemini/extensions/*/gemini-extension.json"),
     "Cline": (
         "~/.cline/data/settings/cline_mcp_settings.json",
         "~/.cline/mcp.json",
@@ -46,6 +50,19 @@ _FILES = {
         "~/.config/opencode/opencode.json",
         "~/.config/opencode/opencode.jsonc",
         "$OPENCODE_CONFIG/",
+    ),
+    "Antigravity": ("~/.gemini/config/mcp_config.json", "~/.gemini/antigravity/mcp_config.json"),
+    "Kiro": ("~/.kiro/settings/mcp.json",),
+    "Goose": (
+        "~/.config/goose/config.yaml",
+        "$XDG_CONFIG_HOME/goose/config.yaml",
+        "$APPDATA/Block/goose/config/config.yaml",
+    ),
+    "Continue": (
+        "~/.continue/config.yaml",
+        "~/.continue/config.json",
+        "~/.continue/mcpServers/*.y*ml",
+        "~/.continue/mcpServers/*.json",
     ),
     "MCP Inspector": ("~/.mcp-inspector/mcp.json", "$MCP_CATALOG_PATH/"),
 }
@@ -63,15 +80,43 @@ def host_files() -> dict[Path, str]:
     return files
 
 
+def _plugin_files() -> Iterator[Path]:
+    """For each plugin that Claude Code has installed, its manifest or else its `.mcp.json`."""
+    record = Path(
+        _folder("$CLAUDE_CONFIG_DIR") or f"{_folder('~')}/.claude", "plugins/installed_plugins.json"
+    )
+    if not os.path.isfile(record):  # noqa: PTH113
+        return
+    text = read_text(record)
+    with reading(record):
+        plugins = as_object(as_object(jsonc.parse(text)).get("plugins"))
+    for installs in plugins.values():
+        for install in map(as_object, as_list(installs) or [installs]):
+            if isinstance(folder := install.get("installPath"), str):
+                files = (Path(folder, ".claude-plugin/plugin.json"), Path(folder, ".mcp.json"))
+                yield from islice(filter(os.path.isfile, files), 1)
+
+
+def _servers_in_file(path: Path, is_plugin: bool) -> list[find_servers.FoundServer]:
+    text = read_text(path)
+    with reading(path):
+        documents = find_servers.parse_config(text, path)
+        # A host's settings may have a command for something else, such as its terminal.
+        lists = [document for document in documents if is_plugin or find_servers.has_list(document)]
+        return [found for document in lists for found in find_servers.servers_in(document, path)]
+
+
 def read_hosts() -> Plan:
     """Raises InputError unless there is at least one server to add."""
     found, skipped = [], []
-    for path, host in host_files().items():
+    files = host_files()
+    try:
+        files |= dict.fromkeys(_plugin_files(), _PLUGIN)
+    except InputError as error:
+        skipped.append(Skipped(_PLUGIN, str(error)))
+    for path, host in files.items():
         try:
-            text = read_text(path)
-            with reading(path):
-                lists = filter(find_servers.has_list, find_servers.parse_config(text, path))
-                listed = [each for document in lists for each in find_servers.servers_in(document)]
+            listed = _servers_in_file(path, is_plugin=host == _PLUGIN)
             found += [replace(each, origin=each.origin or host) for each in listed]
         except InputError as error:
             skipped.append(Skipped(host, str(error)))

@@ -1,5 +1,6 @@
 """What adding pasted servers will do, as the sheet and `m2h add` both show it beforehand."""
 
+import json
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,13 +9,17 @@ from typing import NamedTuple
 from inspector.base.errors import InputError
 from inspector.servers.entry import Entry
 from inspector.servers.file.find_servers import FoundServer, distinct
-from inspector.servers.file.read_entry import KNOWN_KEYS, flattened
-from inspector.servers.file.write_entry import narrowed
+from inspector.servers.file.jsonc import as_object
+from inspector.servers.file.read_entry import KNOWN_KEYS, KNOWN_OAUTH_KEYS, SPELLINGS, flattened
+from inspector.servers.file.write_entry import narrowed, stored
 from inspector.servers.naming import LAUNCHER, Names
+from inspector.servers.paste.folders import lacks_its_folder, relative_script
+from inspector.servers.paste.placeholders import placeholders_in
 from inspector.servers.paste.shell_words import shell_lines
 from inspector.servers.variables import inputs_needed, names_a_file, variables_read
 
 _BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
+_LAUNCH_KEYS = ("command", "args", "env", "envFile", "cwd", "url", "headers")
 _REASONS_IN_AN_ERROR = 10
 
 
@@ -34,6 +39,8 @@ class Addition:
     origin: str = ""
     withheld: tuple[str, ...] = ()
     """The keys that would switch off a safeguard. Only the user sets those."""
+    optional: tuple[str, ...] = ()
+    """Settings that its description offers, and that are left unset."""
 
 
 @dataclass
@@ -47,18 +54,42 @@ def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Skipped] = ()) -
     for found in distinct(all_found):
         entry = _with_split_command(narrowed(found.entry))
         if entry.fault or not entry.name.strip():
-            plan.skipped.append(Skipped(entry.name, entry.fault or "Its name is empty."))
+            plan.skipped.append(Skipped(entry.name, _why_unusable(entry)))
             continue
         if entry.transport != "stdio" and not entry.env_file:
             entry = replace(entry, workspace="")
-        left_out = tuple(
-            key
-            for key, value in flattened(found.raw).items()
-            if value and key not in KNOWN_KEYS and key != "name"
-        )
         entry, withheld = _with_safeguards(entry)
-        plan.additions.append(Addition(entry, left_out=left_out, origin=found.origin, withheld=withheld))
+        plan.additions.append(
+            Addition(
+                entry,
+                left_out=_left_out(found),
+                origin=found.origin,
+                withheld=withheld,
+                optional=found.optional,
+            )
+        )
     return plan
+
+
+def _why_unusable(entry: Entry) -> str:
+    if not entry.fault:
+        return "Its name is empty."
+    in_url = [each.text for each in placeholders_in(entry) if each.place == "the URL"]
+    return f"{entry.fault} Fill in {', '.join(in_url)}." if in_url else entry.fault
+
+
+def _left_out(found: FoundServer) -> tuple[str, ...]:
+    """The keys that say something, and that nothing stored will say."""
+    raw = {key: value for key, value in flattened(found.raw).items() if value or key == "oauth"}
+    keys = [key for key in raw if key not in KNOWN_KEYS and key != "name"]
+    if raw.get("oauth") is False:
+        keys.append("oauth")
+    keys += [f"oauth.{key}" for key in as_object(raw.get("oauth")) if key not in KNOWN_OAUTH_KEYS]
+    for ours in ("url", "env", "headers"):  # Of two spellings, the stronger counts.
+        keys += [key for key in SPELLINGS[ours] if key in raw][1:]
+    kept = stored(narrowed(found.entry))
+    keys += [key for key in stored(found.entry) if key not in kept]  # Those of the other transport.
+    return tuple(keys)
 
 
 def _with_safeguards(entry: Entry) -> tuple[Entry, tuple[str, ...]]:
@@ -72,7 +103,7 @@ def _with_split_command(entry: Entry) -> Entry:
     """Cursor takes a whole line as the command. No program's name begins with "npx " or the like."""
     program, space, _ = entry.command.partition(" ")
     if space and LAUNCHER.fullmatch(program):
-        line, *more = shell_lines(entry.command)
+        line, *more = shell_lines(entry.command, for_a_shell=False)
         if not (more or line.fault):
             return replace(entry, command=program, args=(*line.words[1:], *entry.args))
     return entry
@@ -105,6 +136,30 @@ def fate(addition: Addition, name: str, taken: Container[str]) -> str:
     return "It replaces the old entry." if name in taken else ""
 
 
+def launch_of(entry: Entry) -> str:
+    """Equal for two entries that start or reach the same server in the same way, whatever they are named."""
+    launch = {key: value for key, value in stored(narrowed(entry)).items() if key in _LAUNCH_KEYS}
+    text = json.dumps(launch, sort_keys=True)
+    if entry.cwd or entry.env_file or relative_script(entry) or "." in entry.args or "${workspace" in text:
+        return text + entry.workspace
+    return text
+
+
+def to_fill_in(entry: Entry) -> list[str]:
+    """What would make it fail, in a few words each."""
+    missing = [f"{each.text} in {each.place}" for each in placeholders_in(entry)]
+    if needs_a_folder(entry):
+        missing.append(f"the folder that holds {relative_script(entry)}")
+    return missing
+
+
+def needs_a_folder(entry: Entry) -> bool:
+    """A script that is itself a placeholder needs only to be filled in."""
+    return lacks_its_folder(entry) and not any(
+        each.is_path and each.text == relative_script(entry) for each in placeholders_in(entry)
+    )
+
+
 def details(addition: Addition) -> list[tuple[str, str]]:
     """What else there is to know before agreeing to it, as labels and values."""
     entry = addition.entry
@@ -126,6 +181,7 @@ def details(addition: Addition) -> list[tuple[str, str]]:
         "Left out": [
             f"{', '.join(addition.left_out)} (only its host uses that)" if addition.left_out else ""
         ],
+        "Optional, and not set": list(addition.optional),
         "Not stored": [f"{each} (set that in Settings if you mean it)" for each in addition.withheld],
     }
     return [(label, ", ".join(filter(None, values))) for label, values in rows.items() if any(values)]

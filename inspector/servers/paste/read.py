@@ -1,16 +1,17 @@
-"""Whatever was pasted, dropped or piped in, read into a plan. Nothing in it is started or opened."""
+"""Whatever was pasted, dropped or piped in, read into a plan. Nothing in it is started."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES, MB
-from inspector.servers.file import find_servers, jsonc
+from inspector.servers.file import find_servers, jsonc, places
 from inspector.servers.file.find_servers import FoundServer
 from inspector.servers.file.read_entry import is_entry
-from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, read_text
+from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError
 from inspector.servers.paste import command_lines
+from inspector.servers.paste.folders import beside_its_script, depends_on, in_folder
 from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of
 
 _FENCE = re.compile(
@@ -25,30 +26,27 @@ _LEAD_IN = re.compile(
 _UNQUOTED_LINE = re.compile(r"^[^\S\n]*+[^>\s]", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^[^\S\n]*+>", re.MULTILINE)
 _TOML_START = re.compile(r"^[^\S\n]*+(?:\[|[^\s=]++[^\S\n]*+=)", re.MULTILINE)
-_YAML_LINE = re.compile(r"^[ -]*+(?:command|cmd|url|uri): \S", re.MULTILINE)
+_YAML_START = re.compile(r"^ *+(?:- ++)?[\w.\"'-]++:(?!\S)", re.MULTILINE)
 _QUOTE = f'["{CURLY_QUOTES}]'
 _JSON_LINE = re.compile(
     rf"^(?:[^\S\n]|[{ODD_SPACES},])*+"
     rf"(?:\{{(?!env:)|\[\s*+(?:[{{\]/]|\Z)|/\*(?!\S*/\w)|{_QUOTE}[^\"{CURLY_QUOTES}\n]*+{_QUOTE}[\s{ODD_SPACES}]*+:)",
     re.MULTILINE,
 )
-_EXPECTED = "Paste a configuration in JSON or TOML, an `mcp add` line, a URL or a command."
+_EXPECTED = "Paste a configuration in JSON, TOML or YAML, an `mcp add` line, a URL or a command."
 
 
-def read_file(path: Path) -> Plan:
-    return read_paste(read_text(path), path)
+def read_paste(
+    text: str, path: Path | None = None, typed_in: Path | None = None, cwd: Path | None = None
+) -> Plan:
+    """Raises InputError unless there is at least one server to add.
 
-
-def read_paste(text: str, path: Path | None = None) -> Plan:
-    """Raises InputError unless there is at least one server to add. `path` is where the text came from."""
+    `path` is the file that the text came from. A relative script is looked for beside it, then in `typed_in`.
+    `cwd` is the folder that the user chose for the local servers.
+    """
     if len(text) > CONFIG_BYTES:
         raise InputError(f"The text is larger than the limit of {CONFIG_BYTES // MB} MB.")
-    text = _LEAD_IN.sub(_blanked, text.removeprefix("\ufeff"))
-    if not _UNQUOTED_LINE.search(text):
-        text = _QUOTE_MARK.sub(_blanked, text)
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
-    blocks = list(_code_blocks(text)) or [(0, text)]
+    blocks = _blocks(text.removeprefix("\ufeff"), path)
     found: list[FoundServer] = []
     skipped: list[Skipped] = []
     errors: list[InputError] = []
@@ -61,6 +59,8 @@ def read_paste(text: str, path: Path | None = None) -> Plan:
             errors.append(PlacedError(error.line + line, error.column, error.cause))
     if twice := next((each for each in found if each.defined_twice), None):
         raise InputError(twice.entry.fault)
+    folders = [folder for folder in (path and places.folder_of(path), typed_in) if folder]
+    found = _in_chosen(found, cwd) if cwd else [beside_its_script(each, folders) for each in found]
     plan = plan_of(found, skipped + [Skipped("A code block", str(error)) for error in errors])
     if plan.additions:
         return plan
@@ -68,8 +68,38 @@ def read_paste(text: str, path: Path | None = None) -> Plan:
         raise errors[0]
     if plan.skipped:
         raise nothing_to_add(plan.skipped)
-    cause = "YAML cannot be read." if _YAML_LINE.search(text) else "No server was found."
-    raise InputError(f"{cause} {_EXPECTED}")
+    raise InputError(f"No server was found. {_EXPECTED}")
+
+
+def read_command(words: Sequence[str], typed_in: Path, cwd: Path | None) -> Plan:
+    """Of the words after `m2h add --`."""
+    found = [command_lines.server_of_words(words)]
+    if cwd:
+        found = _in_chosen(found, cwd)
+    elif depends_on(found[0].entry, typed_in):
+        found = [in_folder(found[0], typed_in)]
+    plan = plan_of(found)
+    if not plan.additions:
+        raise nothing_to_add(plan.skipped)
+    return plan
+
+
+def _in_chosen(found: list[FoundServer], cwd: Path) -> list[FoundServer]:
+    if found and all(each.entry.transport != "stdio" for each in found):
+        raise InputError("A working folder is for a server that has a command, not a URL.")
+    return [in_folder(each, cwd) if each.entry.transport == "stdio" else each for each in found]
+
+
+def _blocks(text: str, path: Path | None) -> list[tuple[int, str]]:
+    """The parts that may hold servers, each with the number of lines above it."""
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    if path and find_servers.is_yaml(text, path):  # Its prompts and rules may hold code blocks.
+        return [(0, text)]
+    text = _LEAD_IN.sub(_blanked, text)
+    if not _UNQUOTED_LINE.search(text):
+        text = _QUOTE_MARK.sub(_blanked, text)
+    return list(_code_blocks(text)) or [(0, text)]
 
 
 def _blanked(match: re.Match[str]) -> str:
@@ -94,6 +124,8 @@ def _code_blocks(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _kind(text: str, path: Path | None) -> str:
+    if find_servers.is_yaml(text, path):
+        return "yaml"
     if find_servers.is_toml(text, path):
         return "toml"
     json_line, add_line = _JSON_LINE.search(text), command_lines.ADD_LINE.search(text)
@@ -108,17 +140,30 @@ def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found
         return command_lines.servers_in_add_lines(text)
     if kind == "bare":
         return command_lines.servers_in_bare(text)
-    if kind == "toml":
+    if kind == "yaml":
+        documents = find_servers.parse_config(text if path else _from_yaml_on(text), path)
+    elif kind == "toml":
         documents = find_servers.parse_config(text if path else _from_toml_on(text), path)
     else:
         documents = jsonc.parse_pasted(_from_json_on(text))
-    for document in filter(find_servers.has_list, documents):
+    for document in filter(_may_have_strays, documents):
         strays = [name for name, value in document.items() if is_entry(value) and "args" in value]
         skipped += [
             Skipped(name, "It stands outside the list. Check the braces before it.") for name in strays
         ]
-    workspace = find_servers.workspace_of(path) if path else ""
-    return [found for document in documents for found in find_servers.servers_in(document, workspace)]
+    return [found for document in documents for found in find_servers.servers_in(document, path)]
+
+
+def _may_have_strays(document: object) -> bool:
+    """A plugin's manifest has a path for its list, which `has_list` refuses."""
+    is_path = isinstance(jsonc.as_object(document).get(find_servers.OUR_KEY), str)
+    return not is_path and find_servers.has_list(document)
+
+
+def _from_yaml_on(text: str) -> str:
+    """Without the sentence above it."""
+    start = match.start() if (match := _YAML_START.search(text)) else 0
+    return "\n" * text.count("\n", 0, start) + text[start:]
 
 
 def _from_toml_on(text: str) -> str:

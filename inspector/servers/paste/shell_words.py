@@ -7,6 +7,7 @@ from typing import NamedTuple
 from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, error_at
 
 _WINDOWS = r"(?:[\w-]++=)?(?:[A-Za-z]:|\.\.?|%\w++%|\\(?=\\\w))\\"
+_VARIABLE = r"\$(?:env:)?[A-Za-z_]\w*+"
 _PIECE = re.compile(
     rf"(?P<space>(?:[ \t\r{ODD_SPACES}]|(?:\\|(?<=\s)[`^])[ \t\r]*+\n)++|(?<!\S)#.*)"
     r"|(?P<end>\n)"
@@ -17,13 +18,14 @@ _PIECE = re.compile(
     rf'|[{CURLY_QUOTES}](?P<curled>[^"{CURLY_QUOTES}\n]*+)["{CURLY_QUOTES}]'
     rf"|(?<![^\s=])(?P<path>{_WINDOWS}[^\s\"'|&;<>]*+)"
     r"|\\(?P<escaped>[ \"'\\$&|;<>()`#*?!])"
+    rf"|(?P<variable>{_VARIABLE})"
     r"|(?P<placeholder><\w[\w ./:-]*+>|\$\{[^{}\n]*+\}|(?<=[^\s&])&(?=[\w-]++=))"
     r"|(?P<operator>[|&;<>`]|\$\()"
     r"|(?<!\S)(?P<dash>[–—−])"
     r"|(?P<unclosed>[\"'].*)"
     r"|(?P<plain>[\w@%+:,./~-]++|.)"
 )
-_ESCAPE_IN_DOUBLE = re.compile(r'\\(["\\$`])|\\\r?\n')
+_SPECIAL_IN_DOUBLE = re.compile(rf'\\(?P<escaped>["\\$`])|\\\r?\n|(?P<variable>{_VARIABLE})')
 _NEEDS_A_SHELL = (
     "this needs a shell, and none is used. Give the server's command alone, or wrap the line in sh -c '…'."
 )
@@ -39,8 +41,11 @@ class ShellLine(NamedTuple):
         return error_at(text, self.fault_at, self.fault)
 
 
-def shell_lines(text: str) -> Iterator[ShellLine]:
-    """One for each command, however many lines it is continued over."""
+def shell_lines(text: str, *, for_a_shell: bool = True) -> Iterator[ShellLine]:
+    """One for each command, however many lines it is continued over.
+
+    In a line that was written `for_a_shell`, each `$NAME` that the shell would expand becomes `${NAME}`.
+    """
     words: list[list[str]] = []
     start, fault, in_word = 0, (0, ""), False
     last = len(text.rstrip())
@@ -54,12 +59,21 @@ def shell_lines(text: str) -> Iterator[ShellLine]:
             start = start if words else match.start()
             if not in_word:
                 words.append([])
-            words[-1].append(_ESCAPE_IN_DOUBLE.sub(r"\1", match[kind]) if kind == "double" else match[kind])
+            words[-1].append(_meaning(kind, match[kind], for_a_shell))
             if (cause := _cause(kind, match[0])) and not fault[1]:
                 fault = (match.start(), cause)
         elif "\n" in match[0] and match.end() >= last:
             fault = (match.start(), "the text is incomplete. The command goes on in a line that is missing.")
         in_word = kind not in ("end", "space")
+
+
+def _meaning(kind: str, piece: str, for_a_shell: bool) -> str:
+    def meant(match: re.Match[str]) -> str:
+        if variable := match["variable"]:
+            return f"${{{variable[1:]}}}" if for_a_shell else variable
+        return match["escaped"] or ""
+
+    return _SPECIAL_IN_DOUBLE.sub(meant, piece) if kind in ("double", "curled", "variable") else piece
 
 
 def _cause(kind: str, piece: str) -> str:

@@ -1,0 +1,106 @@
+"""The YAML of Continue, Goose and LibreChat, read into the same values as JSON.
+
+The safe loader only parses. Its nodes become values here, so that `1.10`, `0755` and `no` stay as they
+were spelled, a repeated key is noticed, and aliases cannot grow a small file into a huge one.
+"""
+
+import re
+from typing import Any
+
+import yaml
+
+from inspector.base.errors import InputError
+from inspector.base.limits import MB
+from inspector.servers.file import jsonc
+from inspector.servers.file.text import PlacedError, error_at
+
+_LONGEST_TEXT = MB
+_MOST_VALUES = 100_000
+_MOST_CHARACTERS = 4 * MB
+
+_STANDARD_TAG = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|value|merge|seq|map)")
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+
+
+def parse(text: str) -> list[Any]:
+    """One value for each document."""
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"The YAML is larger than the limit of {_LONGEST_TEXT // MB} MB.")
+    builder = _ValueBuilder()
+    try:
+        return [builder.value(node) for node in yaml.compose_all(text, yaml.SafeLoader)]
+    except RecursionError:
+        raise InputError("The YAML is nested too deeply, or an alias refers to itself.") from None
+    except yaml.reader.ReaderError as error:
+        raise error_at(text, error.position, "YAML does not allow this control character.") from None
+    except yaml.MarkedYAMLError as error:
+        raise _error_at(error.problem_mark, _cause(error.problem or "")) from None
+    except (ValueError, OverflowError):
+        raise InputError("The YAML has an escape or a version number that is out of range.") from None
+
+
+class _ValueBuilder:
+    """Counts what it builds, since an alias is built again wherever it is used."""
+
+    def __init__(self) -> None:
+        self._values = self._characters = 0
+
+    def value(self, node: yaml.Node) -> Any:
+        self._count(node)
+        if not (tag := _STANDARD_TAG.fullmatch(node.tag)):
+            raise _error_at(node.start_mark, "a tag cannot be read. Quote a value that starts with !.")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item) for item in node.value]
+        if tag[1] == "null":
+            return None
+        if tag[1] == "bool" and node.value in ("true", "false"):
+            return node.value == "true"
+        if tag[1] in ("int", "float") and _JSON_NUMBER.fullmatch(node.value):
+            return jsonc.NumberText(node.value)
+        return node.value
+
+    def _mapping(self, node: yaml.MappingNode) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: list[tuple[str, Any]] = []
+        for key, member in node.value:
+            self._count(key)
+            value = self.value(member)
+            if key.tag.endswith(":merge"):
+                for other in value if isinstance(value, list) else [value]:
+                    if not isinstance(other, dict):
+                        raise _error_at(key.start_mark, "<< can merge only mappings.")
+                    merged = other | merged
+            elif isinstance(key, yaml.ScalarNode):
+                own.append((key.value, value))
+            else:
+                raise _error_at(key.start_mark, "a key must be text. Quote a value that starts with {{.")
+        overridden = dict(own)
+        return jsonc.object_of([pair for pair in merged.items() if pair[0] not in overridden] + own)
+
+    def _count(self, node: yaml.Node) -> None:
+        self._values += 1
+        if isinstance(node, yaml.ScalarNode):
+            self._characters += len(node.value)
+        if self._values > _MOST_VALUES or self._characters > _MOST_CHARACTERS:
+            raise InputError(
+                f"With its aliases filled in, the YAML is past the limit of {_MOST_VALUES:,} values "
+                f"or {_MOST_CHARACTERS // MB} MB."
+            )
+
+
+def _cause(problem: str) -> str:
+    if "'\\t'" in problem:
+        return "YAML is indented with spaces, and this is a tab."
+    if "cannot start any token" in problem:
+        return "in YAML, a value that starts with this character needs quotes."
+    if "escape" in problem:
+        return "a backslash stands alone. In YAML, put a Windows path in single quotes."
+    # The library quotes what it found, which may be part of a secret.
+    unquoted = re.sub(r"(?:, but .*| ['\"].*)", "", problem)
+    return f"this is not valid YAML ({unquoted})."
+
+
+def _error_at(mark: Any, cause: str) -> PlacedError:
+    return PlacedError(mark.line + 1, mark.column + 1, cause)

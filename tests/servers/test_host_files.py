@@ -1,0 +1,330 @@
+"""Other hosts' files and dialects. Every name, package and address is invented."""
+
+import json
+import sys
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.base.errors import InputError
+from inspector.servers.file.find_servers import read_config, read_own
+from inspector.servers.file.write_entry import stored
+from inspector.servers.paste.installed_hosts import read_hosts
+from inspector.servers.paste.read import read_paste
+from tests.servers.cases import empty_home
+
+URL = "https://atlas.example.com/mcp"
+NPM = {"registryType": "npm", "identifier": "@example/tides", "version": "1.2.0"}
+REGISTRY = {
+    "name": "com.tides/mcp",
+    "packages": [
+        {"registryType": "mcpb", "identifier": "https://example.com/tides.mcpb"},
+        {
+            "registryType": "oci",
+            "identifier": "example.com/tides:2",
+            "version": "2",
+            "environmentVariables": [
+                {"name": "KEY", "isRequired": True},
+                {"name": "UNIT", "default": "m"},
+                {"name": "ZONE"},
+            ],
+            "packageArguments": [
+                {"type": "named", "name": "--port", "format": "number"},
+                {"type": "named", "name": "--read-only"},
+                {"type": "positional", "valueHint": "harbour", "isRequired": True},
+            ],
+        },
+    ],
+    "remotes": [
+        {
+            "type": "streamable-http",
+            "url": "https://{team}.example.com/{zone}",
+            "variables": {"team": {"isRequired": True}, "zone": {"default": "eu"}},
+            "headers": [{"name": "X-Key", "value": "Key {key}", "isRequired": True}],
+        }
+    ],
+}
+BUNDLE = {
+    "name": "tides",
+    "server": {
+        "mcp_config": {
+            "command": "elsewhere",
+            "args": ["${__dirname}/main.js", "${user_config.folders}"],
+            "env": {"KEY": "${user_config.key}", "FAST": "${user_config.fast}"},
+            "platform_overrides": {sys.platform: {"command": "node", "env": {"HERE": "1"}}},
+        }
+    },
+    "user_config": {"folders": {"default": ["${HOME}/a", "b"]}, "key": {}, "fast": {"default": False}},
+}
+GOOSE = """
+extensions:
+  developer: {type: builtin, enabled: true}
+  tides:
+    type: stdio
+    cmd: npx
+    args: [tides, 1.10, 0755, no]
+    envs: {UNIT: m}
+    env_keys: [KEY]
+    timeout: 30
+    enabled: false
+  atlas:
+    type: streamable_http
+    uri: https://atlas.example.com/mcp
+    headers: {X-Key: $KEY}
+"""
+
+
+def added(text, path=None):
+    text = text if isinstance(text, str) else json.dumps(text)
+    return {each.entry.name: each for each in read_paste(text, path).additions}
+
+
+def written(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("package", "line"),
+    [
+        (
+            {
+                "registryType": "oci",
+                "registryBaseUrl": "https://example.com",
+                "identifier": "a/b",
+                "version": "1",
+            },
+            "docker run -i --rm example.com/a/b:1",
+        ),
+        (NPM, "npx -y @example/tides@1.2.0"),
+        (NPM | {"runtimeArguments": [{"type": "positional", "value": "-y"}]}, "npx -y @example/tides@1.2.0"),
+        ({"registry_name": "pypi", "name": "tides", "version": "1"}, "uvx tides@1"),
+        (
+            {"registryType": "nuget", "identifier": "Tides", "packageArguments": [{"value": "go"}]},
+            "dnx --yes Tides -- go",
+        ),
+        (
+            {
+                "registryType": "pypi",
+                "identifier": "tides",
+                "runtimeArguments": [{"type": "named", "name": "--from", "value": "tides[mcp]"}],
+                "packageArguments": [{"value": "tides-mcp"}],
+            },
+            "uvx --from tides[mcp] tides-mcp",
+        ),
+    ],
+)
+def test_a_registry_package_becomes_its_command(package, line):
+    description = {"name": "com.example/tides", "packages": [package]}
+    for document in (description, {"server": description}, {"servers": [{"server": description}]}):
+        entry = added(document)["tides"].entry
+        assert " ".join([entry.command, *entry.args]) == line
+
+
+def test_each_way_in_a_registry_file_is_offered_or_named():
+    plan = read_paste(json.dumps(REGISTRY))
+    image, remote = plan.additions
+    assert (image.entry.name, remote.entry.name) == ("tides", "tides (remote)")
+    assert " ".join(image.entry.args) == (
+        "run -i --rm -e KEY -e UNIT example.com/tides:2 --read-only ${input:harbour}"
+    )
+    assert (image.entry.env, image.optional) == ({"KEY": "${KEY}", "UNIT": "m"}, ("ZONE", "--port"))
+    assert remote.entry.url == "https://${input:team}.example.com/eu"
+    assert remote.entry.headers == {"X-Key": "Key ${input:key}"}
+    assert "bundle" in plan.skipped[0].reason
+
+
+def test_a_package_of_a_private_registry_is_not_taken_from_the_public_one():
+    package = NPM | {"registryBaseUrl": "https://packages.example.com"}
+    with pytest.raises(InputError, match="registry of its own"):
+        added({"name": "com.example/tides", "packages": [package]})
+
+
+def test_a_bundle_has_its_folder_and_asks_for_its_settings(tmp_path):
+    (entry,) = read_config(written(tmp_path / "manifest.json", BUNDLE))
+    assert (entry.name, entry.command) == ("tides", "node")
+    assert entry.args == (f"{tmp_path}/main.js", "${userHome}/a", "b")
+    assert entry.env == {"KEY": "${input:key}", "FAST": "false", "HERE": "1"}
+
+
+def test_a_plugin_is_read_by_either_of_its_files(tmp_path):
+    servers = written(tmp_path / ".mcp.json", {"a": {"command": "${CLAUDE_PLUGIN_ROOT}/a"}})
+    written(tmp_path / "more.json", {"mcpServers": {"b": {"command": "${CLAUDE_PROJECT_DIR:-.}/b"}}})
+    listed = {"name": "p", "mcpServers": ["./.mcp.json", "./more.json", "../outside.json"]}
+    a, b, outside = sorted(
+        read_config(written(tmp_path / ".claude-plugin/plugin.json", listed)), key=lambda entry: entry.name
+    )
+    assert [a] == read_config(servers)
+    assert (a.command, b.command) == (f"{tmp_path}/a", f"{tmp_path}/b")
+    assert "inside the plugin" in outside.fault
+    assert list(added({"name": "p", "mcpServers": "./more.json"}, tmp_path / "plugin.json")) == ["a", "b"]
+
+
+def test_a_workspace_file_and_a_dev_container_know_their_project(tmp_path):
+    mcp = {"mcp": {"servers": {"a": {"command": "x", "args": ["${localEnv:K}"]}}}}
+    workspace = written(tmp_path / "a.code-workspace", {"folders": [{"path": "app"}], "settings": mcp})
+    container = written(tmp_path / ".devcontainer/devcontainer.json", {"customizations": {"vscode": mcp}})
+    assert read_config(workspace)[0].workspace == str(tmp_path / "app")
+    assert [(each.workspace, each.args) for each in read_config(container)] == [(str(tmp_path), ("${K}",))]
+
+
+def test_goose(tmp_path):
+    developer, tides, atlas = read_config(written(tmp_path / "config.yaml", GOOSE))
+    assert developer.disabled
+    assert "part of Goose" in developer.fault
+    assert stored(tides) == {
+        "type": "stdio",
+        "command": "npx",
+        "args": ["tides", "1.10", "0755", "no"],
+        "env": {"KEY": "${KEY}", "UNIT": "m"},
+        "timeout": 30,
+        "disabled": True,
+    }
+    assert stored(atlas) == {"type": "http", "url": URL, "headers": {"X-Key": "${KEY}"}}
+
+
+def test_continue_with_a_code_block_in_its_rules(tmp_path):
+    text = f"""rules:
+  - |
+    ```sh
+    ls
+    ```
+mcpServers:
+  - uses: example/tides
+  - name: a
+    url: {URL}
+    requestOptions:
+      verifySsl: "no"
+      headers:
+        X-Key: ${{{{ secrets.KEY }}}}
+"""
+    plan = read_paste(text, tmp_path / "config.yaml")
+    assert [(each.entry.headers, each.left_out) for each in plan.additions] == [
+        ({"X-Key": "${KEY}"}, ("requestOptions.verifySsl",))
+    ]
+    assert plan.skipped[0].name == "example/tides"
+
+
+@pytest.mark.parametrize(
+    ("file", "keys", "ours", "left_out"),
+    [
+        ("opencode.json", {"timeout": 3000}, {"timeout": 3}, ()),
+        ("any.json", {"type": "remote", "timeout": 3000}, {"timeout": 3}, ()),
+        ("any.json", {"timeout": 3000}, {"timeout": 3000}, ()),
+        (
+            "opencode.json",
+            {"timeout": {"startup": 2000, "catalog": 1000, "execution": 9000}},
+            {"timeout": 2},
+            ("timeout.execution",),
+        ),
+        (".mcp.json", {"timeout": 500}, {}, ("timeout below 1000 ms",)),
+        (".mcp.json", {"headers": {"A": "$K"}}, {"headers": {"A": "$K"}}, ()),
+        (".gemini/settings.json", {"headers": {"A": "$K pa$word"}}, {"headers": {"A": "${K} pa$word"}}, ()),
+        (
+            ".mcp.json",
+            {"oauth": {"callbackPort": 8080}},
+            {"oauth": {"callbackPort": 8080, "redirectUri": "http://localhost:8080/callback"}},
+            (),
+        ),
+        (
+            ".cursor/mcp.json",
+            {"auth": {"CLIENT_ID": "c", "CLIENT_SECRET": "s", "scopes": ["r"]}},
+            {"oauth": {"clientId": "c", "clientSecret": "s", "scopes": ["r"]}},
+            (),
+        ),
+        ("any.json", {"scopes": ["r"], "oauth": {"x": "y"}}, {"oauth": {"scopes": ["r"]}}, ("oauth.x",)),
+        ("any.json", {"env": {"K": "1"}, "serverUrl": "https://b"}, {}, ("serverUrl", "env")),
+        (
+            "librechat.yaml",
+            {"timeout": 2000, "headers": {"A": "{{KEY}}"}, "oauth": {"redirect_uri": "https://example.com"}},
+            {"timeout": 2, "headers": {"A": "${input:KEY}"}},
+            ("oauth.redirect_uri",),
+        ),
+    ],
+)
+def test_a_known_dialect_has_known_rules(file, keys, ours, left_out, tmp_path):
+    addition = added({"mcpServers": {"a": {"url": URL} | keys}}, tmp_path / file)["a"]
+    assert (stored(addition.entry), addition.left_out) == ({"type": "http", "url": URL} | ours, left_out)
+
+
+def test_our_own_file_has_no_dialect(tmp_path):
+    raw = {"httpUrl": URL, "timeout": 90, "headers": {"A": "$K"}}
+    (entry,) = read_own(written(tmp_path / "servers.json", {"mcpServers": {"a": raw}}))
+    assert (entry.timeout, entry.headers) == (90, {"A": "$K"})
+
+
+@pytest.mark.parametrize(
+    ("line", "headers", "left_out"),
+    [
+        (f"other mcp add a --url {URL} --auth oauth", {}, ("--auth",)),
+        (f"other mcp add --auth oauth a {URL} -H K=a:b", {"K": "a:b"}, ("--auth",)),
+        (f"other mcp add --global a {URL} --header 'K: a=b'", {"K": "a=b"}, ("--global",)),
+        (f"other mcp add a --remote {URL} --x=1", {}, ("--remote", "--x")),
+        (
+            f"claude mcp add a {URL} -H \"A: $K \\$L\" -H 'B: $K' -H C:$env:K",
+            {"A": "${K} $L", "B": "$K", "C": "${env:K}"},
+            (),
+        ),
+        (f"gemini mcp add a {URL} -H 'B: $K'", {"B": "${K}"}, ()),
+    ],
+)
+def test_add_lines(line, headers, left_out):
+    addition = added(line)["a"]
+    assert (addition.entry.url, addition.entry.headers, addition.left_out) == (URL, headers, left_out)
+
+
+def test_aliases_cannot_grow_a_small_file():
+    lines = ["a0: &a0 [x, x]"] + [f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, 60)]
+    with pytest.raises(InputError, match="aliases"):
+        read_paste("mcpServers:\n  - command: x\n" + "\n".join(lines))
+
+
+def test_a_yaml_error_does_not_quote_a_value():
+    with pytest.raises(InputError, match="line 3") as raised:
+        read_paste("mcpServers:\n  - command: x\n    env: {K: *hunter2}")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_import_finds_the_newer_hosts_and_plugins(tmp_path, monkeypatch):
+    home = empty_home(tmp_path, monkeypatch)
+    for name, file in enumerate((".gemini/config/mcp_config.json", ".kiro/settings/mcp.json", "p/.mcp.json")):
+        written(home / file, {"mcpServers": {name: {"command": "x"}}})
+    written(home / ".config/goose/config.yaml", GOOSE)
+    written(home / ".continue/mcpServers/c.yaml", "mcpServers:\n- name: c\n  command: x")
+    installed = {"plugins": {"p@example": [{"installPath": str(home / "p")}]}}
+    written(home / ".claude/plugins/installed_plugins.json", installed)
+    origins = [each.origin for each in read_hosts().additions]
+    assert origins == ["Antigravity", "Kiro", "Goose", "Goose", "Continue", "Claude Code plugin"]
+
+
+def _with_one_value_changed(value, route, new):
+    if not route or not value or not isinstance(value, dict | list):
+        return new
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    changed, key = value.copy(), keys[route[0] % len(keys)]
+    changed[key] = _with_one_value_changed(value[key], route[1:], new)
+    return changed
+
+
+_SIGN_IN = {"url": URL, "auth": {"CLIENT_ID": "c"}, "oauth": {"callbackPort": 1}, "timeout": {"startup": 1}}
+
+
+@given(
+    st.sampled_from([REGISTRY, BUNDLE, yaml.safe_load(GOOSE), {"mcpServers": [_SIGN_IN]}, {"a": _SIGN_IN}]),
+    st.lists(st.integers(0, 11), max_size=7),
+    st.sampled_from([None, True, 7, "", "\\1{x}", [], [[]], {}, {"type": []}, [{"name": {}}]]),
+    st.sampled_from(["a.json", "a.yaml", ".mcp.json", "opencode.json", ".kiro/a.json", "a.code-workspace"]),
+)
+def test_a_value_of_the_wrong_type_gives_servers_or_an_input_error(
+    tmp_path_factory, document, route, new, file
+):
+    try:
+        additions = added(
+            _with_one_value_changed(document, route, new), tmp_path_factory.getbasetemp() / file
+        )
+    except InputError:
+        return
+    assert not any(each.entry.fault for each in additions.values())
