@@ -5,7 +5,8 @@ from functools import cached_property, partial
 from inspector.hosts import javascript, refusals
 from inspector.hosts.listing import Listing
 from inspector.hosts.losses import name_losses, schema_losses
-from inspector.hosts.opencode_schemas import for_google, for_openai, uncompilable
+from inspector.hosts.opencode_outputs import uncompilable
+from inspector.hosts.opencode_schemas import for_google, for_openai
 from inspector.hosts.view import Instructions, Loss, LossKind, Sent, ServerView, ToolView
 from inspector.surface.jsontext import Json, as_object, as_text
 

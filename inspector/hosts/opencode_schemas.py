@@ -1,19 +1,10 @@
-"""What opencode makes of a schema for OpenAI and for Google, and which output schemas it cannot compile."""
-
-import re
+"""What opencode makes of a schema for OpenAI and for Google."""
 
 from inspector.hosts.javascript import as_string, is_truthy
-from inspector.hosts.refusals import Fault
-from inspector.surface.jsontext import Json, as_array, as_object, as_text, is_number
-from inspector.surface.schema import COMBINATORS, DEFINITIONS, Path, subschemas
+from inspector.hosts.reduction import with_type
+from inspector.surface.jsontext import Json, as_object
+from inspector.surface.schema import COMBINATORS, DEFINITIONS
 
-_TYPES = ("string", "number", "boolean", "integer", "object", "array", "null")
-_IMPLIED_TYPES = {
-    "object": {"properties", "required", "additionalProperties"},
-    "array": {"items", "prefixItems"},
-    "string": {"const", "format"},
-    "number": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
-}
 _STRUCTURE = frozenset(
     {"properties", "required", "items", "additionalProperties", *COMBINATORS, *DEFINITIONS}
 )
@@ -21,10 +12,8 @@ _SHAPE_AN_ITEM = frozenset(
     {"type", "properties", "items", "prefixItems", "enum", "const", "$ref", "additionalProperties"}
     | {"patternProperties", "required", "not", "if", "then", "else"}
 )
+_HINT_ONLY_IF_KEPT = frozenset({"$ref", "enum", *COMBINATORS})
 _COMBINATORS = frozenset(COMBINATORS)
-_NUMBERS = frozenset({*_IMPLIED_TYPES["number"], "minLength", "maxLength", "minItems", "maxItems"})
-_PATTERN_PIECE = re.compile(r"\\.|\(\?[Paimsux]+[<)]|[][]", re.DOTALL)
-_MAY_BE_ESCAPED = frozenset("^$\\.*+?()[]{}|/bBcdDfknpPrsStuvwWx0123456789")
 
 
 def for_openai(schema: Json) -> Json:
@@ -40,21 +29,7 @@ def for_openai(schema: Json) -> Json:
         kept["enum"] = schema["enum"]
     if not _STRUCTURE.isdisjoint(schema):
         kept |= _openai_structure(schema)
-    declared = schema.get("type")
-    types = [declared] if declared in _TYPES else [name for name in as_array(declared) if name in _TYPES]
-    if not types:
-        if "$ref" in kept or not _COMBINATORS.isdisjoint(kept):
-            return kept
-        signs = {*schema, "const"} if "enum" in kept else schema
-        types = [name for name, keywords in _IMPLIED_TYPES.items() if not keywords.isdisjoint(signs)][:1]
-    if not types:
-        return {}
-    kept["type"] = types[0] if len(types) == 1 else types
-    if "object" in types:
-        kept.setdefault("properties", {})
-    if "array" in types:
-        kept.setdefault("items", {"type": "string"})
-    return kept
+    return with_type(kept, schema.get("type"), kept.keys() | (schema.keys() - _HINT_ONLY_IF_KEPT))
 
 
 def _openai_structure(schema: dict[str, Json]) -> dict[str, Json]:
@@ -181,57 +156,3 @@ def _pick_structure(schema: dict[str, Json], kept: dict[str, Json]) -> None:
             kept |= {"nullable": True, **as_object(_picked(others[0]))}
         else:
             kept |= {"anyOf": [_picked(each) for each in others], "nullable": True}
-
-
-def uncompilable(output_schema: Json) -> Fault | None:
-    """The first keyword at which opencode's validator gives up."""
-    waiting: list[tuple[Path, Json]] = [(("outputSchema",), output_schema)]
-    followed: set[tuple[str, str]] = set()
-    for path, schema in waiting:
-        for keyword, value in as_object(schema).items():
-            if expected := _expected(keyword, value, schema):
-                return Fault("output-invalid", (*path, keyword), expected, value)
-        waiting += [
-            ((*path, *steps), inner) for steps, inner in subschemas(schema) if steps[0] not in DEFINITIONS
-        ]
-        match as_text(as_object(schema).get("$ref")).split("/"):
-            case ["#", holder, name] if (holder, name) not in followed:  # Only those in use are compiled.
-                followed.add((holder, name))
-                waiting.append(
-                    (("outputSchema", holder, name), as_object(output_schema.get(holder)).get(name))
-                )
-    return None
-
-
-def _is_javascript_pattern(pattern: str) -> bool:
-    """Looks only for the escapes and groups that other languages allow. The pattern is never run."""
-    in_class = False
-    for piece in _PATTERN_PIECE.findall(pattern):
-        if piece in ("[", "]"):
-            in_class = piece == "["
-        elif piece[0] == "(":
-            if not in_class:
-                return False
-        elif piece[1] not in _MAY_BE_ESCAPED and not (in_class and piece[1] == "-"):
-            return False
-    return True
-
-
-def _expected(keyword: str, value: Json, schema: dict[str, Json]) -> str:
-    if keyword == "type" and any(
-        name not in _TYPES for name in (value if isinstance(value, list) else [value])
-    ):
-        return "a JSON type"
-    if keyword in _NUMBERS and not is_number(value):
-        return "a number"
-    if keyword == "required" and not isinstance(value, list):
-        return "a list of names"
-    if keyword == "enum" and not as_array(value):
-        return "a list of values"
-    if keyword == "id":
-        return "spelled $id"
-    if keyword == "pattern" and not (isinstance(value, str) and _is_javascript_pattern(value)):
-        return "a JavaScript pattern"
-    if keyword == "nullable" and "type" not in schema:
-        return "accompanied by a type"
-    return ""

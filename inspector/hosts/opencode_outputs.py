@@ -1,0 +1,69 @@
+"""The output schemas that opencode cannot compile, each of which costs the whole server."""
+
+import re
+
+from inspector.hosts.reduction import TYPES
+from inspector.hosts.refusals import Fault
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, is_number
+from inspector.surface.schema import DEFINITIONS, Path, subschemas
+
+_NUMBERS = frozenset(
+    {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    | {"minLength", "maxLength", "minItems", "maxItems"}
+)
+_PATTERN_PIECE = re.compile(r"\\.|\(\?[Paimsux]+[<)]|[][]", re.DOTALL)
+_MAY_BE_ESCAPED = frozenset("^$\\.*+?()[]{}|/bBcdDfknpPrsStuvwWx0123456789")
+
+
+def uncompilable(output_schema: Json) -> Fault | None:
+    """The first keyword at which opencode's validator gives up."""
+    waiting: list[tuple[Path, Json]] = [(("outputSchema",), output_schema)]
+    followed: set[tuple[str, str]] = set()
+    for path, schema in waiting:
+        for keyword, value in as_object(schema).items():
+            if expected := _expected(keyword, value, schema):
+                return Fault("output-invalid", (*path, keyword), expected, value)
+        waiting += [
+            ((*path, *steps), inner) for steps, inner in subschemas(schema) if steps[0] not in DEFINITIONS
+        ]
+        match as_text(as_object(schema).get("$ref")).split("/"):
+            case ["#", holder, name] if (holder, name) not in followed:  # Only those in use are compiled.
+                followed.add((holder, name))
+                waiting.append(
+                    (("outputSchema", holder, name), as_object(output_schema.get(holder)).get(name))
+                )
+    return None
+
+
+def _is_javascript_pattern(pattern: str) -> bool:
+    """Looks only for the escapes and groups that other languages allow. The pattern is never run."""
+    in_class = False
+    for piece in _PATTERN_PIECE.findall(pattern):
+        if piece in ("[", "]"):
+            in_class = piece == "["
+        elif piece[0] == "(":
+            if not in_class:
+                return False
+        elif piece[1] not in _MAY_BE_ESCAPED and not (in_class and piece[1] == "-"):
+            return False
+    return True
+
+
+def _expected(keyword: str, value: Json, schema: dict[str, Json]) -> str:
+    if keyword == "type" and any(
+        name not in TYPES for name in (value if isinstance(value, list) else [value])
+    ):
+        return "a JSON type"
+    if keyword in _NUMBERS and not is_number(value):
+        return "a number"
+    if keyword == "required" and not isinstance(value, list):
+        return "a list of names"
+    if keyword == "enum" and not as_array(value):
+        return "a list of values"
+    if keyword == "id":
+        return "spelled $id"
+    if keyword == "pattern" and not (isinstance(value, str) and _is_javascript_pattern(value)):
+        return "a JavaScript pattern"
+    if keyword == "nullable" and "type" not in schema:
+        return "accompanied by a type"
+    return ""
