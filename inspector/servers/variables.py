@@ -18,9 +18,11 @@ _VARIABLE = re.compile(
     r"|\{(?P<bare>env:[A-Za-z_]\w*+)\}"
 )
 _ENV_LINE = re.compile(
-    r"""^[ \t]*+(?:export[ \t]++)?([\w.-]++)[ \t]*+=[ \t]*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(.*))""",
+    r"^[ \t]*+(?:export[ \t]++)?(?P<name>[\w.-]++)[ \t]*+=[ \t]*+"
+    r"""(?:(?:"(?P<double>(?:[^"\\]|\\[\s\S])*+)"|'(?P<single>[^']*+)')[ \t]*+(?:#.*)?$|(?P<bare>.*))""",
     re.MULTILINE,
 )
+_ENV_ESCAPES = {"\\n": "\n", '\\"': '"', "\\\\": "\\"}
 _PLACES = ("userHome", "pathSeparator", "/", "workspaceFolder", "workspaceFolderBasename")
 
 
@@ -135,7 +137,19 @@ def _env_file(path: str) -> dict[str, str]:
     if "\0" in path:
         raise InputError("The path of envFile holds a NUL character.")
     values = {}
-    for name, double, single, bare in _ENV_LINE.findall(read_text(Path(path)).replace("\r\n", "\n")):
-        unescaped = double.replace("\\n", "\n").replace('\\"', '"')
-        values[name] = unescaped or single or re.split(r"(?:^|\s)#", bare, maxsplit=1)[0].strip()
+    text = read_text(Path(path)).replace("\r\n", "\n")
+    for line in _ENV_LINE.finditer(text):
+        if line["double"] is not None:
+            value = re.sub(r"\\.", lambda escape: _ENV_ESCAPES.get(escape[0], escape[0]), line["double"])
+        elif line["single"] is not None:
+            value = line["single"]
+        elif line["bare"].startswith(("'", '"')):
+            number = text.count("\n", 0, line.start()) + 1
+            raise InputError(
+                f"In {path}, line {number}, the value of {line['name']} opens a quote "
+                "and does not end by closing it."
+            )
+        else:
+            value = re.split(r"(?:^|\s)#", line["bare"], maxsplit=1)[0].strip()
+        values[line["name"]] = value
     return values

@@ -71,3 +71,16 @@ def test_env_file(tmp_path):
 )
 def test_what_cannot_start_is_a_fault(entry, cause):
     assert cause in resolve(entry).entry.fault
+
+
+def test_an_env_file_is_unescaped_in_one_pass(tmp_path):
+    (tmp_path / ".env").write_text('A="C:\\\\new" # a folder\nB="C:\\tmp \\"x\\""\nC="two\nlines"\nD=""\n')
+    launch = resolve(Entry("a", command="x", env_file=str(tmp_path / ".env")))
+    assert launch.entry.env == {"A": "C:\\new", "B": 'C:\\tmp "x"', "C": "two\nlines", "D": ""}
+
+
+@pytest.mark.parametrize("rest", ['"hush\nC=1\n', '"hush\nC="1"\n', "'hush\nC='1'", '"hush\\"'])
+def test_an_unclosed_quote_in_an_env_file_is_a_fault_that_names_its_line(tmp_path, rest):
+    (tmp_path / ".env").write_text(f"A=1\nB={rest}")
+    fault = resolve(Entry("a", command="x", env_file=str(tmp_path / ".env"))).entry.fault
+    assert ("line 2, the value of B" in fault, "hush" in fault) == (True, False)
