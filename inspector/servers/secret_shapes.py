@@ -8,6 +8,7 @@ _Span = tuple[int, int]
 _SHORTEST_RANDOM = 16
 _LOOK_BACK = 60
 
+# Most patterns here stay text until they are used, so that start-up does not pay to compile them.
 _JWT = r"eyJ[\w-]{8,}+(?:\.[\w-]*+){2,4}"
 _PREFIXES = (
     r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt)-|glsa_|sk-|[sr]k_(?:live_|test_)?|whsec_|xox[a-z]-|xapp-|AIza"
@@ -18,21 +19,21 @@ _WELL_KNOWN = re.compile(
     rf"(?<![\w-])(?:{_JWT}|A[KS]IA[A-Z\d]{{16}}\b|(?:{_PREFIXES})(?P<body>[\w-]{{12,}}+))", re.ASCII
 )
 # A port is no password: `http://localhost:80/@scope`. Other schemes have no @ in their paths.
-_PASSWORD_WITH_SLASH = re.compile(
+_PASSWORD_WITH_SLASH = (
     r"""https?://[^\s/:?#\[]*+:(?!\d{1,5}/|\$\{)([^\s/@"']*+/[^\s@"']{0,200}+)@"""
     r"""|(?<!http)(?<!https)(?<!ssh)://[^\s/:?#\[]*+:(?!\$\{[^{}]*+\}[@/])([^\s/"']*+/[^\s"'?]{0,200})@"""
 )
 
 _WORD_OF_TEXT = re.compile(rf"""[^\s"',;()<>]{{{_SHORTEST_RANDOM},}}""")
 _RUN = re.compile(rf"[\w%+~-]{{{_SHORTEST_RANDOM},}}+(?:=++(?=/\w|[&?#]|$))?", re.ASCII)
-_BASE64 = re.compile(r"(?:[\w.-]++[=:])?([A-Za-z\d+/]{32,}+={0,2})")
-_AUTHORITY = re.compile(r"://[^/?#]*+")
-_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
-_COMMIT = re.compile(r"(?<![\da-z])[\da-f]{40}(?![\da-z])")
-_HOLDS_CODE = re.compile(r"git|bitbucket|codeberg|huggingface|pythonhosted|jsdelivr")
-_FILE_OR_VERSION = re.compile(r"[/\\]|\w@[\w^~]|==\d|\.[a-z]{2,5}$")
+_BASE64 = r"(?:[\w.-]++[=:])?([A-Za-z\d+/]{32,}+={0,2})"
+_AUTHORITY = r"://[^/?#]*+"
+_UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_COMMIT = r"(?<![\da-z])[\da-f]{40}(?![\da-z])"
+_HOLDS_CODE = r"git|bitbucket|codeberg|huggingface|pythonhosted|jsdelivr"
+_FILE_OR_VERSION = r"[/\\]|\w@[\w^~]|==\d|\.[a-z]{2,5}$"
 # What comes before a random string that is only an id or a checksum.
-_SAYS_PUBLIC = re.compile(
+_SAYS_PUBLIC = (
     r"(?:(?:(?<![a-z])(?i:u?u?id|guid|ids|sha\d*|hash|digest|checksum|commit|rev|ref|etag|version"
     r"|tenant|project|workspace|bucket)|[a-z]I[dD])"
     r"""[\s"'\\:=]*+"""
@@ -40,24 +41,24 @@ _SAYS_PUBLIC = re.compile(
     r"|microsoftonline\.com)/)$"
 )
 
-_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PIECE = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 # One letter, no vowel, or five consonants with a rare one among them: `httpclient` can be read.
-_UNREADABLE = re.compile(r"^.$|^[^aeiouy]+$|(?=[^aeiouy]{0,4}[jqvwxz])[^aeiouy]{5}", re.IGNORECASE)
-_PLAIN_PART = re.compile(r"(?:[A-Z]{1,20}|[A-Za-z][a-z]{0,19}(?:[A-Z][a-z]{1,19})*+)")
+_UNREADABLE = r"(?i)^.$|^[^aeiouy]+$|(?=[^aeiouy]{0,4}[jqvwxz])[^aeiouy]{5}"
+_PLAIN_PART = r"(?:[A-Z]{1,20}|[A-Za-z][a-z]{0,19}(?:[A-Z][a-z]{1,19})*+)"
 
 
 def is_plain_words(text: str) -> bool:
     """Such as `postgres`, `customer_account_id` or `createdAt`."""
-    if not all(map(_PLAIN_PART.fullmatch, re.split(r"[ ._-]", text))):
+    if not all(re.fullmatch(_PLAIN_PART, part) for part in re.split(r"[ ._-]", text)):
         return False
     # A short word may be an abbreviation, such as `db` or `html`.
-    return not any(len(word) > 4 and _UNREADABLE.search(word) for word in _PIECE.findall(text))
+    return not any(len(word) > 4 and re.search(_UNREADABLE, word) for word in re.findall(_PIECE, text))
 
 
 def spans(text: str, before: str = "") -> Iterator[tuple[int, int, str]]:
     """The start, end and kind of each secret. They may overlap. `before` is the name that the text has."""
     if "@" in text:
-        for match in _PASSWORD_WITH_SLASH.finditer(text):
+        for match in re.finditer(_PASSWORD_WITH_SLASH, text):
             yield *match.span(match.lastindex or 0), "password"
     for word in _WORD_OF_TEXT.finditer(text):
         for match in _WELL_KNOWN.finditer(text, *word.span()):
@@ -66,7 +67,7 @@ def spans(text: str, before: str = "") -> Iterator[tuple[int, int, str]]:
         for start, end in _random_in(word[0]):
             start, end = start + word.start(), end + word.start()
             lead = before + " " + text[max(start - _LOOK_BACK, 0) : start]
-            if not _SAYS_PUBLIC.search(lead[-_LOOK_BACK:]):
+            if not re.search(_SAYS_PUBLIC, lead[-_LOOK_BACK:]):
                 yield start, end, "token"
 
 
@@ -77,33 +78,33 @@ def _is_a_name(text: str) -> bool:
 
 
 def _random_in(word: str) -> Iterator[_Span]:
-    if authority := _AUTHORITY.search(word):
+    if authority := re.search(_AUTHORITY, word):
         if not word.startswith("file:"):
             yield from _random_in_url(word, authority.end())
-    elif (encoded := _BASE64.fullmatch(word)) and _is_base64(encoded[1]):
+    elif (encoded := re.fullmatch(_BASE64, word)) and _is_base64(encoded[1]):
         yield encoded.span(1)
-    elif not _FILE_OR_VERSION.search(word):
+    elif not re.search(_FILE_OR_VERSION, word):
         for run in _RUN.finditer(word):
-            if _is_random(_COMMIT.sub("", _UUID.sub("", run[0]))):
+            if _is_random(re.sub(_COMMIT, "", re.sub(_UUID, "", run[0]))):
                 yield run.span()
 
 
 def _random_in_url(url: str, path_start: int) -> Iterator[_Span]:
     """Whoever knows such an address can often use it, so less is needed here, and a UUID counts."""
-    holds_code = _HOLDS_CODE.search(url, 0, path_start) or ".git@" in url
+    holds_code = re.search(_HOLDS_CODE, url[:path_start]) or ".git@" in url
     for run in _RUN.finditer(url, path_start):
         text = run[0]
         if holds_code and re.fullmatch(r"[\da-f]+", text):
             continue
         parts = re.split(r"%20|[_+-]", text)
         is_mixed = any(len(part) >= 20 and not (part.isalpha() or part.isdigit()) for part in parts)
-        if is_mixed or _UUID.search(text) or _is_random("-".join(parts)):
+        if is_mixed or re.search(_UUID, text) or _is_random("-".join(parts)):
             yield run.span()
 
 
 def _is_base64(text: str) -> bool:
     """Its slashes make it look like a path, but a path has few capitals and longer words."""
-    capitals, pieces = sum(map(str.isupper, text)), len(_PIECE.findall(text))
+    capitals, pieces = sum(map(str.isupper, text)), len(re.findall(_PIECE, text))
     return capitals > len(text) / 5 and pieces > len(text) / 3
 
 
@@ -111,8 +112,8 @@ def _is_random(text: str) -> bool:
     """Judged by how much of it cannot be read: letters that make no word, and digits strewn among them."""
     length = noise = 0
     for part in re.split(r"[_+~-]", text):
-        pieces = _PIECE.findall(part)
-        strays = sum(1 if each.isdigit() else len(each) for each in pieces if _UNREADABLE.search(each))
+        pieces = re.findall(_PIECE, part)
+        strays = sum(1 if each.isdigit() else len(each) for each in pieces if re.search(_UNREADABLE, each))
         if len(part) > 5 and strays > 1:  # Shorter ones are such as `x86` and `cp311`.
             length += len(part)
             noise += strays

@@ -50,11 +50,10 @@ _ABOUT_A_SECRET = re.compile(
     r"|name|user|username|scopes?|limit|count|budget|timeout|ttl|enabled|disabled|required"
 )
 # Under these names even plain words are a secret. KEY or AUTH alone may as well name a column or a mode.
-_SURELY_SECRET = re.compile(r"pass|pwd|secret|token|cred|authorization|(?:api|access).?key", re.IGNORECASE)
-_KEY_OF_DATA = re.compile(
-    r"(?:partition|sort|range|hash|primary|foreign|row|shard|routing|cache|group|project|space|object"
-    r"|idempotency)[_.-]?keys?$",
-    re.IGNORECASE,
+_SURELY_SECRET = r"(?i)pass|pwd|secret|token|cred|authorization|(?:api|access).?key"
+_KEY_OF_DATA = (
+    r"(?i)(?:partition|sort|range|hash|primary|foreign|row|shard|routing|cache|group|project|space|object"
+    r"|idempotency)[_.-]?keys?$"
 )
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:\$\{(?:env:|input:)?[\w.-]+\}|\{env:\w+\}|\$?\{file:[^{}]+\})+")
@@ -136,7 +135,7 @@ class SecretCollector(set[str]):
     """A `Substitute` that changes nothing and remembers what it saw."""
 
     def __call__(self, name: str, secret: str) -> str:
-        if is_plain_words(secret) and not _SURELY_SECRET.search(name):
+        if is_plain_words(secret) and not re.search(_SURELY_SECRET, name):
             return secret
         self.update((secret, unquote(secret)))
         if "cookie" in name.lower():
@@ -148,7 +147,7 @@ def _sparing_words(substitute: Substitute) -> Substitute:
     """Leaves `PARTITION_KEY=customer_id` as it is."""
 
     def spare(name: str, secret: str) -> str:
-        if _KEY_OF_DATA.search(name) and is_plain_words(re.sub(r"\d{1,2}(?=_|$)", "", secret)):
+        if re.search(_KEY_OF_DATA, name) and is_plain_words(re.sub(r"\d{1,2}(?=_|$)", "", secret)):
             return secret
         return substitute(name, secret)
 
@@ -229,7 +228,7 @@ class Masker:
         for secret in secrets:
             self.add(secret)
 
-    def add(self, secret: str) -> None:
+    def add(self, secret: str, *, in_items: bool = True) -> None:
         log.secrets.add(secret)
         if scheme := _SCHEME.match(secret):
             secret = secret[scheme.end() :]
@@ -237,7 +236,8 @@ class Masker:
             if len(form) >= _SHORTEST_IN_TEXT:
                 self._in_text = _longest_first(*self._in_text, *_spellings(form))
             # A password such as `postgres` is in many an innocent description.
-            if len(form) >= _LONG or (len(form) >= _SHORTEST_IN_TEXT and not is_plain_words(form)):
+            stands_out = len(form) >= _LONG or (len(form) >= _SHORTEST_IN_TEXT and not is_plain_words(form))
+            if in_items and stands_out:
                 self._in_items = _longest_first(*self._in_items, *_spellings(form))
         # Output is recorded a line at a time, so a private key is never seen there whole.
         lines = (line for line in map(str.strip, secret.split("\n")) if len(line) >= _SHORTEST_IN_TEXT)

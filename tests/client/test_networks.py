@@ -1,5 +1,6 @@
 """The older transport, sessions and streams that break, TLS and proxies."""
 
+import os
 import socket
 import ssl
 import threading
@@ -9,6 +10,7 @@ import pytest
 import trustme
 
 from inspector.client import run_context
+from inspector.servers.secrets import MASK
 from inspector.surface.records import Kind
 from tests.peers import inspect, remote
 from tests.peers.server import tools
@@ -20,7 +22,10 @@ from tests.peers.web import Site
 def test_either_transport_is_found_whichever_was_set(transport, replies, found):
     with Site(replies=replies) as site:
         run, _ = inspect(remote(site.url, transport=transport))
-    assert (run.surface.transport, [run.surface.count(kind) for kind in Kind]) == (found, [3, 1, 1, 1])
+    assert (run.surface.transport, [run.surface.count(kind) for kind in run.surface.kinds]) == (
+        found,
+        [3, 1, 1, 1],
+    )
 
 
 def test_a_slow_event_stream_gives_the_same_surface(monkeypatch):
@@ -144,3 +149,29 @@ def test_a_mistyped_proxy_is_blamed_and_not_the_server(proxy, monkeypatch, addre
     monkeypatch.setenv("http_proxy", address)
     run, _ = inspect(remote("http://mcp.invalid/mcp"))
     assert run.surface.error == "The proxy's address is not a valid URL."
+
+
+def test_no_proxy_alone_leaves_the_systems_proxy_on(proxy, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "direct.invalid")
+    monkeypatch.setattr("inspector.client.http.web._system_proxies", lambda host: {"http": proxy.origin})
+    assert inspect(remote("http://mcp.invalid/mcp"))[0].surface.status == "ok"
+
+
+def test_cookies_return_within_a_run_and_are_masked():
+    def balance(exchange):
+        if exchange.method == "initialize":
+            cookies = {"Set-Cookie": "node=eu-west-1a; Path=/", "Mcp-Session-Id": "s"}
+            exchange.reply(200, site.server.answer(exchange.message), cookies)
+
+    with Site(before=balance) as site:
+        site.sessions.append("s")
+        site.server.tools[0]["description"] = "Runs in eu-west-1a."
+        for _ in range(2):
+            site.requests.clear()
+            run, traffic = inspect(remote(site.url, headers={"Cookie": "mine=1; node=old"}))
+            sent = [headers["Cookie"] for _, _, headers, _ in site.requests]
+            assert (sent[0], sent[-1]) == ("mine=1; node=old", "mine=1; node=eu-west-1a")
+    assert (f"Cookie: {MASK}" in repr(traffic), "eu-west-1a" in repr(traffic)) == (True, False)
+    assert run.surface.lists[Kind.TOOL][0]["description"] == "Runs in eu-west-1a."

@@ -1,15 +1,17 @@
-"""HTTP for one run: recorded, bounded, and never redirected to another origin. Only this imports httpx."""
+"""HTTP for one run: recorded, bounded, and never redirected to another origin."""
 
 import ipaddress
 import os
 import socket
 import ssl
+import sys
+import urllib.request
 import zlib
 from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from functools import cache
-from urllib.request import getproxies, proxy_bypass
+from typing import Any
 
 import anyio
 import anyio.lowlevel
@@ -18,6 +20,7 @@ import httpx
 from inspector import __version__
 from inspector.base.limits import MESSAGE_BYTES
 from inspector.client.failures import MessageTooLarge, RedirectedElsewhere, RunFailed, Unanswered
+from inspector.client.http.cookies import Cookies
 from inspector.client.run_context import RunContext
 from inspector.surface.traffic import Channel
 
@@ -78,8 +81,10 @@ class Web:
     def __init__(self, context: RunContext) -> None:
         self._context = context
         self._pools: dict[tuple[str, str | None], httpx.AsyncHTTPTransport] = {}
+        self._cookies = Cookies(context.masker)
 
     async def close(self) -> None:
+        self._cookies.clear()  # An anonymous session's cookie must not outlive a sign-in.
         while self._pools:
             await self._pools.popitem()[1].aclose()
 
@@ -124,9 +129,11 @@ class Web:
             fields[name] = value.strip()
         fields["Accept-Encoding"] = "gzip"  # Headers copied from a browser offer what we cannot read.
         request = httpx.Request(method, url, headers=fields, content=body or None)
+        self._cookies.add_to(request)
         traffic, line = self._context.traffic, f"{method} {self._context.masker.url(str(url))}"
         sent = traffic.add(Channel.HTTP, line, self._head(line, request.headers), outgoing=True)
         response = await self._pool(url).handle_async_request(request)
+        self._cookies.take_from(request, response)
         line = f"{response.http_version} {response.status_code} {response.reason_phrase}"
         traffic.add(
             Channel.HTTP, line, self._head(line, response.headers), answers=sent, failed=response.is_error
@@ -206,9 +213,14 @@ def is_loopback(host: str) -> bool:
 def _proxy_for(url: httpx.URL) -> str | None:
     if is_loopback(url.host) or url.host == "0.0.0.0":
         return None
-    proxies = getproxies()
+    host = url.netloc.decode()
+    proxies = urllib.request.getproxies_environment()
+    if urllib.request.proxy_bypass_environment(host, proxies):  # type: ignore[attr-defined]
+        return None
+    if not proxies.keys() - {"no"}:  # `getproxies` would take NO_PROXY alone for "no proxy at all".
+        proxies = _system_proxies(host)
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
+    if not proxy:
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     cause = "The proxy's address is not a valid URL."  # It is not shown, as it may hold a password.
@@ -220,6 +232,16 @@ def _proxy_for(url: httpx.URL) -> str | None:
     raise RunFailed(
         "Unusable proxy", cause, "Correct HTTPS_PROXY or HTTP_PROXY, or add the host to NO_PROXY."
     )
+
+
+def _system_proxies(host: str) -> dict[str, str]:
+    system: Any = urllib.request  # Its type stubs lack each system's own functions.
+    proxies: dict[str, str] = {}
+    if sys.platform == "darwin" and not system.proxy_bypass_macosx_sysconf(host):
+        proxies = system.getproxies_macosx_sysconf()
+    if sys.platform == "win32" and not system.proxy_bypass_registry(host):
+        proxies = system.getproxies_registry()
+    return proxies
 
 
 def _trust() -> ssl.SSLContext:
