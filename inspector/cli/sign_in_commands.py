@@ -30,7 +30,10 @@ def login(options: Namespace) -> int:
 
 
 def logout(options: Namespace) -> int:
-    (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
+    if options.name.startswith(("http://", "https://")):  # Signed in to by `--login --url`, it has no name.
+        (entry,) = targets.at_url(options.name).entries()
+    else:
+        (entry,) = targets.chosen(arguments.source(options).entries(), [options.name])
     outcome = "Signed out of" if sign_out(resolve(entry)) else "No tokens were kept for"
     output.write(visible_lines(f'{outcome} "{entry.name}".\n'))
     return 0

@@ -5,6 +5,7 @@ import socket
 import time
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -16,8 +17,9 @@ from hypothesis import strategies as st
 from keyring.backends import fail, null
 
 from inspector.client.inspection import Inspection
-from inspector.client.oauth import browser, store
+from inspector.client.oauth import browser, marks, store
 from inspector.client.oauth.discovery import discover, read_challenge
+from inspector.client.oauth.grants import Consent
 from inspector.client.oauth.steps import Answer, SignInFailed
 from inspector.servers.entry import Launch, OAuthSettings
 from inspector.surface.records import Kind
@@ -38,6 +40,7 @@ def vault(tmp_path, monkeypatch):
 def site(vault, monkeypatch):
     monkeypatch.setenv("BROWSER", BROWSER)
     monkeypatch.setattr(store, "_in_memory", {})
+    monkeypatch.setattr(marks, "_in_memory", set())
     with ProtectedSite() as site:
         yield site
 
@@ -312,3 +315,105 @@ def test_a_failed_sign_in_shows_no_secret_of_the_url_or_of_a_nested_answer(monke
         assert ("access_token" in repr(traffic), "tiny" in repr((vars(run), traffic))) == (True, False)
         monkeypatch.setattr("inspector.client.oauth.discovery.is_loopback", lambda host: False)
         assert f"would use {site.origin}/mcp, which" in sign_in(site).failure.cause
+
+
+@pytest.mark.parametrize(
+    "address", ["http://localhost:{}/oauth/back", "http://localhost:{}", "http://localhost/a"]
+)
+def test_a_client_registered_for_localhost_gets_its_own_redirect_address(site, address):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = OAuthSettings("mine", callback_port=port, redirect_uri=address.format(port))
+    assert sign_in(site, oauth=settings).surface.status == "ok"
+    expected = address.replace("localhost/", "localhost:{}/").format(port)
+    assert site.consents[0]["redirect_uri"] == site.token_requests[0]["redirect_uri"] == expected
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "http://a.invalid/",
+        "https://localhost/",
+        "http://localhost@a.invalid/",
+        "app://x",
+        "http://localhost:x/",
+    ],
+)
+def test_a_redirect_address_elsewhere_is_refused(site, address):
+    run = sign_in(site, oauth=OAuthSettings(redirect_uri=address))
+    assert ("redirectUri" in run.failure.cause, site.consents) == (True, [])
+
+
+def refuse_the_resource_parameter(exchange):
+    query = dict(parse_qsl(urlsplit(exchange.path).query))
+    if "resource" in query:
+        back = f"{query['redirect_uri']}?state={query['state']}&error=invalid_target"
+        exchange.reply(302, headers={"Location": back})
+
+
+def test_no_waiver_admits_plain_pkce_or_hands_a_grant_to_a_pretender(site):
+    settings = OAuthSettings(allow=("issuer-mismatch", "unlisted-pkce"))
+    sign_in(site, oauth=settings)
+    with ProtectedSite() as other:
+        other.metadata["issuer"] = site.origin
+        site.access_token, site.resource["authorization_servers"] = "revoked", [other.origin]
+        assert inspect(remote(site.url, oauth=settings))[0].failure.needs_sign_in
+        other.metadata["code_challenge_methods_supported"] = ["plain"]
+        assert "not S256" in sign_in(site, oauth=settings).failure.cause
+    assert other.token_requests == []
+
+
+@pytest.mark.parametrize("moved", ["oauth-authorization-server", "/.well-known/"])
+def test_metadata_that_redirects_elsewhere_is_named_and_not_followed(site, moved):
+    with Site() as other:
+        site.before = lambda x: moved in x.route and x.reply(302, headers={"Location": other.url})
+        assert f"redirects to {other.url}" in sign_in(site).failure.cause
+    assert other.requests == []
+
+
+@pytest.mark.parametrize(
+    ("issuer", "scope", "prompted"),
+    [
+        ("https://as.invalid/t", "offline_access", True),
+        ("https://as.invalid/t", "read", False),
+        ("https://login.microsoftonline.com/t", "offline_access", False),
+    ],
+)
+def test_offline_access_goes_with_a_prompt_for_consent(issuer, scope, prompted):
+    authority, _ = discovered("https://mcp.invalid/mcp", documents(issuer))
+    consent = Consent(authority, store.Grant(issuer, "mine", scopes=[scope]), "http://localhost/")
+    assert ("prompt=consent" in consent.address) == prompted
+
+
+def test_removing_a_server_forgets_its_tokens_unless_another_entry_shares_them(site, monkeypatch):
+    monkeypatch.setenv("SHOP", site.url)
+    sign_in(site)
+    assert not store.forget_removed(remote(site.url), [remote("${SHOP}")])
+    assert store.load(site.url)
+    assert store.forget_removed(remote("${SHOP}"), [remote(f"{site.url}/other")])
+    assert not store.load(site.url)
+
+
+def test_grants_that_are_saved_at_once_are_all_kept(vault):
+    urls = [f"url-{number}" for number in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda url: store.save(url, store.Grant("issuer", url)), urls))
+    assert len(json.loads(vault.read_text())) == len(urls)
+
+
+def test_a_grant_of_format_1_is_read(vault):
+    grant = {"format": 1, "issuer": "i", "client_id": "c", "access_token": "a", "expires": None}
+    name = "m2h-inspector/c17382ef59c2399cc154e40f3607e1c1.0"
+    vault.write_text(json.dumps({name: json.dumps(grant)}))
+    assert store.load("https://mcp.invalid/mcp") == store.Grant("i", "c", access_token="a")
+
+
+def test_a_cookie_stays_with_its_origin_though_another_has_the_same_host(site):
+    def set_cookie(exchange):
+        if exchange.route.startswith("/.well-known"):
+            exchange.reply(200, site.resource, {"Set-Cookie": "node=a; Path=/"})
+
+    with ProtectedSite() as other:
+        site.before, site.resource["authorization_servers"] = set_cookie, [other.origin]
+        sign_in(site)
+    assert {headers["Cookie"] for _, _, headers, _ in other.requests} == {None}

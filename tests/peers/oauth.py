@@ -18,8 +18,9 @@ from keyring.backend import KeyringBackend
 
 from tests.peers.web import Site
 
+# Without a colon or a semicolon, at which `webbrowser` splits BROWSER.
 _FOLLOW = (
-    "import sys, urllib.request as r; r.build_opener(r.ProxyHandler({})).open(sys.argv[1]); print('noise')"
+    "import sys, urllib.request as r\nr.build_opener(r.ProxyHandler({})).open(sys.argv[1])\nprint('noise')"
 )
 BROWSER = f"{shlex.join([sys.executable, '-IS', '-c', _FOLLOW])} %s"
 
@@ -46,6 +47,7 @@ class ProtectedSite(Site):
         self.issued = {"token_type": "Bearer", "expires_in": 3600}
         self.consents, self.token_requests = [], []
         self.access_token = self.refresh_token = None
+        self.public_tools = None  # With a list here, it admits anonymous clients too.
 
     def serve(self, exchange):
         match exchange.route:
@@ -63,6 +65,11 @@ class ProtectedSite(Site):
                 self._issue(exchange, dict(parse_qsl(exchange.body.decode())))
             case _ if exchange.headers["Authorization"] == f"Bearer {self.access_token}":
                 super().serve(exchange)
+            case _ if self.public_tools is not None and not exchange.headers["Authorization"]:
+                everything, self.server.tools = self.server.tools, self.public_tools
+                answer = self.server.answer(exchange.message)
+                self.server.tools = everything
+                exchange.reply(200, answer) if answer else exchange.reply(404)
             case _:
                 place = f"{self.origin}/.well-known/oauth-protected-resource/mcp"
                 exchange.reply(401, headers={"WWW-Authenticate": f'Bearer resource_metadata="{place}"'})

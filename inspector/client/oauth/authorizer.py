@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import quote_plus, urlencode
 
 import anyio
 
-from inspector.client.failures import RedirectedElsewhere, Unauthorized
+from inspector.base.errors import InputError
+from inspector.client.failures import RedirectedElsewhere, RunFailed, Unauthorized
 from inspector.client.http.web import Web, same_origin, without_credentials
-from inspector.client.oauth import browser, grants, store
-from inspector.client.oauth.discovery import Authority, discover, read_challenge
+from inspector.client.oauth import browser, grants, marks, store
+from inspector.client.oauth.discovery import Authority, discover, offers_sign_in, read_challenge
 from inspector.client.oauth.grants import Consent, Grant
 from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps
 from inspector.client.run_context import RunContext
@@ -39,14 +41,37 @@ class Authorizer:
         self._has_loaded = self._has_refreshed = False
         self._sign_ins = 0
 
+    async def is_offered(self) -> bool:
+        """A server that has listed is not failed for what it answers at addresses that it may not know."""
+        with anyio.move_on_after(self._context.patience), suppress(RunFailed):  # Some hold any GET open.
+            return await self._drive(offers_sign_in(without_credentials(self._url)))
+        self._context.notes.append("The request for its sign-in metadata failed, so this list is anonymous.")
+        return False
+
+    async def unasked_token(self) -> str:
+        """For a server that admits anonymous clients too. Later runs will send it unasked as well."""
+        # An anonymous list in its place would read as tools that were removed.
+        lapsed = Unauthorized(
+            "Sign-in needed",
+            "You signed in to this server, and that sign-in has expired or cannot be read from the keyring.",
+            "Sign in again, or sign out to list it anonymously.",
+            needs_sign_in=True,
+            status=401,
+        )
+        token = await self.next_token(lapsed)
+        if not marks.is_marked(self._url):
+            try:
+                marks.mark(self._url, lasting=not store.is_only_in_memory(self._url))
+            except InputError as error:
+                self._context.notes.append(f"{error} So later runs will list this server anonymously.")
+        return token
+
     async def next_token(self, refusal: Unauthorized) -> str:
         """Raises once nothing is left to try."""
         if not self._has_loaded:
             self._has_loaded = True
             if (kept := await self._load()) and kept.is_fresh:
-                return self._use(
-                    kept, "The server asked for authorization, so the client sent its kept token."
-                )
+                return self._use(kept, "The client sent the token that it had kept.")
         grant = self._grant
         can_refresh = (
             bool(grant and grant.refresh_token) and refusal.status == 401 and not self._has_refreshed
@@ -54,7 +79,9 @@ class Authorizer:
         if not (can_refresh or self._sign_in):
             raise refusal
         challenge = read_challenge(refusal.challenge)
-        authority = await self._drive(discover(without_credentials(self._url), challenge))
+        authority = await self._drive(
+            discover(without_credentials(self._url), challenge, self._settings.allow)
+        )
         if grant and grant.issuer != authority.issuer:
             self._refuse_new_issuer(grant, authority)
         elif grant and can_refresh:
@@ -104,15 +131,15 @@ class Authorizer:
 
     async def _visit(self, authority: Authority, scopes: list[str], tell: Callable[[str], None]) -> Grant:
         self._sign_ins += 1
-        with browser.listen(self._settings.callback_port) as listener:
-            redirect = browser.redirect_address(listener)
+        with browser.listen(self._settings) as callback:
+            redirect = callback.address
             client = await self._drive(grants.register(authority, self._settings, redirect, scopes))
             consent = Consent(authority, client, redirect)
             self._context.progress = "Waiting for the browser"
             self._context.traffic.add(Channel.HTTP, "Browser opened", consent.address, outgoing=True)
             tell(consent.address)
             browser.open_browser(consent.address)
-            returned = await browser.await_return(listener, consent.state)
+            returned = await browser.await_return(callback, consent.state)
         self._context.traffic.add(Channel.HTTP, "Browser returned", f"{redirect}?{self._as_form(returned)}")
         return await self._drive(consent.redeem(returned))
 
@@ -158,10 +185,11 @@ class Authorizer:
                     text = (await response.read()).decode(errors="replace")
         except TimeoutError:
             raise SignInFailed(f"{ask.url} gave no answer within {context.timeout:g} s.") from None
-        except RedirectedElsewhere:
+        except RedirectedElsewhere as redirect:
             if body:
                 raise
-            return Answer(404, {})  # Many a site sends any unknown path to its login page.
+            # Many a site sends any unknown path to its login page, so the next place is still worth a look.
+            return Answer(404, {}, f"The client asked for {ask.url}. {redirect}")
         return Answer(response.status, self._read(text))
 
     def _read(self, text: str) -> dict[str, Json]:

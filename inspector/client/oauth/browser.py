@@ -1,23 +1,34 @@
 """Sending the user to the browser, and hearing of their return on loopback."""
 
+import errno
 import hmac
 import os
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
-from urllib.parse import parse_qsl
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import anyio
 from anyio.abc import SocketListener, SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
+from anyio.streams.stapled import MultiListener
 
 from inspector.client.oauth.steps import SignInFailed
+from inspector.servers.entry import OAuthSettings
 
 _WAIT_SECONDS = 300
 _LONGEST_REQUEST = 64 * 1024
-_PATH = "/callback"
+_USUAL_REDIRECT = "http://127.0.0.1/callback"
+_LOOPBACK = {"127.0.0.1": ["127.0.0.1"], "::1": ["::1"], "localhost": ["127.0.0.1", "::1"]}
+
+
+class Callback(NamedTuple):
+    address: str
+    sockets: list[socket.socket]
 
 
 def open_browser(address: str) -> None:
@@ -33,20 +44,32 @@ def open_browser(address: str) -> None:
     threading.Thread(target=run, daemon=True).start()
 
 
-def listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        reason = str(error.strerror).partition(" (")[0]  # `os.strerror` does not know Windows' socket errors.
-        cause = f"Cannot listen on port {port} for the browser's return: {reason}."
-        raise SignInFailed(cause, "Free that port, or change the server's oauth callbackPort.") from error
+@contextmanager
+def listen(settings: OAuthSettings) -> Iterator[Callback]:
+    """For `localhost` on both of its addresses, so that no other program can take the browser's visit."""
+    address = settings.redirect_uri or _USUAL_REDIRECT
+    parts = urlsplit(address)  # `entry.fault_of` has seen to it that this is on loopback.
+    port = parts.port or settings.callback_port
+    sockets: list[socket.socket] = []
+    with ExitStack() as opened:
+        for host in _LOOPBACK[parts.hostname or ""]:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            try:
+                sockets.append(opened.enter_context(socket.create_server((host, port), family=family)))
+            except OSError as error:
+                if sockets and error.errno != errno.EADDRINUSE:  # This computer has no IPv6.
+                    break
+                reason = str(error.strerror).partition(" (")[0]  # `os.strerror` lacks Windows' socket errors.
+                key = "redirectUri" if parts.port else "callbackPort"
+                cause = f"Cannot listen on port {port} for the browser's return: {reason}."
+                raise SignInFailed(cause, f"Free that port, or change the server's oauth.{key}.") from error
+            port = sockets[0].getsockname()[1]
+        if not parts.port:
+            address = parts._replace(netloc=f"{parts.netloc.removesuffix(':')}:{port}").geturl()
+        yield Callback(address, sockets)
 
 
-def redirect_address(listener: socket.socket) -> str:
-    return f"http://127.0.0.1:{listener.getsockname()[1]}{_PATH}"
-
-
-async def await_return(listener: socket.socket, state: str) -> dict[str, str]:
+async def await_return(callback: Callback, state: str) -> dict[str, str]:
     """The query of the first visit that brings our `state`. Any other visit is turned away."""
     returned: dict[str, str] = {}
 
@@ -55,7 +78,7 @@ async def await_return(listener: socket.socket, state: str) -> dict[str, str]:
             # Browsers open spare connections, and close them unused.
             with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound, anyio.BrokenResourceError):
                 head = await BufferedByteReceiveStream(visit).receive_until(b"\r\n\r\n", _LONGEST_REQUEST)
-                fields = _query(head)
+                fields = _query(head, urlsplit(callback.address).path or "/")
                 if returned or not hmac.compare_digest(fields.get("state", "").encode(), state.encode()):
                     await _reply(
                         visit, "400 Bad Request", "This is not the sign-in that M2H Inspector is waiting for."
@@ -67,20 +90,23 @@ async def await_return(listener: socket.socket, state: str) -> dict[str, str]:
             waiting.cancel()
 
     with anyio.move_on_after(_WAIT_SECONDS) as waiting:
-        async with await SocketListener.from_socket(listener) as server:
+        listeners = [await SocketListener.from_socket(each) for each in callback.sockets]
+        async with MultiListener(listeners) as server:
             await server.serve(answer)
     if not returned:
         raise SignInFailed(
-            f"The browser did not come back within {_WAIT_SECONDS // 60} minutes.", "Sign in again."
+            f"The browser did not come back within {_WAIT_SECONDS // 60} minutes.",
+            f"Sign in again. If the page refused the redirect address {callback.address}, "
+            "put the one that the client is registered for in the server's oauth.redirectUri.",
         )
     return returned
 
 
-def _query(head: bytes) -> dict[str, str]:
+def _query(head: bytes, our_path: str) -> dict[str, str]:
     """Empty unless the request is for our path."""
     target = head.decode(errors="replace").removeprefix("GET ").partition(" ")[0]
     path, _, query = target.partition("?")
-    return dict(parse_qsl(query, keep_blank_values=True)) if path == _PATH else {}
+    return dict(parse_qsl(query, keep_blank_values=True)) if unquote(path) == unquote(our_path) else {}
 
 
 async def _reply(visit: SocketStream, status: str, text: str) -> None:

@@ -1,12 +1,13 @@
 """Finding the authorization server that stands behind an MCP server."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from inspector.client.http.web import is_loopback, same_origin
-from inspector.client.oauth.steps import Ask, SignInFailed, Steps
+from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps, Waivable
+from inspector.client.oauth.waivers import ISSUER_MISMATCH, NO_RESOURCE, UNLISTED_PKCE
 from inspector.surface.jsontext import Json, as_array, as_text
 
 _PARAMETER = re.compile(r'(?<![\w-])([\w-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,"]*+))')
@@ -17,10 +18,13 @@ class Authority(NamedTuple):
     """The MCP server, by the name under which tokens are asked for."""
     resource_scopes: list[str]
     metadata: dict[str, Json]
+    issuer: str
+    """Whom grants belong to. It is never a name that the metadata merely claims, which may be another's."""
+    allow: Collection[str]
 
     @property
-    def issuer(self) -> str:
-        return self.text("issuer")
+    def resource_parameter(self) -> dict[str, str]:
+        return {} if NO_RESOURCE.name in self.allow else {"resource": self.resource}
 
     def text(self, key: str) -> str:
         return as_text(self.metadata.get(key))
@@ -52,50 +56,90 @@ def require_secure(url: str, server_url: str) -> str:
     return url
 
 
-def discover(server_url: str, challenge: dict[str, str]) -> Steps[Authority]:
+def discover(server_url: str, challenge: dict[str, str], allow: Collection[str] = ()) -> Steps[Authority]:
     origin, path = _split(require_secure(server_url, server_url))
-    places = [f"{origin}/.well-known/oauth-protected-resource{end}" for end in (path, "")]
+    places = _resource_places(server_url)
     if named := challenge.get("resource_metadata"):
         places.insert(0, require_secure(named, server_url))
-    described = yield from _first_document(places, "authorization_servers")
+    found = yield from _first_document(places, "authorization_servers")
+    described = found.document
     resource = as_text(described.get("resource")) or origin + path
-    if not (same_origin(resource, origin) and f"{path}/".startswith(f"{_split(resource)[1]}/")):
+    if not _covers(resource, server_url):
         raise SignInFailed(f"The server's metadata is for {resource}, which is another resource.")
     if issuers := _strings(described.get("authorization_servers")):
-        metadata = yield from _metadata_of(require_secure(issuers[0], server_url))
+        issuer = require_secure(issuers[0], server_url)
+        metadata = yield from _metadata_of(issuer)
+        # With or without a closing slash, an issuer has its metadata in the same place.
+        matches = as_text(metadata.get("issuer")).removesuffix("/") == issuer.removesuffix("/")
     else:
-        metadata = yield from _metadata_as_of_2025_03_26(origin)
-    authority = Authority(resource, _strings(described.get("scopes_supported")), metadata)
+        # In 2025-03-26 a server is its own authorization server, with default paths.
+        issuer = origin
+        metadata = (yield from _first_document(_metadata_places(origin), "authorization_endpoint")).document
+        if named and found.redirect and not metadata:
+            raise SignInFailed(f"The server's metadata was not read. {found.redirect}")
+        metadata = metadata or _default_metadata(origin)
+        matches = same_origin(as_text(metadata.get("issuer")), origin)
+    claimed = as_text(metadata.get("issuer"))
+    scopes = _strings(described.get("scopes_supported"))
+    authority = Authority(resource, scopes, metadata, claimed if matches else issuer, allow)
     for key in ("authorization_endpoint", "token_endpoint"):
         require_secure(authority.text(key), server_url)
-    if "S256" not in authority.supports("code_challenge_methods"):
-        raise SignInFailed("The authorization server does not say that it supports PKCE with S256.")
+    if not matches and ISSUER_MISMATCH.name not in allow:
+        raise Waivable(
+            f"The metadata of {issuer} names another issuer: {claimed or 'none'}.", ISSUER_MISMATCH
+        )
+    _require_pkce(authority)
     return authority
+
+
+def offers_sign_in(server_url: str) -> Steps[bool]:
+    """Whether a server that asked for nothing has metadata for a sign-in all the same."""
+    described = (yield from _first_document(_resource_places(server_url), "authorization_servers")).document
+    if described:
+        return _covers(as_text(described.get("resource")) or server_url, server_url)
+    # OpenID's metadata is not looked for: it is likelier that of the site's own login.
+    place = _metadata_places(_split(server_url)[0])[0]
+    return (yield from _first_document([place], "authorization_endpoint")).ok
+
+
+def _require_pkce(authority: Authority) -> None:
+    methods = authority.supports("code_challenge_methods")
+    if methods and "S256" not in methods:
+        raise SignInFailed(f"The authorization server supports PKCE with {', '.join(methods)}, and not S256.")
+    if not methods and UNLISTED_PKCE.name not in authority.allow:
+        raise Waivable(
+            "The authorization server does not say that it supports PKCE with S256.", UNLISTED_PKCE
+        )
+
+
+def _covers(resource: str, server_url: str) -> bool:
+    origin, path = _split(server_url)
+    return same_origin(resource, origin) and f"{path}/".startswith(f"{_split(resource)[1]}/")
 
 
 def _metadata_of(issuer: str) -> Steps[dict[str, Json]]:
     places = _metadata_places(issuer)
-    metadata = yield from _first_document(places, "authorization_endpoint")
-    if not metadata:
+    found = yield from _first_document(places, "authorization_endpoint")
+    if found.redirect:
+        raise SignInFailed(f"The authorization server's metadata was not read. {found.redirect}")
+    if not found.ok:
         raise SignInFailed(f"The authorization server has no metadata. Looked at: {', '.join(places)}.")
-    # With or without a closing slash, an issuer has its metadata in the same place.
-    if (claimed := as_text(metadata.get("issuer"))).removesuffix("/") != issuer.removesuffix("/"):
-        raise SignInFailed(f"The metadata of {issuer} names another issuer: {claimed or 'none'}.")
-    return metadata
+    return found.document
 
 
-def _metadata_as_of_2025_03_26(origin: str) -> Steps[dict[str, Json]]:
-    """In that revision a server is its own authorization server, with default paths."""
-    metadata = yield from _first_document(_metadata_places(origin), "authorization_endpoint")
-    if metadata and not same_origin(claimed := as_text(metadata.get("issuer")), origin):
-        raise SignInFailed(f"The metadata of {origin} names another issuer: {claimed or 'none'}.")
-    return metadata or {
+def _default_metadata(origin: str) -> dict[str, Json]:
+    return {
         "issuer": origin,
         "authorization_endpoint": f"{origin}/authorize",
         "token_endpoint": f"{origin}/token",
         "registration_endpoint": f"{origin}/register",
         "code_challenge_methods_supported": ["S256"],
     }
+
+
+def _resource_places(server_url: str) -> list[str]:
+    origin, path = _split(server_url)
+    return [f"{origin}/.well-known/oauth-protected-resource{end}" for end in (path, "")]
 
 
 def _metadata_places(issuer: str) -> list[str]:
@@ -107,12 +151,15 @@ def _metadata_places(issuer: str) -> list[str]:
     return list(dict.fromkeys([*inserted, f"{origin}{path}/.well-known/openid-configuration"]))
 
 
-def _first_document(places: Iterable[str], field: str) -> Steps[dict[str, Json]]:
+def _first_document(places: Iterable[str], field: str) -> Steps[Answer]:
+    """If no place has one, an empty answer with the first redirect that was met."""
+    redirect = ""
     for place in dict.fromkeys(places):
         answer = yield Ask(place)
         if answer.ok and field in answer.document:
-            return answer.document
-    return {}
+            return answer
+        redirect = redirect or answer.redirect
+    return Answer(404, {}, redirect)
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Becoming a client of an authorization server, and getting tokens from it."""
 
 import hashlib
+import re
 import secrets
 import time
 from base64 import urlsafe_b64encode
@@ -9,13 +10,17 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import quote, quote_plus, urlencode
 
 from inspector.client.oauth.discovery import Authority, require_secure
-from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps, complaint
+from inspector.client.oauth.steps import Answer, Ask, SignInFailed, Steps, Waivable, complaint
+from inspector.client.oauth.waivers import NO_RESOURCE
 from inspector.client.protocol import CLIENT_INFO
 from inspector.servers.entry import OAuthSettings
 from inspector.surface.jsontext import as_text
 
 _BASIC, _POST, _NONE = "client_secret_basic", "client_secret_post", "none"
 _EXPIRY_MARGIN_SECONDS = 10
+_ENTRA = re.compile(r"https://[\w.-]+\.(?:microsoftonline\.(?:com|us|cn)|ciamlogin\.com)/")
+# RFC 8707's error, and Entra ID's codes for the same.
+_RESOURCE_REFUSED = re.compile(r"invalid_target|AADSTS(?:9010010|901002)\b")
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,8 @@ def register(
     ):
         return Grant(authority.issuer, settings.client_metadata_url, scopes=scopes)
     advice = (
-        f"Register a client with {authority.issuer} and set the server's oauth clientId and callbackPort; "
-        "its redirect address is http://127.0.0.1:PORT/callback. "
+        f"Register a client with {authority.issuer} and set the server's oauth.clientId, "
+        "with its redirect address, such as http://localhost:8976/callback, in oauth.redirectUri. "
         "If the server takes a key, send that in a header."
     )
     if not (endpoint := authority.text("registration_endpoint")):
@@ -105,24 +110,40 @@ class Consent:
             "state": self.state,
             "code_challenge": urlsafe_b64encode(digest).decode().rstrip("="),
             "code_challenge_method": "S256",
-            "resource": self._authority.resource,
+            **self._authority.resource_parameter,
             **({"scope": " ".join(self._client.scopes)} if self._client.scopes else {}),
         }
         # The address is printed and handed to another program, so it may hold nothing but URL characters.
         endpoint = quote(self._authority.text("authorization_endpoint"), safe="%/:?=&@[]+,", errors="replace")
+        # OpenID gives no refresh token without this. Entra ID does, and with it may demand an administrator.
+        if (
+            "offline_access" in self._client.scopes
+            and "prompt=" not in endpoint
+            and not _ENTRA.match(endpoint)
+        ):
+            query["prompt"] = "consent"
         return f"{endpoint}{'&' if '?' in endpoint else '?'}{urlencode(query, errors='replace')}"
 
     def redeem(self, returned: Mapping[str, str]) -> Steps[Grant]:
         authority = self._authority
         promised = authority.metadata.get("authorization_response_iss_parameter_supported") is True
-        if (promised or "iss" in returned) and returned.get("iss") != authority.issuer:
+        names = {authority.issuer, authority.text("issuer")}  # They differ only where the user allowed it.
+        if (promised or "iss" in returned) and returned.get("iss") not in names:
             named = returned.get("iss") or "none"
             raise SignInFailed(f"The browser came back with the issuer {named}, and not {authority.issuer}.")
         if "error" in returned or not returned.get("code"):
-            raise SignInFailed(f"The sign-in was refused: {complaint(returned)}.", "Sign in again.")
+            cause = f"The sign-in was refused: {complaint(returned)}."
+            self._offer_no_resource(cause)
+            raise SignInFailed(cause, "Sign in again.")
         form = {"grant_type": "authorization_code", "code": returned["code"], "code_verifier": self.verifier}
         answer = yield _token_request(authority, self._client, {**form, "redirect_uri": self._redirect})
+        if not answer.ok:
+            self._offer_no_resource(f"The request for a token failed {_because(answer)}.")
         return _with_tokens(self._client, answer)
+
+    def _offer_no_resource(self, cause: str) -> None:
+        if self._authority.resource_parameter and _RESOURCE_REFUSED.search(cause):
+            raise Waivable(cause, NO_RESOURCE)
 
 
 def refresh(authority: Authority, grant: Grant) -> Steps[Grant | None]:
@@ -135,7 +156,7 @@ def refresh(authority: Authority, grant: Grant) -> Steps[Grant | None]:
 
 
 def _token_request(authority: Authority, client: Grant, form: dict[str, str]) -> Ask:
-    url, form = authority.text("token_endpoint"), {**form, "resource": authority.resource}
+    url, form = authority.text("token_endpoint"), form | authority.resource_parameter
     if client.auth_method == _BASIC:
         user, password = (
             quote_plus(each, errors="replace") for each in (client.client_id, client.client_secret)

@@ -4,6 +4,7 @@ from collections.abc import Generator, Mapping
 from typing import NamedTuple, TypeVar
 
 from inspector.client.failures import RunFailed
+from inspector.client.oauth.waivers import Waiver
 from inspector.surface.jsontext import Json, as_text
 
 
@@ -20,6 +21,8 @@ class Answer(NamedTuple):
     status: int
     document: dict[str, Json]
     """Empty unless the body is a JSON object."""
+    redirect: str = ""
+    """In a sentence, the redirect to another origin that came instead of an answer."""
 
     @property
     def ok(self) -> bool:
@@ -33,6 +36,14 @@ Steps = Generator[Ask, Answer, _T]
 class SignInFailed(RunFailed):
     def __init__(self, cause: str, advice: str = "The traffic shows each step of the sign-in.") -> None:
         super().__init__("Sign-in failed", cause, advice, needs_sign_in=True)
+
+
+class Waivable(SignInFailed):
+    """A refusal that one value in `oauth.allow` lifts."""
+
+    def __init__(self, cause: str, waiver: Waiver) -> None:
+        super().__init__(cause, f'To go on, add "{waiver.name}" to the server\'s oauth.allow. {waiver.risk}')
+        self.failure = self.failure._replace(allow=waiver.name, risk=waiver.risk)
 
 
 def complaint(fields: Mapping[str, Json]) -> str:

@@ -1,8 +1,8 @@
 """Where grants are kept: the system's keyring, or else this process's memory. Every call may block."""
 
-import hashlib
 import json
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields
@@ -12,6 +12,7 @@ import keyring
 from keyring.backend import KeyringBackend
 
 from inspector.base.errors import InputError
+from inspector.client.oauth import marks
 from inspector.client.oauth.grants import Grant
 from inspector.servers.entry import Entry, Launch
 from inspector.servers.variables import resolve
@@ -24,12 +25,15 @@ _FORMAT = 1
 _PART_LENGTH = 1_200 if sys.platform == "win32" else 1_000_000
 
 _in_memory: dict[str, Grant] = {}
+# Windows' backend moves each credential through one shared slot, so saves that overlap lose grants.
+_one_at_a_time = threading.Lock()
 
 
 def load(url: str) -> Grant | None:
     if grant := _in_memory.get(url):
         return grant
-    with suppress(Exception):  # Each backend has errors of its own, and an unreadable grant is no grant.
+    # Each backend has errors of its own, and an unreadable grant is no grant.
+    with _one_at_a_time, suppress(Exception):
         if vault := _vault():
             stored = json.loads("".join(text for _, text in _parts(vault, url)))
             return Grant(**{each.name: stored[each.name] for each in fields(Grant) if each.name in stored})
@@ -39,7 +43,7 @@ def load(url: str) -> Grant | None:
 def save(url: str, grant: Grant) -> None:
     _in_memory[url] = grant
     text = json.dumps({"format": _FORMAT, **asdict(grant)})
-    with suppress(Exception):
+    with _one_at_a_time, suppress(Exception):
         if vault := _vault():
             starts = range(0, len(text), _PART_LENGTH)
             for number, start in enumerate(starts):
@@ -57,11 +61,13 @@ def sign_out(launch: Launch) -> bool:
     """Forget the server's tokens, and say whether there were any. Raises InputError."""
     url = launch.entry.url
     found = _in_memory.pop(url, None) is not None
+    found |= marks.unmark(url)
     try:
-        if url and (vault := _vault()):
-            for name, _ in list(_parts(vault, url)):
-                vault.delete_password(_SERVICE, name)
-                found = True
+        with _one_at_a_time:
+            if url and (vault := _vault()):
+                for name, _ in list(_parts(vault, url)):
+                    vault.delete_password(_SERVICE, name)
+                    found = True
     except Exception as error:
         raise InputError(f"Cannot remove the tokens from the system's keyring: {error}") from error
     return found
@@ -89,5 +95,4 @@ def _parts(vault: KeyringBackend, url: str) -> Iterator[tuple[str, str]]:
 
 
 def _name(url: str, number: int) -> str:
-    """A keyring shows its names to anyone, and a URL may hold a secret."""
-    return f"{hashlib.sha256(url.encode(errors='replace')).hexdigest()[:32]}.{number}"
+    return f"{marks.digest(url)}.{number}"

@@ -1,0 +1,51 @@
+"""Trying a remote server until it has listed for the right user, with a sign-in between attempts."""
+
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from inspector.client.failures import Unauthorized
+from inspector.client.http.probe import RemoteOpener
+from inspector.client.oauth import marks
+from inspector.client.run_context import RunContext
+
+if TYPE_CHECKING:
+    from inspector.client.oauth.authorizer import Authorizer
+
+
+async def until_admitted(
+    context: RunContext,
+    opener: RemoteOpener,
+    sign_in: Callable[[str], None] | None,
+    attempt: Callable[[], Awaitable[None]],
+    drop_listing: Callable[[], None],
+) -> None:
+    """`attempt` connects and lists, within the run's time limit. Signing in is outside that limit."""
+
+    @cache
+    def authorizer() -> "Authorizer":
+        from inspector.client.oauth.authorizer import Authorizer  # Most runs need no keyring loaded.
+
+        return Authorizer(context, opener.web, sign_in)
+
+    # A kept token must not hide the fact that the user's own key is refused.
+    has_own_key = "authorization" in map(str.lower, context.entry.headers)
+    if not has_own_key and marks.is_marked(context.entry.url):
+        with context.phase("Signing in"):
+            await opener.start_over(await authorizer().unasked_token())
+    while True:
+        try:
+            await attempt()
+        except Unauthorized as refusal:
+            if not refusal.failure.needs_sign_in or (has_own_key and not sign_in):
+                raise
+            with context.phase("Signing in"):
+                await opener.start_over(await authorizer().next_token(refusal))
+            continue
+        if not sign_in or context.signed_in or has_own_key:
+            return
+        with context.phase("Signing in"):
+            if not await authorizer().is_offered():
+                return
+            drop_listing()  # If the sign-in fails, the anonymous list must not pass for its result.
+            await opener.start_over(await authorizer().unasked_token())

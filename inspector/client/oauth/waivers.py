@@ -1,0 +1,22 @@
+"""The demands of the specification that a user may waive for one server, in `oauth.allow`."""
+
+from typing import NamedTuple
+
+
+class Waiver(NamedTuple):
+    name: str
+    risk: str
+
+
+UNLISTED_PKCE = Waiver(
+    "unlisted-pkce",
+    "If the authorization server ignores PKCE, a program that intercepts the sign-in's code can use it.",
+)
+ISSUER_MISMATCH = Waiver(
+    "issuer-mismatch",
+    "A dishonest server could pose as another authorization server and take the sign-in meant for that one.",
+)
+NO_RESOURCE = Waiver(
+    "no-resource",
+    "The token is not tied to this server, which could use it wherever its scopes are accepted.",
+)
