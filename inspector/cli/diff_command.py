@@ -1,4 +1,4 @@
-"""`m2h diff`: what changed between a snapshot and another, or the servers as they are now."""
+"""`m2h diff`: what changed since a snapshot, or since the versions that were reviewed."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -8,93 +8,124 @@ from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.diff.changes import Change, Difference, Edit
-from inspector.diff.compare import compare
-from inspector.surface.jsontext import Json, pointer, pretty_bytes
+from inspector.diff.compare import compare, is_saved_list
+from inspector.pages.changes_report import Compared, Skipped, changes_report, report_page
 from inspector.surface.records import Status, Surface
 
-_Servers = dict[str, Surface]
+_Servers = dict[str, running.Outcome]
 
 
 def run(options: Namespace) -> int:
+    skipped: list[Skipped] = []
+    has_trouble = False
+    if options.reviewed:
+        servers, has_trouble = _since_reviewed(options, skipped)
+    else:
+        servers = _since_snapshot(options, skipped)
+    form = "json" if options.json else options.format
+    if form == "text":
+        output.show(report_page(servers, skipped))
+    elif form == "json":
+        output.show_json(changes_report(servers, form, skipped))
+    else:
+        output.write(changes_report(servers, form, skipped).decode())
+    if has_trouble or any(map(_has_failed, servers)):
+        return exits.SERVER_FAILED
+    differences = [server.difference for server in servers]
+    fails = any(each.breaking for each in differences) if options.fail_on == "breaking" else any(differences)
+    return exits.FOUND if fails else 0
+
+
+def _has_failed(server: Compared) -> bool:
+    """Whether a side lacks part of its tools, or a list that the old side knew has now failed."""
+    old, new = server.old, server.new
+    if any(side and side.status is not Status.OK for side in (old, new)):
+        return True
+    return bool(old and new and not is_saved_list(new) and old.whole_lists.keys() - new.whole_lists.keys())
+
+
+def _since_snapshot(options: Namespace, skipped: list[Skipped]) -> list[Compared]:
     if options.new and any((options.url, options.server_command, options.config, options.demo)):
-        raise InputError("Give either NEW.json or the servers to list now, not both.")
+        raise InputError("Give either NEW or the servers to list now, not both.")
+    if options.old == str(options.new) == "-":
+        raise InputError("Only one side can come from standard input.")
     olds = _recorded(Path(options.old))
-    news = _recorded(options.new) if options.new else _listed(options, olds)
-    if not options.new and len(olds) > len(news):
-        olds = {name: olds[name] for name in news}  # A URL or a command answers for one of them.
+    if options.new:
+        news = _recorded(options.new)
+    else:
+        olds, news = _listed(options, olds, skipped)
     if len(olds) == len(news) == 1:  # Two lone servers are compared whatever their names.
         olds = dict(zip(news, olds.values(), strict=True))
-    differences = {name: _difference(name, olds.get(name), news.get(name)) for name in news | olds}
-    if options.json:
-        output.show_json(pretty_bytes(_report(differences)))
-    else:
-        _print(differences)
-    if any(surface.status is not Status.OK for surface in (*olds.values(), *news.values())):
-        return exits.SERVER_FAILED
-    failing = (each.breaking if options.fail_on == "breaking" else each for each in differences.values())
-    return exits.FOUND if any(failing) else 0
+    return [
+        _compared(name, olds[name].surface if name in olds else None, news.get(name)) for name in news | olds
+    ]
 
 
 def _recorded(path: Path) -> _Servers:
     return _by_name(running.results(targets.in_snapshot(path)))
 
 
-def _listed(options: Namespace, olds: _Servers) -> _Servers:
-    source = arguments.source(options)
-    entry = source.ad_hoc
+def _listed(options: Namespace, olds: _Servers, skipped: list[Skipped]) -> tuple[_Servers, _Servers]:
+    """The old servers that can be listed now, and their results. No other server is started."""
+    source, origin = arguments.source(options), "Standard input" if options.old == "-" else options.old
     if not olds:
-        raise InputError(f"{options.old} holds no servers, so there is nothing to compare.")
-    if entry is None:
-        return _by_name(running.results(source, list(olds), login=options.login))
-    if len(olds) > 1 and entry.name not in olds:
-        raise InputError(
-            f"{options.old} holds {len(olds):,} servers, and none is named {entry.name}. "
-            "To compare with --url or a command, give a snapshot of that one server."
-        )
-    return _by_name(running.results(source, login=options.login))
+        raise InputError(f"{origin} holds no servers, so there is nothing to compare.")
+    if entry := source.ad_hoc:
+        if len(olds) > 1 and entry.name not in olds:
+            raise InputError(
+                f"{origin} holds {len(olds):,} servers, and none is named {entry.name}. "
+                "To compare with --url or a command, give a snapshot of that one server."
+            )
+        its_own = olds if len(olds) == 1 else {entry.name: olds[entry.name]}
+        return its_own, _by_name(running.results(source, login=options.login))
+    entries = source.entries()
+    known = targets.chosen(entries, list(olds))
+    names = [entry.name for entry in known if not entry.disabled]
+    if not names:
+        raise InputError(f"{origin} holds only servers that are disabled, so there is nothing to compare.")
+    skipped += [
+        Skipped(entry.name, "It is disabled, and was not started.") for entry in known if entry.disabled
+    ]
+    why = "It is in the list, but not in the snapshot."
+    skipped += [Skipped(entry.name, why) for entry in targets.chosen(entries, []) if entry.name not in olds]
+    return {name: olds[name] for name in names}, _by_name(running.results(source, names, login=options.login))
+
+
+def _since_reviewed(options: Namespace, skipped: list[Skipped]) -> tuple[list[Compared], bool]:
+    """Also tells whether a server that could not be compared is in trouble."""
+    source = arguments.source(options)
+    names = [entry.name for entry in targets.chosen(source.entries(), options.names)]
+    if not names:
+        raise InputError("There are no enabled servers, so there is nothing to compare.")
+    # Read before the run, which would store a server's first list as its reviewed one.
+    history = source.history()
+    reviewed: dict[str, Surface | None] = {}
+    for name in names:
+        try:
+            reviewed[name] = history.reviewed(name)
+        except InputError as error:
+            skipped.append(Skipped(name, str(error)))
+    has_trouble = bool(skipped)
+    servers = []
+    results = running.results(source, list(reviewed), login=options.login) if reviewed else []
+    for name, result in _by_name(results).items():
+        if old := reviewed[name]:
+            servers.append(_compared(name, old, result))
+        elif result.surface.status is Status.OK:
+            skipped.append(Skipped(name, "This is its first list, which later ones are compared with."))
+        else:
+            skipped.append(Skipped(name, "It has no reviewed version, and did not give its whole list."))
+            has_trouble = True
+    return servers, has_trouble
 
 
 def _by_name(results: list[running.Outcome]) -> _Servers:
-    return {result.surface.name: result.surface for result in results}
+    return {result.surface.name: result for result in results}
 
 
-def _difference(name: str, old: Surface | None, new: Surface | None) -> Difference:
+def _compared(name: str, old: Surface | None, new: running.Outcome | None) -> Compared:
     if old and new:
-        return compare(old, new)
+        return Compared(name, old, new.surface, compare(old, new.surface), new.ignored)
     edit = Edit.ADDED if new else Edit.REMOVED
-    return Difference((Change(edit, (), "Server", name, f"was {edit}", breaking=not new, name=name),))
-
-
-def _report(differences: dict[str, Difference]) -> Json:
-    return {
-        "changes": [_change(name, change) for name, each in differences.items() for change in each.changes],
-        "unknown": [
-            {"server": name, "list": kind} for name, each in differences.items() for kind in each.unknown
-        ],
-    }
-
-
-def _change(server: str, change: Change) -> Json:
-    return {
-        "server": server,
-        "item": change.name,
-        "kind": change.edit,
-        "path": pointer(change.path),
-        "breaking": change.breaking,
-        "message": change.message,
-        "list": change.kind,
-        "loosened": change.loosened,
-        "old": change.old,
-        "new": change.new,
-    }
-
-
-def _print(differences: dict[str, Difference]) -> None:
-    from inspector.pages.changes import changes_page
-    from inspector.render.document import Span
-    from inspector.render.parts import title
-
-    for number, (name, difference) in enumerate(differences.items()):
-        output.write("\n\n" if number else "")
-        output.show([title(Span(name))])
-        output.show(changes_page(difference, name, bracketed=True))
+    change = Change(edit, (), "Server", name, f"was {edit}", breaking=not new, name=name)
+    return Compared(name, old, new.surface if new else None, Difference((change,)))

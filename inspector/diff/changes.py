@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from inspector.surface.jsontext import Json
 from inspector.surface.records import Item, Kind
 from inspector.surface.schema_shape import Shape
 
@@ -60,6 +61,9 @@ class Change:
     """The whole item, if that was added or removed."""
     shape: Shape | None = field(default=None, compare=False)
     """Where the text is a schema that came or went: its members are the parameters to show."""
+
+    quoted: Json = field(default=None, compare=False)
+    """The new value, where the sentence holds it."""
 
     def of(self, item: Item, name: str) -> "Change":
         """The same change, in this item."""
@@ -143,6 +147,8 @@ class Difference:
     releases: tuple[str, str] = ("", "")
     """The version that the server gave for itself on each side. A new number alone is no change."""
     renames: tuple[Rename, ...] = ()
+    has_saved_list: bool = False
+    """A side is a bare list from a file, whose other lists are unknown without having failed."""
 
     def __bool__(self) -> bool:
         return bool(self.changes)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from inspector.diff.changes import Change, Difference, Edit
 from inspector.diff.equality import fingerprint, matched
-from inspector.diff.fields import field_changes, members, value_change
+from inspector.diff.fields import ABSENT, field_changes, members, value_change
 from inspector.diff.items import essence, item_changes
 from inspector.diff.renames import renames
 from inspector.surface.jsontext import Json, as_object, as_text
@@ -22,12 +22,18 @@ def compare(old: Surface, new: Surface) -> Difference:
     known = old.whole_lists.keys() & new.whole_lists.keys()
     before, after = (as_text(as_object(each.server_info).get("version")) for each in (old, new))
     unknown = tuple(kind for kind in Kind if kind not in known)
-    return Difference(changes, unknown, (before, after), renames(changes))
+    return Difference(
+        changes, unknown, (before, after), renames(changes), is_saved_list(old) or is_saved_list(new)
+    )
 
 
 def differs(old: Surface, new: Surface) -> bool:
     """Stops at the first change."""
     return any(_changes(old, new))
+
+
+def is_saved_list(surface: Surface) -> bool:
+    return surface.transport == "unknown"
 
 
 def _changes(old: Surface, new: Surface) -> Iterator[Change]:
@@ -37,6 +43,8 @@ def _changes(old: Surface, new: Surface) -> Iterator[Change]:
             yield from _list_changes(old.items(kind), new.items(kind))
     if all(each.status is not Status.FAILED or each.protocol_version for each in (old, new)):
         for key, before, after in members(_server_fields(old), _server_fields(new)):
+            if (before is ABSENT and is_saved_list(old)) or (after is ABSENT and is_saved_list(new)):
+                continue  # The file cannot say.
             yield from (replace(change, name=key) for change in _server_changes(key, before, after))
 
 

@@ -58,4 +58,4 @@ def value_change(
         predicate = f"no longer has {aspect} {first}" if aspect else f"was removed (was {first})"
     else:
         predicate = f"now has {aspect} {last} (was {first})" if aspect else f"is now {last} (was {first})"
-    return Change(edit, path, topic, subject, predicate, breaking)
+    return Change(edit, path, topic, subject, predicate, breaking, quoted=None if new is ABSENT else new)

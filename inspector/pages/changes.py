@@ -1,87 +1,147 @@
 """What changed in a server: its own page, and its section of the audit."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from inspector.base.long_text import runs, stretches
 from inspector.base.words import counted, moment, shortened
-from inspector.diff.changes import Change, Difference, Edit, Group, Piece, is_prose
-from inspector.render.description.displays import first_line
-from inspector.render.document import Action, Document, Gap, Line, Place, Span, Style, Verb
+from inspector.diff.changes import RENAMED, Change, Difference, Edit, Group, by_item
+from inspector.diff.filters import Filter
+from inspector.diff.grouping import Batch, Churn, Statement, outline
+from inspector.pages.edits import alarms, statement_blocks
+from inspector.pages.findings import worded
+from inspector.pages.item import item_page
+from inspector.pages.verdict import name_span, names, verdict_rows
+from inspector.render.description.displays import Display, first_line
+from inspector.render.document import Block, Document, Fold, Gap, Line, Place, Role, Span, Style, Verb
 from inspector.render.parts import SPACE, absent, banner, button, detail, link, pill, section, spaced
-from inspector.surface.records import Kind
+from inspector.surface.records import Item, Kind
 
-_TONES: dict[str, Style] = {Edit.ADDED: Style.GOOD, Edit.REMOVED: Style.ERROR, Edit.CHANGED: Style.ACCENT}
-_STYLES = {Edit.ADDED: Style.SHADED | Style.GOOD, Edit.REMOVED: Style.SHADED | Style.ERROR | Style.STRIKE}
-_BRACKETS = {Edit.ADDED: ("{+", "+}"), Edit.REMOVED: ("[-", "-]")}
-_BLANKS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "\r"}
-_ODD_BLANK = re.compile(r"[^\S \t\r\n]")
-_MANY_BLANKS = re.compile(r"[ \t\r\n]{100,}")
-_BREAKING = pill("breaking", Style.ERROR, "This can fail a caller that worked before.")
-_LOOSENED = pill("hint loosened", Style.WARNING, "The tool promises less about what it does.")
-_INDENT = 2
-_CONTEXT = 80
+if TYPE_CHECKING:
+    from inspector.audit.verdict import Verdict
+
+_TONES: dict[str, Style] = {
+    Edit.ADDED: Style.GOOD,
+    Edit.REMOVED: Style.ERROR,
+    RENAMED: Style.WARNING,
+    Edit.CHANGED: Style.ACCENT,
+}
+_NO_FILTER = Filter()
 _SUMMARY_CHARACTERS = 120
+_ALL_NAMED = 30
+_FIRST_NAMES = 5
+_OPEN_AT_FIRST = 5
 _SECTION_LINES = 5
 _SECTION_CHARACTERS = 600
 
 
+class Part(NamedTuple):
+    """What comes under one heading of the page."""
+
+    heading: str
+    size: int
+    blocks: Callable[[], Document]
+    is_additions: bool = False
+
+
 def summary(difference: Difference) -> list[Span]:
     """Pills, with the spaces between them. None if nothing changed."""
-    counts = [f"{difference.counts[edit]:,} {edit}" for edit in Edit if difference.counts[edit]]
+    counts = [f"{difference.counts[each]:,} {each}" for each in _TONES if difference.counts[each]]
     pills = [pill(" · ".join(counts), Style.ACCENT)] if counts else []
-    return spaced(pills + _alarms(difference))
+    return spaced(pills + alarms(difference))
 
 
-def changes_page(difference: Difference, server: str, *, bracketed: bool = False) -> Document:
+def changes_page(
+    difference: Difference,
+    server: str,
+    *,
+    bracketed: bool = False,
+    verdict: "Verdict | None" = None,
+    waiting: bool = False,
+    only: Filter = _NO_FILTER,
+) -> Document:
     """With no `server`, nothing leads to an item's page. `bracketed` marks edits for where colour is lost."""
+    yield from opening(difference, server, verdict, waiting, only)
+    for part in parts(only.applied_to(difference.as_read), server, bracketed):
+        yield section(part.heading, detail(f"{part.size:,}"))
+        yield from part.blocks()
+
+
+def opening(
+    difference: Difference, server: str, verdict: "Verdict | None", waiting: bool, only: Filter
+) -> Document:
+    """The counts and the verdict. A filtered page has the number of changes that it shows instead."""
     old, new = difference.releases
     release = [SPACE, detail(f"version {old} → {new}")] if old and new and old != new else []
     yield Line([*(summary(difference) or [_nothing(difference)]), *release], gap=Gap.ITEM)
     yield from _unknown(difference)
+    if difference and only.is_set:
+        left, total = len(only.applied_to(difference.as_read)), len(difference.as_read)
+        yield Line([absent(f"The filter leaves {left:,} of {counted(total, 'change')}.")], gap=Gap.PARAGRAPH)
+    elif difference:
+        yield from verdict_rows(difference, verdict, server, waiting)
+
+
+def parts(changes: Sequence[Change], server: str, bracketed: bool) -> Iterator[Part]:
+    """What is unique comes before what is repeated."""
+    arranged = outline(changes)
     for kind in (*Kind, None):
-        if groups := [group for group in difference.groups if group.kind is kind]:
-            yield section(f"{kind.noun.capitalize()}s" if kind else "Server", detail(f"{len(groups):,}"))
-            for group in groups:
-                yield _head(group, server)
-                yield from _details(group, bracketed)
+        if batches := [each for each in arranged.unique if each.groups[0].kind is kind]:
+            heading = f"{kind.noun.capitalize()}s" if kind else "Server"
+            yield Part(heading, len(batches), partial(_batches, batches, server, bracketed))
+    if arranged.added:
+        yield Part("Added", len(arranged.added), partial(_additions, arranged.added, server), True)
+    if arranged.repeated:
+        count = sum(len(each.statements) for each in arranged.repeated)
+        yield Part("Repeated edits", count, partial(_batches, arranged.repeated, server, bracketed))
+    if arranged.churn:
+        yield Part("Generated", len(arranged.churn), partial(_churn, arranged.churn, server, bracketed))
 
 
 def changes_section(
     server: str,
     difference: Difference,
-    since: float,
+    since: float | str,
     version: object = None,
     *,
-    limit: int = 8,
+    limit: int | None = 8,
     bracketed: bool = False,
 ) -> Document:
-    """The start of up to `limit` items. If not all fit, those that break or loosen come first."""
+    """`since` is a time, or words such as a file's name.
+
+    It shows the start of up to `limit` entries, those that break or loosen first. A report, which has no page
+    to lead to, gives no limit.
+    """
+    when = since if isinstance(since, str) else moment(since)
     review = button("Mark as reviewed", Verb.REVIEW, (server, version))
-    yield section("Changes", detail(f"{server}, since {moment(since)}"), aside=[review] if difference else [])
+    yield section("Changes", detail(f"{server}, since {when}"), aside=[review] if difference else [])
     yield from _unknown(difference)
-    groups, is_cut = difference.groups, False
-    if len(groups) > limit:
-        groups = sorted(groups, key=lambda group: not (group.breaking or group.loosened))
-    for group in groups[:limit]:
-        yield _head(group, server, with_noun=True)
-        lines = list(islice(_details(group, bracketed), _SECTION_LINES + 1))
-        shown = [_clipped(line) for line in lines[:_SECTION_LINES]]
-        is_cut |= shown != lines
+    if not difference:
+        yield Line([_nothing(difference)], gap=Gap.ITEM)
+    elif limit is None:
+        for part in parts(difference.as_read, "", bracketed):
+            yield from part.blocks()
+    else:
+        yield from _excerpt(server, difference, limit, bracketed)
+
+
+def _excerpt(server: str, difference: Difference, limit: int, bracketed: bool) -> Document:
+    arranged = outline(difference.as_read)
+    batches = [Batch([group], []) for group in arranged.added] + arranged.unique + arranged.repeated
+    if len(batches) > limit:
+        batches.sort(key=lambda each: not (each.breaking or each.loosened))
+    is_cut = bool(arranged.churn)
+    for batch in batches[:limit]:
+        yield _head(batch, server, with_noun=True)
+        blocks = list(islice(_statements(batch, bracketed), _SECTION_LINES + 1))
+        shown = [_clipped(each) for each in blocks[:_SECTION_LINES] if isinstance(each, Line)]
+        is_cut |= shown != blocks or len(batch.groups) > 1
         yield from shown
-    if len(groups) > limit or is_cut:
-        rest = counted(len(groups) - limit, "more item") if len(groups) > limit else "There is more"
+    if len(batches) > limit or is_cut:
+        rest = counted(len(batches) - limit, "more item") if len(batches) > limit else "There is more"
         go = link("Show all changes", Verb.GO, Place(server, "changes"))
         yield Line([Span(f"{rest}.", Style.MUTED), SPACE, go], gap=Gap.PARAGRAPH)
-    elif not groups:
-        yield Line([_nothing(difference)], gap=Gap.ITEM)
-
-
-def _alarms(changed: Difference | Group | Change) -> list[Span]:
-    return [
-        span for span, applies in ((_BREAKING, changed.breaking), (_LOOSENED, changed.loosened)) if applies
-    ]
 
 
 def _nothing(difference: Difference) -> Span:
@@ -91,96 +151,123 @@ def _nothing(difference: Difference) -> Span:
 
 
 def _unknown(difference: Difference) -> Iterator[Line]:
-    if nouns := ", ".join(f"{kind.noun}s" for kind in difference.unknown):
+    nouns = ", ".join(f"{kind.noun}s" for kind in difference.unknown)
+    if nouns and difference.has_saved_list and Kind.TOOL not in difference.unknown:
+        yield Line([detail(f"Not compared, as a saved list does not tell of them: {nouns}.")], gap=Gap.ITEM)
+    elif nouns:
         yield banner(f"Not compared, as listing failed on one side or both: {nouns}.", Style.WARNING)
 
 
-def _head(group: Group, server: str, with_noun: bool = False) -> Line:
-    name = Span(group.name, Style.CODE)
-    if server and group.kind and group.status != Edit.REMOVED:
-        place = Place(server, kind=group.kind, position=group.position, name=group.name)
-        name = name._replace(tip=f"Open this {group.kind.noun}", action=Action(Verb.GO, place))
-    spans = [pill(group.status, _TONES.get(group.status, Style.ACCENT)), name]
-    if with_noun and group.kind and group.kind is not Kind.TOOL:
-        spans.append(detail(group.kind.noun))
-    spans += _alarms(group)
-    if group.status != Edit.CHANGED and (about := group.changes[0].new or group.changes[0].old):
-        spans.append(Span(shortened(first_line(about), _SUMMARY_CHARACTERS), Style.MUTED))
+def _batches(batches: Sequence[Batch], server: str, bracketed: bool) -> Iterator[Block]:
+    for number, batch in enumerate(batches):
+        head = _head(batch, server)
+        if len(batch.groups) == 1:
+            yield head
+            yield from _statements(batch, bracketed)
+            continue
+        yield head._replace(gap=Gap.PARAGRAPH)
+        yield from _statements(batch, bracketed)
+        if batch.breaking or batch.loosened or len(batch.groups) <= _ALL_NAMED:
+            yield _names_line(batch.groups, server, len(batch.groups))
+        else:
+            rest = partial(_further_names, batch.groups[_FIRST_NAMES:], server)
+            yield Fold(
+                f"names {number}", _names_line(batch.groups, server, _FIRST_NAMES), rest, printed=False
+            )
+
+
+def _names_line(groups: Sequence[Group], server: str, limit: int) -> Line:
+    spans = [
+        span._replace(style=span.style | Style.SMALL | Style.MUTED) for span in names(groups, server, limit)
+    ]
+    return Line([detail("In "), *spans], 2, Gap.ITEM)
+
+
+def _further_names(groups: Sequence[Group], server: str) -> list[Line]:
+    line = _names_line(groups, server, len(groups))
+    return [Line(line.spans[1:])]
+
+
+def _head(batch: Batch, server: str, with_noun: bool = False) -> Line:
+    group, noun = batch.groups[0], batch.groups[0].kind and batch.groups[0].kind.noun
+    spans = [pill(group.status, _TONES[group.status])]
+    if len(batch.groups) > 1:
+        spans.append(Span(counted(len(batch.groups), noun or "field"), Style.STRONG))
+        return Line(spaced(spans + alarms(batch)), gap=Gap.ITEM)
+    if group.status == RENAMED:
+        spans += [Span(batch.statements[0].change.subject, Style.CODE), Span("→", Style.MUTED)]
+    spans.append(name_span(group, server))
+    if with_noun and noun and group.kind is not Kind.TOOL:
+        spans.append(detail(noun))
+    spans += alarms(group)
+    if (item := group.changes[0].item) and item.description:
+        spans.append(Span(shortened(first_line(item.description), _SUMMARY_CHARACTERS), Style.MUTED))
     return Line(spaced(spans), gap=Gap.ITEM)
 
 
-def _details(group: Group, bracketed: bool) -> Iterator[Line]:
-    """The changes that break or loosen come first."""
-    if group.status != Edit.CHANGED:
+def _statements(batch: Batch, bracketed: bool) -> Iterator[Block]:
+    """Apart from what the head has said."""
+    if batch.groups[0].status in (Edit.ADDED, Edit.REMOVED):
         return
-    for change in sorted(group.changes, key=lambda change: not (change.breaking or change.loosened)):
-        topic = [Span(change.topic, Style.MUTED), SPACE]
-        has_text = bool(change.old or change.new)
-        style = Style.PLAIN if is_prose(change.path) else Style.CODE
-        text = _edited(change.pieces, style, bracketed) if has_text else ()
-        if has_text and change.predicate == change.edit and not (change.subject or change.breaking):
-            yield from _lines(topic, text, Gap.ITEM)
+    is_mixed = len({(each.change.breaking, each.change.loosened) for each in batch.statements}) > 1
+    for number, statement in enumerate(batch.statements):
+        if statement.change.is_rename:
             continue
-        subject = [Span(change.subject, Style.CODE), Span(" ")] if change.subject else []
-        sentence = Span(f"{change.predicate}{':' if has_text else '.'}")
-        alarms = (
-            [part for span in _alarms(change) for part in (SPACE, span)] if len(group.changes) > 1 else []
-        )
-        yield Line([*topic, *subject, sentence, *alarms], _INDENT, Gap.ITEM)
-        if has_text:
-            yield from _lines([], text, Gap.NONE)
+        for block in statement_blocks(statement, bracketed, with_alarms=is_mixed):
+            if isinstance(block, Fold):
+                block = block._replace(key=f"{batch.groups[0].name} {len(batch.groups)} {number} {block.key}")
+            yield block
 
 
-def _lines(start: list[Span], spans: Iterable[Span], gap: Gap) -> Iterator[Line]:
-    """Broken where the text is."""
-    line, indent = start, _INDENT if start else _INDENT + 1
-    for span in spans:
-        for at, text in enumerate(span.text.split("\n")):
-            if at:
-                yield Line(line, indent, gap)
-                line, indent, gap = [], _INDENT + 1, Gap.NONE
-            line += [span._replace(text=text)] if text else []
-    if line:
-        yield Line(line, indent, gap)
+def _additions(groups: Sequence[Group], server: str) -> Iterator[Block]:
+    for group in groups:
+        item = group.changes[0].item
+        assert item
+        spans = [pill(Edit.ADDED, Style.GOOD), name_span(group, server)]
+        if item.kind is not Kind.TOOL:
+            spans.append(detail(item.kind.noun))
+        if item.title not in ("", item.name):
+            spans.append(Span(item.title, Style.MUTED))
+        head = Line(spaced(spans), gap=Gap.PARAGRAPH)
+        key = f"added {item.kind} {item.position}"
+        yield Fold(key, head, partial(_whole, item), open=len(groups) <= _OPEN_AT_FIRST)
 
 
-def _edited(pieces: list[Piece], style: Style, bracketed: bool) -> Iterator[Span]:
-    for at, (edit, text) in enumerate(pieces):
-        if edit is None:
-            yield from _elided(text, style, at > 0, at < len(pieces) - 1)
-            continue
-        if at and pieces[at - 1].edit and not bracketed:
-            yield Span("\u2009", source="")  # Keeps what was removed apart from what replaced it.
-        opening, closing = _BRACKETS[edit] if bracketed else ("", "")
-        yield Span(f"{opening}{_blanks_shown(text)}{closing}", style | _STYLES[edit])
+def _whole(item: Item) -> Iterator[Block]:
+    """The item's own page, under small headings and without its title or JSON."""
+
+    def inside(line: Line) -> Line:
+        if line.role is Role.SECTION:
+            spans = [detail(span.text) for span in line.spans if not span.action]
+            line = Line(spans, gap=Gap.ITEM)
+        return line._replace(indent=line.indent + 1, gap=min(line.gap, Gap.ITEM))
+
+    for block in islice(item_page(item, Display.REFLOWED), 1, None):
+        if isinstance(block, Line):
+            yield inside(block)
+        elif not isinstance(block, Fold):
+            yield block
+        elif block.printed or block.head.role is not Role.SECTION:
+            yield block._replace(head=inside(block.head))
 
 
-def _blanks_shown(text: str) -> str:
-    """A long run of them is counted, as the words after it are what matters."""
-    shown, start = [], 0
-    for first, last in runs(_MANY_BLANKS, text):
-        shown += [text[start:first], f"‹{last - first:,} spaces or line breaks›"]
-        start = last
-    if not start and text.isspace():
-        text = "".join(_BLANKS.get(each, each) for each in text)
-    pieces = stretches("".join([*shown, text[start:]]))
-    return "".join(_ODD_BLANK.sub(lambda blank: f"‹U+{ord(blank[0]):04X}›", piece) for piece in pieces)
+def _churn(churn: Sequence[Churn], server: str, bracketed: bool) -> Iterator[Fold]:
+    """A line each, which the window can open."""
 
+    def places(groups: list[Group]) -> Iterator[Block]:
+        batches = [
+            Batch([group], [Statement(each, [each.subject]) for each in group.changes]) for group in groups
+        ]
+        return _batches(batches, server, bracketed)
 
-def _elided(text: str, style: Style, after_edit: bool, before_edit: bool) -> Iterator[Span]:
-    """Of text that stayed, only what is near an edit, in whole words."""
-    text = text.replace("\r\n", "\n")
-    if len(text) <= _CONTEXT * (1 + after_edit + before_edit):
-        yield Span(text, style)
-        return
-    head = text[:_CONTEXT].rsplit(" ", 1)[0] if after_edit else ""
-    tail = text[-_CONTEXT:].split(" ", 1)[-1] if before_edit else ""
-    tip = f"{counted(len(text) - len(head) - len(tail), 'character')} without a change"
-    yield from (
-        Span(head, style),
-        Span(f"{head and ' '}…{tail and ' '}", Style.MUTED, tip),
-        Span(tail, style),
-    )
+    for what, changes in churn:
+        groups = by_item(changes)
+        nouns = {group.kind.noun for group in groups if group.kind}
+        where = counted(len(groups), nouns.pop() if len(nouns) == 1 else "item")
+        spans = [*worded(what[0].upper() + what[1:]), Span(f" in {where}.")]
+        if len(changes) > len(groups):
+            spans += [SPACE, detail(counted(len(changes), "place"))]
+        yield Fold(what, Line(spans, gap=Gap.ITEM), partial(places, groups), printed=False)
 
 
 def _clipped(line: Line) -> Line:

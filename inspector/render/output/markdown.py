@@ -1,14 +1,16 @@
 """A document as GitHub's Markdown, in which no text can become markup, a link or a mention."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from inspector.render.document import Bar, Cell, Document, Line, Role, Row, Span, Style
+from inspector.render.document import Bar, Cell, Document, Gap, Line, Role, Row, Span, Style
 from inspector.render.flatten import grouped, printed
 
 _PREFIXES = {Role.TITLE: "## ", Role.SECTION: "### ", Role.BANNER: "> ", Role.QUOTE: "> "}
-_BAR_BLOCKS = 12
+_REMOVED = Style.SHADED | Style.ERROR | Style.STRIKE
+_ADDED = Style.SHADED | Style.GOOD
+_DEEPEST_LIST = 8
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~$|#]")
 _STARTS_A_BLOCK = re.compile(r"^(\d*)([-+=.)])")
 _WORDS = re.compile(r"(\s+)")
@@ -17,30 +19,111 @@ _LINKED = re.compile(r"://|www\.|@|(?:#|\bGH-)\d|:[a-z+][\w+-]{0,60}:", re.IGNOR
 
 
 def markdown_lines(document: Document) -> Iterator[str]:
-    for number, block in enumerate(grouped(printed(document))):
+    for number, block in enumerate(markdown_blocks(document)):
         if number:
             yield ""
+        yield from block.split("\n")
+
+
+def markdown_blocks(document: Document) -> Iterator[str]:
+    """Each is whole, so the text may end after any. A blank line goes between them."""
+    items: list[int] = []  # The indents of the list items that are open, the outermost first.
+    for paragraph in _paragraphs(_lines_and_tables(document)):
+        first = paragraph[0]
+        if isinstance(first, Row):
+            items.clear()
+            yield _table([row for row in paragraph if isinstance(row, Row)])
+            continue
+        lines = [line for line in paragraph if isinstance(line, Line)]
+        is_item = first.indent > 0 and first.role is not Role.CODE
+        while items and items[-1] + is_item > first.indent:
+            items.pop()
+        margin = "  " * min(len(items), _DEEPEST_LIST)
+        written = _fenced(lines) if first.role is Role.CODE else _paragraph(lines)
+        if not written:
+            continue
+        if is_item:
+            items.append(first.indent)
+            written = [f"- {written[0]}", *(f"  {line}" for line in written[1:])]
+        yield "\n".join(margin + line for line in written)
+
+
+def _lines_and_tables(document: Document) -> Iterator[Line | list[Row]]:
+    """Markdown has no table without a header, so the rows of one become lines."""
+    for block in grouped(printed(document)):
+        if isinstance(block, Line) or block[0].header:
+            yield block
+            continue
+        for row in block:
+            cells = [cell for cell in row.cells if cell and not isinstance(cell, Bar)]
+            spans = [span for cell in cells for span in (Span("  "), *cell)][1:]
+            yield Line(spans, row.indent, Gap.ITEM)
+
+
+def _paragraphs(blocks: Iterable[Line | list[Row]]) -> Iterator[Sequence[Line | Row]]:
+    """Code stays together, and so does a list item with the lines that follow it without a gap."""
+    lines: list[Line] = []
+    for block in blocks:
+        if lines and not (isinstance(block, Line) and _goes_on(lines[0], block)):
+            yield lines
+            lines = []
         if isinstance(block, Line):
-            text = _inline([*block.spans, Span("  "), *block.aside])
-            yield _PREFIXES.get(block.role, "") + _STARTS_A_BLOCK.sub(r"\1\\\2", text)
+            lines.append(block)
         else:
-            yield from _table(block)
+            yield block
+    if lines:
+        yield lines
 
 
-def _table(rows: Sequence[Row]) -> Iterator[str]:
+def _goes_on(first: Line, line: Line) -> bool:
+    if line.role is not first.role or line.gap is not Gap.NONE:
+        return False
+    return line.role is Role.CODE or (line.role is Role.TEXT and 0 < first.indent <= line.indent)
+
+
+def _paragraph(lines: Sequence[Line]) -> list[str]:
+    texts = (_inline([*line.spans, Span("  "), *line.aside]) for line in lines)
+    prefix = _PREFIXES.get(lines[0].role, "")
+    written = [prefix + _STARTS_A_BLOCK.sub(r"\1\\\2", text) for text in texts if text]
+    return [f"{line}  " for line in written[:-1]] + written[-1:]  # Two spaces keep a line break.
+
+
+def _fenced(lines: Sequence[Line]) -> list[str]:
+    texts = ["".join(span.text for span in line.spans) for line in lines]
+    fence = "`" * max(_longest_backticks("\n".join(texts)) + 1, 3)
+    return [fence, *texts, fence]
+
+
+def _table(rows: Sequence[Row]) -> str:
+    """Without bars, and without the columns and sort arrows that only they or a click give a meaning."""
     columns = len(rows[0].weights)
     table = [[*map(_cell, row.cells), *[""] * (columns - len(row.cells))] for row in rows]
-    heading = table.pop(0) if rows[0].header else [""] * columns
-    return (f"| {' | '.join(cells)} |" for cells in (heading, ["---"] * columns, *table))
+    table[0] = [heading.rstrip(" ▾▴") for heading in table[0]]
+    kept = [at for at in range(columns) if any(cells[at] for cells in table)]
+    table.insert(1, ["---"] * columns)
+    return "\n".join(f"| {' | '.join(cells[at] for at in kept)} |" for cells in table)
 
 
 def _cell(cell: Cell) -> str:
-    if isinstance(cell, Bar):
-        return "█" * max(round((cell.end - cell.start) * _BAR_BLOCKS), 1)
-    return _inline(cell, in_table=True)
+    return "" if isinstance(cell, Bar) else _inline(cell, in_table=True)
 
 
 def _inline(spans: Sequence[Span], in_table: bool = False) -> str:
+    written = []
+    for tag, run in groupby((span for span in spans if span.text), _tag):
+        text = _escaped(list(run), in_table)
+        written.append(f"<{tag}>{text}</{tag}>" if tag else text)
+    return "".join(written).strip()
+
+
+def _tag(span: Span) -> str:
+    """Words that an edit removed or added. Markdown's own marks would depend on what stands beside them."""
+    if _REMOVED in span.style:
+        return "del"
+    return "ins" if _ADDED in span.style else ""
+
+
+def _escaped(spans: Sequence[Span], in_table: bool) -> str:
     written = []
     # Neighbouring code is joined, as two fences side by side would read as one.
     for is_code, pieces in groupby(_pieces(spans), lambda piece: piece[0]):
@@ -49,7 +132,7 @@ def _inline(spans: Sequence[Span], in_table: bool = False) -> str:
             written.append(_code(text.replace("|", "\\|") if in_table else text))
         else:
             written.append(_MARKUP.sub(r"\\\g<0>", text))
-    return "".join(written).strip()
+    return "".join(written)
 
 
 def _pieces(spans: Sequence[Span]) -> Iterator[tuple[bool, str]]:
@@ -63,6 +146,10 @@ def _pieces(spans: Sequence[Span]) -> Iterator[tuple[bool, str]]:
 
 
 def _code(text: str) -> str:
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = "`" * (_longest_backticks(text) + 1)
     padding = " " if text.strip(" ") and (text[0] in "` " or text[-1] in "` ") else ""
     return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

@@ -1,0 +1,153 @@
+"""What a release does beyond its edits: its tokens, its new findings, and what it newly loses in hosts."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from inspector.audit.findings import Finding, Severity
+from inspector.audit.run import audit
+from inspector.audit.tokens.count import CountFailed, count_tokens, tokenizer_ready
+from inspector.diff.changes import Difference
+from inspector.diff.equality import fingerprint, matched
+from inspector.hosts.table import HOSTS, view
+from inspector.hosts.view import Loss, LossKind, ServerView
+from inspector.surface.records import Item, Kind, Surface
+
+TOOLS_CHECKED = 500
+"""A larger server is checked only in its changed tools, and in at most this many."""
+
+
+class Tokens(NamedTuple):
+    """Of the tools. None for a side whose list is unknown, or if the tokenizer failed."""
+
+    old: int | None = None
+    new: int | None = None
+
+
+class HostEffect(NamedTuple):
+    what: str
+    """What is lost, such as "parameter descriptions". Empty for the whole tool."""
+    hosts: list[str]
+    tools: list[Item]
+    """Empty if it concerns the server."""
+    why: str
+
+
+class Verdict(NamedTuple):
+    tokens: Tokens = Tokens()
+    findings: Sequence[Finding] = ()
+    """The errors and warnings that the old side did not have."""
+    effects: Sequence[HostEffect] = ()
+    unchecked: int = 0
+    """How many changed tools were past `TOOLS_CHECKED`."""
+
+
+def verdict(
+    old: Surface, new: Surface, difference: Difference, ignored: frozenset[str] = frozenset()
+) -> Verdict:
+    if not difference or Kind.TOOL in difference.unknown:
+        return Verdict()
+    former = {rename.new.name: rename.old.name for rename in difference.renames}
+    olds, news = _differing(old, new)
+    checked = news[:TOOLS_CHECKED]
+    by_name = {tool.name: tool for tool in olds}
+    pairs = [(by_name.get(former.get(tool.name, tool.name)), tool) for tool in checked]
+    with tokenizer_ready():
+        counted = tokens(old, new)
+        sides = old, new
+        if max(old.count(Kind.TOOL), new.count(Kind.TOOL)) > TOOLS_CHECKED:
+            sides = _only(old, [was for was, _ in pairs if was]), _only(new, checked)
+        findings = _new_findings(*sides, former, ignored)
+    return Verdict(counted, findings, _effects(old, new, pairs), len(news) - len(checked))
+
+
+def tokens(old: Surface | None, new: Surface | None) -> Tokens:
+    """A tool that is on both sides is counted once."""
+    old, new = (side if side and Kind.TOOL in side.whole_lists else None for side in (old, new))
+    with suppress(CountFailed), tokenizer_ready():
+        if not (old and new):
+            return Tokens(*(count_tokens(side).total if side else None for side in (old, new)))
+        gone, come = _differing(old, new)
+        cost = count_tokens(new)
+        kept = cost.total - sum(cost.tools[tool.position].total for tool in come)
+        return Tokens(kept + count_tokens(_only(old, gone)).total, cost.total)
+    return Tokens()
+
+
+def _differing(old: Surface, new: Surface) -> tuple[Sequence[Item], Sequence[Item]]:
+    _, olds, news = matched(old.items(Kind.TOOL), new.items(Kind.TOOL), lambda tool: fingerprint(tool.sent))
+    return olds, news
+
+
+def _only(surface: Surface, tools: Sequence[Item]) -> Surface:
+    return replace(
+        surface, lists={**surface.lists, Kind.TOOL: [tool.sent for tool in tools]}, first_page=None
+    )
+
+
+def _new_findings(
+    old: Surface, new: Surface, former: dict[str, str], ignored: frozenset[str]
+) -> list[Finding]:
+    def mark(finding: Finding, name: str) -> Hashable:
+        return finding.check, finding.severity, finding.kind, name, finding.path, finding.quote
+
+    (before,), (after,) = audit({old: ignored}), audit({new: ignored})
+    known = {mark(each, each.item) for each in before.findings}
+    return [
+        each
+        for group in after.groups
+        for each in group.findings
+        if each.severity > Severity.INFO
+        and mark(each, former.get(each.item, each.item)) not in known
+        # What the old side could not tell may have been so all along.
+        and (each.kind in old.whole_lists if each.kind else old.protocol_version is not None)
+    ]
+
+
+def _effects(old: Surface, new: Surface, pairs: list[tuple[Item | None, Item]]) -> list[HostEffect]:
+    """The gravest first. Hosts that do the same to the same tools share an entry."""
+    effects: dict[tuple[LossKind, str, Hashable], HostEffect] = {}
+    for host in HOSTS.values():
+        found: dict[tuple[LossKind, str], tuple[Loss, dict[int, Item]]] = {}
+        for loss, tool in _new_losses(view(host.id, old), view(host.id, new), pairs):
+            _, tools = found.setdefault((loss.kind, _in_words(loss, tool)), (loss, {}))
+            if tool:
+                tools[tool.position] = tool
+        for (kind, what), (loss, tools) in found.items():
+            first = HostEffect(what, [], list(tools.values()), loss.why)
+            effects.setdefault((kind, what, tuple(tools)), first).hosts.append(host.label)
+    return [effects[key] for key in sorted(effects, key=lambda key: key[0])]
+
+
+def _new_losses(
+    before: ServerView, after: ServerView, pairs: list[tuple[Item | None, Item]]
+) -> Iterator[tuple[Loss, Item | None]]:
+    if before.lost:
+        return  # It had nothing left to lose.
+    had = {loss.cause for loss in before.losses}
+    yield from ((loss, None) for loss in after.losses if loss.cause not in had and not loss.harmless)
+    if after.lost:
+        return
+    for was, tool in pairs:
+        losses = [each for each in after.tool(tool.position).losses if not each.harmless]
+        had = set()
+        if was and losses:
+            had = {each.cause for each in before.tool(was.position).losses if not each.harmless}
+        # Most tools lose some default or limit in some host, which is no news in one that was added.
+        slightest = LossKind.CHARACTERS if was else LossKind.TEXT
+        yield from ((each, tool) for each in losses if each.cause not in had and each.kind <= slightest)
+
+
+def _in_words(loss: Loss, tool: Item | None) -> str:
+    if loss.kind is LossKind.SERVER:
+        return "all its tools"
+    if not tool:
+        return "some or all of its instructions"
+    if loss.kind is LossKind.TEXT:
+        return "parameter descriptions" if "inputSchema" in loss.path[:1] else "part of the description"
+    return {
+        LossKind.TOOL: "",
+        LossKind.PARAMETERS: "parameters",
+        LossKind.LIMITS: "defaults or limits",
+    }.get(loss.kind, "characters")

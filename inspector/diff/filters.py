@@ -1,0 +1,40 @@
+"""Which changes a reader has asked to see."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from inspector.diff.changes import Change, is_prose
+from inspector.surface.jsontext import compact
+
+
+class Filter(NamedTuple):
+    only: str = ""
+    """`breaking`, or `text` for edits to what a model reads as prose."""
+    words: str = ""
+    """Each must be in the change or in its item's name."""
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.only or self.words.strip())
+
+    def applied_to(self, changes: Iterable[Change]) -> list[Change]:
+        if self.only == "breaking":
+            changes = (change for change in changes if change.breaking)
+        elif self.only == "text":
+            changes = filter(_has_prose, changes)
+        if words := self.words.casefold().split():
+            changes = (change for change in changes if _mentions(change, words))
+        return list(changes)
+
+
+def _has_prose(change: Change) -> bool:
+    """What was added brings its descriptions with it."""
+    if change.item:
+        return bool(change.new)
+    return is_prose(change.path) or '"description":' in (change.new or "")
+
+
+def _mentions(change: Change, words: list[str]) -> bool:
+    whole = compact(change.item.sent) if change.item else ""
+    text = "\n".join((change.name, change.message, change.old or "", change.new or "", whole)).casefold()
+    return all(word in text for word in words)

@@ -1,0 +1,165 @@
+"""Changes arranged for reading: an edit that repeats is stated once, with the items that it was made in."""
+
+import re
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from inspector.diff.changes import Change, Edit, Group, by_item
+from inspector.surface.jsontext import as_text
+
+_CHURN_PLACES = 3
+"""From this many on, a generator's edits are only counted."""
+_TITLE_WORDS = 5
+_TITLE_CHARACTERS = 48
+_SPEAKS_FOR_ITSELF = 24
+"""An edit of fewer characters, such as a "not", means what the words around it make it mean."""
+_NEARBY = 20
+_LETTERS = re.compile(r"[\W_]+")
+
+
+class Statement(NamedTuple):
+    """One edit, which may have been made to several parameters."""
+
+    change: Change
+    """The first, which stands for all."""
+    subjects: list[str]
+
+
+class Batch(NamedTuple):
+    """The edits that were made in just these items, and in each of them."""
+
+    groups: list[Group]
+    statements: list[Statement]
+
+    @property
+    def breaking(self) -> bool:
+        return any(each.change.breaking for each in self.statements)
+
+    @property
+    def loosened(self) -> bool:
+        return any(each.change.loosened for each in self.statements)
+
+
+class Churn(NamedTuple):
+    what: str
+    """Such as "titles added"."""
+    changes: list[Change]
+
+
+class Outline(NamedTuple):
+    """Every change is in just one of these. In each, what breaks or loosens comes first."""
+
+    unique: list[Batch]
+    added: list[Group]
+    repeated: list[Batch]
+    churn: list[Churn]
+
+
+def outline(changes: Iterable[Change]) -> Outline:
+    added: list[Change] = []
+    others: list[Change] = []
+    generated: dict[str, list[Change]] = {}
+    for change in changes:
+        if change.item and change.edit is Edit.ADDED:
+            added.append(change)
+        elif what := _as_churn(change):
+            generated.setdefault(what, []).append(change)
+        else:
+            others.append(change)
+    churn = [Churn(what, found) for what, found in generated.items() if len(found) >= _CHURN_PLACES]
+    others += [change for found in generated.values() if len(found) < _CHURN_PLACES for change in found]
+    batches = sorted(
+        _batches(others), key=lambda each: (not each.breaking, not each.loosened, len(each.groups))
+    )
+    unique = [each for each in batches if len(each.groups) == 1]
+    return Outline(unique, by_item(added), [each for each in batches if len(each.groups) > 1], churn)
+
+
+def _batches(changes: list[Change]) -> list[Batch]:
+    texts: dict[tuple[str | None, str | None], Hashable] = {}
+    edits: dict[tuple[Hashable, str], list[Change]] = {}
+    for change in changes:
+        if (change.old, change.new) not in texts:
+            texts[change.old, change.new] = _text_edit(change)
+        edits.setdefault((_wording(change, texts[change.old, change.new]), _place(change)), []).append(change)
+
+    by_owners: dict[Hashable, dict[Hashable, list[Change]]] = {}
+    for (wording, _), alike in edits.items():
+        owners = frozenset(change.owner for change in alike)
+        by_owners.setdefault(owners, {}).setdefault(wording, []).extend(alike)
+
+    batches = []
+    for wordings in by_owners.values():
+        statements = [
+            Statement(alike[0], list(dict.fromkeys(change.subject for change in alike)))
+            for alike in wordings.values()
+        ]
+        statements.sort(key=lambda each: not (each.change.breaking or each.change.loosened))
+        batches.append(Batch(by_item(change for alike in wordings.values() for change in alike), statements))
+    return batches
+
+
+def _wording(change: Change, text: Hashable) -> Hashable:
+    """Equal for changes that one sentence can tell, whatever their subjects."""
+    if not change.path or not change.kind:
+        return id(change)
+    # A schema is shown under its name, and what a reference leads to differs from tool to tool.
+    shown = change.shape and (change.subject, id(change) if '"$ref"' in (change.new or "") else None)
+    return change.kind, change.topic, change.predicate, change.breaking, change.loosened, text, shown
+
+
+def _place(change: Change) -> str:
+    """A text that was edited in a shared definition shows up under one name at many depths."""
+    if change.old and change.new and not change.breaking:
+        return change.subject.rpartition(".")[2]
+    return change.subject
+
+
+def _text_edit(change: Change) -> Hashable:
+    """Equal where the same words came and went, whatever else the texts hold."""
+    if not (change.old and change.new):
+        return change.old, change.new
+    pieces = change.pieces
+    edit: list[Hashable] = []
+    for at, piece in enumerate(pieces):
+        if piece.edit is None:
+            continue
+        words = piece.text.strip(" .\n")
+        if len(words) >= _SPEAKS_FOR_ITSELF:
+            edit.append((piece.edit, words))
+        else:
+            before = pieces[at - 1].text[-_NEARBY:] if at else ""
+            after = pieces[at + 1].text[:_NEARBY] if at + 1 < len(pieces) else ""
+            edit.append((before, piece, after))
+    return tuple(edit)
+
+
+def _as_churn(change: Change) -> str:
+    """What to call it, if it is the kind of thing that a schema generator or an SDK does by itself."""
+    if change.breaking or not (change.kind and change.path):
+        return ""
+    first, last = change.path[0], change.path[-1]
+    is_keyword = change.path[-2:-1] not in (("properties",), ("$defs",), ("definitions",))
+    if first == "_meta":
+        return f"`_meta` {change.edit}"
+    if last == "$schema" and is_keyword and " " not in (change.new or as_text(change.quoted)):
+        return f"`$schema` {change.edit}"
+    if last == "title" and is_keyword and _is_generated_title(change):
+        return f"titles {change.edit}"
+    if change.predicate == "is written differently":
+        return "schemas written differently"
+    if change.predicate == "now allows other keys":
+        return "other keys now allowed"
+    return ""
+
+
+def _is_generated_title(change: Change) -> bool:
+    """A model reads a title, so only one that can hold no message is passed over."""
+    if change.edit is Edit.REMOVED:
+        return True
+    title = change.new or as_text(change.quoted)
+    if not (title and title.isascii() and title.isprintable()):
+        return False
+    name = change.subject.rpartition(".")[2] or change.name
+    is_short = len(title) <= _TITLE_CHARACTERS and title.count(" ") < _TITLE_WORDS
+    return is_short or _LETTERS.sub("", title).lower() == _LETTERS.sub("", name).lower()

@@ -1,0 +1,156 @@
+"""Changes as a file, for Export, Copy and `m2h diff`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from inspector.diff.changes import Change, Difference
+from inspector.diff.filters import Filter
+from inspector.pages.changes import changes_page, opening, parts
+from inspector.render.document import Document, Gap, Line, Span, Style
+from inspector.render.output.html import html_lines
+from inspector.render.output.markdown import markdown_blocks
+from inspector.render.output.terminal import terminal_lines
+from inspector.render.parts import banner, title
+from inspector.surface.jsontext import Json, pointer, pretty_bytes
+from inspector.surface.records import Surface
+
+if TYPE_CHECKING:
+    from inspector.audit.verdict import Verdict
+
+COMMENT_BYTES = 65_000
+"""GitHub takes a comment of 65,536 characters. Some room is left for what a job puts around it."""
+
+_CUT = "*The rest does not fit in a comment. `m2h diff` prints it all.*"
+_FOLDING_BYTES = 200
+_NO_FILTER = Filter()
+
+
+class Compared(NamedTuple):
+    """One server. A side is None if the server is not on it."""
+
+    name: str
+    old: Surface | None
+    new: Surface | None
+    difference: Difference
+    ignored: frozenset[str] = frozenset()
+    """The checks whose findings are no news."""
+
+    def verdict(self) -> "Verdict | None":
+        from inspector.audit.verdict import verdict
+
+        if not (self.old and self.new and self.difference):
+            return None
+        return verdict(self.old, self.new, self.difference, self.ignored)
+
+
+class Skipped(NamedTuple):
+    name: str
+    why: str
+
+
+def changes_report(
+    servers: Sequence[Compared], format: str, skipped: Sequence[Skipped] = (), only: Filter = _NO_FILTER
+) -> bytes:
+    if format == "json":
+        return pretty_bytes(_json(servers, skipped, only)) + b"\n"
+    if format == "markdown":
+        return _comment(servers, skipped, only).encode()
+    if format == "html":
+        lines = html_lines(report_page(servers, skipped, only, bracketed=False), "MCP changes")
+    else:
+        lines = terminal_lines(report_page(servers, skipped, only), None, colour=False)
+    return b"".join(f"{line}\n".encode() for line in lines)
+
+
+def report_page(
+    servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filter = _NO_FILTER, bracketed: bool = True
+) -> Document:
+    for number, server in enumerate(servers):
+        yield title(Span(server.name))._replace(gap=Gap.SECTION if number else Gap.NONE)
+        verdict = None if only.is_set else server.verdict()
+        yield from changes_page(server.difference, "", bracketed=bracketed, verdict=verdict, only=only)
+    yield from _skipped(skipped)
+
+
+def _skipped(skipped: Sequence[Skipped]) -> Iterator[Line]:
+    return (banner(f"Not compared: {name}. {why}", Style.WARNING) for name, why in skipped)
+
+
+class _Room:
+    """What is left of a comment's length."""
+
+    def __init__(self) -> None:
+        self.left = COMMENT_BYTES - len(_CUT)
+        self.has_cut = False
+
+    def take(self, blocks: Iterable[str], reserve: int = 0) -> list[str]:
+        """As many whole blocks as fit."""
+        taken: list[str] = []
+        for block in blocks:
+            size = len(block.encode()) + 2 + (0 if taken else reserve)
+            if size > self.left:
+                self.has_cut = True
+                break
+            self.left -= size
+            taken.append(block)
+        return taken
+
+
+def _comment(servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filter) -> str:
+    """Room goes first to the verdicts, then to the changes, and last to what was added, which is long."""
+    room = _Room()
+    notes = room.take(markdown_blocks(_skipped(skipped)))
+    heads = []
+    for server in servers:
+        verdict = None if only.is_set or room.has_cut else server.verdict()
+        top = [title(Span(server.name)), *opening(server.difference, "", verdict, False, only)]
+        heads.append(room.take(markdown_blocks(top)))
+    found = [list(parts(only.applied_to(each.difference.as_read), "", bracketed=False)) for each in servers]
+    bodies = {
+        id(part): room.take(markdown_blocks(part.blocks()), _FOLDING_BYTES)
+        for part in sorted((part for each in found for part in each), key=lambda part: part.is_additions)
+    }
+    blocks: list[str] = []
+    for head, own_parts in zip(heads, found, strict=True):
+        blocks += head
+        for part in own_parts:
+            if body := bodies[id(part)]:
+                blocks += [f"<details><summary>{part.heading} ({part.size:,})</summary>", *body, "</details>"]
+    return "\n\n".join([*blocks, *notes, *[_CUT] * room.has_cut]) + "\n"
+
+
+def _json(servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filter) -> Json:
+    from inspector.audit.verdict import tokens
+
+    return {
+        "changes": [
+            _change(server.name, change)
+            for server in servers
+            for change in only.applied_to(server.difference.changes)
+        ],
+        "unknown": [
+            {"server": each.name, "list": kind} for each in servers for kind in each.difference.unknown
+        ],
+        "tokens": [{"server": each.name, **tokens(each.old, each.new)._asdict()} for each in servers],
+        "renames": [
+            {"server": server.name, "old": rename.old.name, "new": rename.new.name}
+            for server in servers
+            for rename in server.difference.renames
+        ],
+        "notCompared": [{"server": name, "why": why} for name, why in skipped],
+    }
+
+
+def _change(server: str, change: Change) -> Json:
+    return {
+        "server": server,
+        "item": change.name,
+        "kind": change.edit,
+        "path": pointer(change.path),
+        "breaking": change.breaking,
+        "message": change.message,
+        "list": change.kind,
+        "loosened": change.loosened,
+        "old": change.old,
+        "new": change.new,
+    }

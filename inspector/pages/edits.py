@@ -1,0 +1,165 @@
+"""One edit as people read it: a sentence, then the text word by word or the parameters that it brought."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+from inspector.base.long_text import runs, stretches
+from inspector.base.words import counted
+from inspector.diff.changes import Edit, Piece, is_prose
+from inspector.diff.grouping import Statement
+from inspector.pages.parameters import NO_DESCRIPTION, schema_blocks
+from inspector.render.description.displays import Display
+from inspector.render.document import Block, Fold, Gap, Line, Span, Style
+from inspector.render.parts import SPACE, pill, spaced
+from inspector.surface.parameters import Parameter
+from inspector.surface.schema_shape import Shape
+
+COMMA = Span(", ", Style.MUTED)
+
+_STYLES = {Edit.ADDED: Style.SHADED | Style.GOOD, Edit.REMOVED: Style.SHADED | Style.ERROR | Style.STRIKE}
+_BRACKETS = {Edit.ADDED: ("{+", "+}"), Edit.REMOVED: ("[-", "-]")}
+_BLANKS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "\r"}
+_ODD_BLANK = re.compile(r"[^\S \t\r\n]")
+_MANY_BLANKS = re.compile(r"[ \t\r\n]{100,}")
+_BREAKING = pill("breaking", Style.ERROR, "This can fail a caller that worked before.")
+_LOOSENED = pill("hint loosened", Style.WARNING, "The tool promises less about what it does.")
+_VERB = re.compile(r"^(?:now |no longer )?(was|is|has|allows|uses|refuses)\b(?: added, and is)?")
+_PLURALS = {"was": "were", "is": "are", "has": "have"}
+_INDENT = 2
+_CONTEXT = 80
+_SUBJECT_CHARACTERS = 100
+
+
+class _Alarming(Protocol):
+    @property
+    def breaking(self) -> int: ...
+
+    @property
+    def loosened(self) -> int: ...
+
+
+def alarms(changed: _Alarming) -> list[Span]:
+    return [_BREAKING] * bool(changed.breaking) + [_LOOSENED] * bool(changed.loosened)
+
+
+def statement_blocks(statement: Statement, bracketed: bool, with_alarms: bool) -> Iterator[Block]:
+    """`bracketed` marks edits for where colour is lost."""
+    change = statement.change
+    has_text = bool(change.old or change.new)
+    style = Style.PLAIN if is_prose(change.path) else Style.CODE
+    topic = [Span(_topic(statement), Style.MUTED), SPACE]
+    if (
+        has_text
+        and change.predicate == change.edit
+        and not (change.subject or change.breaking or change.shape)
+    ):
+        yield from _lines(topic, _edited(change.pieces, style, bracketed), Gap.ITEM)
+        return
+    spans = [*topic, *sentence(statement), Span(":" if has_text else ".")]
+    yield Line(spans + _after_a_space(alarms(change) if with_alarms else []), _INDENT, Gap.ITEM)
+    if change.shape:
+        yield from _parameters(change.shape)
+    elif has_text:
+        yield from _lines([], _edited(change.pieces, style, bracketed), Gap.NONE)
+
+
+def sentence(statement: Statement) -> list[Span]:
+    """Without its topic and its full stop. Each subject of an edit that breaks is named."""
+    change, subjects = statement.change, list(filter(None, statement.subjects))
+    if not subjects:
+        return [Span(change.predicate)]
+    if len(subjects) == 1:
+        return [Span(subjects[0], Style.CODE), Span(f" {change.predicate}")]
+    count = len(subjects)
+    while count > 1 and not change.breaking and sum(map(len, subjects[:count])) > _SUBJECT_CHARACTERS:
+        count //= 2
+    names = listed([Span(each, Style.CODE) for each in subjects[:count]], len(subjects))
+    return [*names, Span(f" {_VERB.sub(_plural, change.predicate)}")]
+
+
+def listed(names: Sequence[Span], total: int) -> list[Span]:
+    """The first few of `total` names."""
+    rest = [Span(f" and {total - len(names):,} more", Style.MUTED)] if total > len(names) else []
+    return spaced(names, COMMA) + rest
+
+
+def _topic(statement: Statement) -> str:
+    topic = statement.change.topic
+    return f"{topic}s" if len(statement.subjects) > 1 else topic
+
+
+def _plural(verb: re.Match[str]) -> str:
+    plural = _PLURALS.get(verb[1], verb[1].removesuffix("s"))
+    return verb[0].replace(verb[1], plural, 1).replace("and is", "and are")
+
+
+def _after_a_space(spans: list[Span]) -> list[Span]:
+    return [SPACE, *spaced(spans)] if spans else []
+
+
+def _parameters(shape: Shape) -> Iterator[Block]:
+    """As on a tool's page, but closer together."""
+
+    def close(line: Line) -> Line:
+        return line._replace(indent=line.indent + _INDENT, gap=min(line.gap, Gap.ITEM))
+
+    for block in schema_blocks(Parameter("", shape), Display.REFLOWED, "No named fields"):
+        if isinstance(block, Fold):
+            yield block._replace(head=close(block.head))
+        elif not isinstance(block, Line):
+            yield block
+        elif list(block.spans) != [NO_DESCRIPTION]:
+            yield close(block)
+
+
+def _lines(start: list[Span], spans: Iterable[Span], gap: Gap) -> Iterator[Line]:
+    """Broken where the text is."""
+    line, indent = start, _INDENT if start else _INDENT + 1
+    for span in spans:
+        for at, text in enumerate(span.text.split("\n")):
+            if at:
+                yield Line(line, indent, gap)
+                line, indent, gap = [], _INDENT + 1, Gap.NONE
+            line += [span._replace(text=text)] if text else []
+    if line:
+        yield Line(line, indent, gap)
+
+
+def _edited(pieces: list[Piece], style: Style, bracketed: bool) -> Iterator[Span]:
+    for at, (edit, text) in enumerate(pieces):
+        if edit is None:
+            yield from _elided(text, style, at > 0, at < len(pieces) - 1)
+            continue
+        if at and pieces[at - 1].edit and not bracketed:
+            yield Span("\u2009", source="")  # Keeps what was removed apart from what replaced it.
+        opening, closing = _BRACKETS[edit] if bracketed else ("", "")
+        yield Span(f"{opening}{_blanks_shown(text)}{closing}", style | _STYLES[edit])
+
+
+def _blanks_shown(text: str) -> str:
+    """A long run of them is counted, as the words after it are what matters."""
+    shown, start = [], 0
+    for first, last in runs(_MANY_BLANKS, text):
+        shown += [text[start:first], f"‹{last - first:,} spaces or line breaks›"]
+        start = last
+    if not start and text.isspace():
+        text = "".join(_BLANKS.get(each, each) for each in text)
+    pieces = stretches("".join([*shown, text[start:]]))
+    return "".join(_ODD_BLANK.sub(lambda blank: f"‹U+{ord(blank[0]):04X}›", piece) for piece in pieces)
+
+
+def _elided(text: str, style: Style, after_edit: bool, before_edit: bool) -> Iterator[Span]:
+    """Of text that stayed, only what is near an edit, in whole words."""
+    text = text.replace("\r\n", "\n")
+    if len(text) <= _CONTEXT * (1 + after_edit + before_edit):
+        yield Span(text, style)
+        return
+    head = text[:_CONTEXT].rsplit(" ", 1)[0] if after_edit else ""
+    tail = text[-_CONTEXT:].split(" ", 1)[-1] if before_edit else ""
+    tip = f"{counted(len(text) - len(head) - len(tail), 'character')} without a change"
+    yield from (
+        Span(head, style),
+        Span(f"{head and ' '}…{tail and ' '}", Style.MUTED, tip),
+        Span(tail, style),
+    )

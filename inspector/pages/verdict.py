@@ -1,0 +1,131 @@
+"""The top of a page of changes: what a reviewer must know before reading any of them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from inspector.base.words import counted
+from inspector.diff.changes import Change, Difference, Edit, Group, by_item
+from inspector.diff.grouping import outline
+from inspector.pages.edits import listed, sentence
+from inspector.pages.findings import check_span, message_spans, place_span, severity_pill
+from inspector.render.document import Action, Gap, Place, Row, Span, Style, Verb
+from inspector.render.parts import SPACE, absent, detail, spaced
+from inspector.surface.records import Item
+
+if TYPE_CHECKING:
+    from inspector.audit.findings import Finding
+    from inspector.audit.verdict import HostEffect, Tokens, Verdict
+
+_COLUMNS = (15, 95)
+_ROWS = 5
+_NAMES = 3
+_ADDED_NAMES = 8
+_STATEMENTS = 3
+
+_Spans = list[Span]
+
+
+def verdict_rows(
+    difference: Difference, verdict: "Verdict | None", server: str, waiting: bool
+) -> Iterator[Row]:
+    """With no verdict, only what the difference itself tells, and whether the rest is on its way."""
+    changes = difference.as_read
+    breaks = _alarming([each for each in changes if each.breaking], server)
+    rows = _rows("Breaks", Style.ERROR, breaks) or _rows("Breaks", Style.MUTED, [[Span("Nothing")]])
+    rows += _rows(
+        "Hints loosened", Style.WARNING, _alarming([each for each in changes if each.loosened], server)
+    )
+    if added := by_item(each for each in changes if each.item and each.edit is Edit.ADDED):
+        rows += _rows("Added", Style.MUTED, [names(added, server, _ADDED_NAMES)])
+    if verdict:
+        rows += _rows("Tokens", Style.MUTED, _tokens(verdict.tokens))
+        rows += _rows("New findings", Style.MUTED, _findings(verdict.findings, server) or [[Span("None")]])
+        effects = [_effect(each, server) for each in verdict.effects]
+        rows += _rows("In hosts", Style.MUTED, effects or [[Span("Nothing is newly lost")]])
+        if verdict.unchecked:
+            note = f"{counted(verdict.unchecked, 'further tool')}. The audit checks them all."
+            rows += _rows("Not checked", Style.WARNING, [[Span(note)]])
+    elif waiting:
+        for label in ("Tokens", "New findings", "In hosts"):
+            rows += _rows(label, Style.MUTED, [[absent("Checking…")]])
+    yield rows[0]._replace(gap=Gap.PARAGRAPH)
+    yield from rows[1:]
+
+
+def name_span(item: "Group | Item", server: str) -> Span:
+    """With a `server`, it leads to the item's page."""
+    name = Span(item.name, Style.CODE)
+    if not (server and item.kind) or (isinstance(item, Group) and item.status == Edit.REMOVED):
+        return name
+    place = Place(server, kind=item.kind, position=item.position, name=item.name)
+    return name._replace(tip=f"Open this {item.kind.noun}", action=Action(Verb.GO, place))
+
+
+def names(items: "Sequence[Group | Item]", server: str, limit: int) -> _Spans:
+    return listed([name_span(each, server) for each in items[:limit]], len(items))
+
+
+def _rows(label: str, tone: Style, cells: list[_Spans]) -> list[Row]:
+    if len(cells) > _ROWS + 1:
+        cells = [*cells[:_ROWS], [Span(f"And {len(cells) - _ROWS:,} more.", Style.MUTED)]]
+    labels = [[Span(label, tone if tone is Style.MUTED else tone | Style.STRONG)], *[[]] * _ROWS]
+    return [Row([first, cell], _COLUMNS) for first, cell in zip(labels, cells, strict=False)]
+
+
+def _alarming(changes: list[Change], server: str) -> list[_Spans]:
+    """A row for the items that went, then one for each set of items that had the same edits."""
+    cells = []
+    if removed := by_item(each for each in changes if not each.path):
+        verb = "was" if len(removed) == 1 else "were"
+        cells.append([*names(removed, server, _ADDED_NAMES), Span(f" {verb} removed")])
+    arranged = outline(each for each in changes if each.path)
+    for groups, statements in arranged.unique + arranged.repeated:
+        first = groups[0]
+        if len(groups) > _NAMES:
+            where = [Span(counted(len(groups), first.kind.noun if first.kind else "field"))]
+        else:
+            where = names(groups, server, _NAMES)
+        spans = [] if statements[0].change.is_rename else [*where, Span(": ")]
+        for at, statement in enumerate(statements[:_STATEMENTS]):
+            topic = "" if statement.change.subject else f"{statement.change.topic.lower()} "
+            spans += [Span(f"{'; ' if at else ''}{topic}"), *sentence(statement)]
+        if len(statements) > _STATEMENTS:
+            spans.append(Span(f"; and {len(statements) - _STATEMENTS:,} more", Style.MUTED))
+        cells.append(spans)
+    return cells
+
+
+def _tokens(tokens: "Tokens") -> list[_Spans]:
+    old, new = tokens
+    if old is None or new is None:
+        return [[absent("Not counted")]]
+    if old == new:
+        return [[Span(f"{new:,}"), SPACE, detail("as before")]]
+    share = f", {(new - old) / old:+.1%}" if old else ""
+    return [[Span(f"{old:,} → {new:,}"), SPACE, detail(f"{new - old:+,}{share}".replace("-", "−"))]]
+
+
+def _findings(findings: "Sequence[Finding]", server: str) -> list[_Spans]:
+    """A row for each check, in the words of its first finding."""
+    cells = []
+    for (severity, check), alike in groupby(findings, lambda each: (each.severity, each.check)):
+        first, *others = alike
+        spans = [severity_pill(severity), SPACE]
+        if first.kind:
+            name = place_span(first._replace(server=server))
+            items = {each.item for each in (first, *others)}
+            spans += [*listed([name if server else name._replace(action=None)], len(items)), Span(": ")]
+        cells.append([*spans, *message_spans(first), SPACE, check_span(check)])
+    return cells
+
+
+def _effect(effect: "HostEffect", server: str) -> _Spans:
+    is_one = len(effect.tools) <= 1
+    if effect.what:
+        verb = f"now {'loses' if is_one else 'lose'} {effect.what}"
+    else:
+        verb = f"{'is' if is_one else 'are'} now lost"
+    who = names(effect.tools, server, _NAMES) or [Span("The server")]
+    hosts = spaced([Span(host, Style.STRONG) for host in effect.hosts], Span(" · "))
+    return [*who, Span(f" {verb} in "), *hosts, Span("."), SPACE, detail(effect.why)]
