@@ -238,8 +238,8 @@ def _whole(item: Item) -> Iterator[Block]:
 
     def inside(line: Line) -> Line:
         if line.role is Role.SECTION:
-            spans = [detail(span.text) for span in line.spans if not span.action]
-            line = Line(spans, gap=Gap.ITEM)
+            words = [span.text for span in line.spans if span.text.strip() and not span.action]
+            line = Line(spaced(map(detail, words)), gap=Gap.ITEM)
         return line._replace(indent=line.indent + 1, gap=min(line.gap, Gap.ITEM))
 
     for block in islice(item_page(item, Display.REFLOWED), 1, None):

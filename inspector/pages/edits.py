@@ -10,7 +10,7 @@ from inspector.diff.changes import Edit, Piece, is_prose
 from inspector.diff.grouping import Statement
 from inspector.pages.parameters import NO_DESCRIPTION, schema_blocks
 from inspector.render.description.displays import Display
-from inspector.render.document import Block, Fold, Gap, Line, Span, Style
+from inspector.render.document import Block, Fold, Gap, Line, Row, Span, Style
 from inspector.render.parts import SPACE, pill, spaced
 from inspector.surface.parameters import Parameter
 from inspector.surface.schema_shape import Shape
@@ -28,6 +28,7 @@ _VERB = re.compile(r"^(?:now |no longer )?(was|is|has|allows|uses|refuses)\b(?: 
 _PLURALS = {"was": "were", "is": "are", "has": "have"}
 _INDENT = 2
 _CONTEXT = 80
+_BRIEF_LINES = 20
 _SUBJECT_CHARACTERS = 100
 
 
@@ -57,9 +58,13 @@ def statement_blocks(statement: Statement, bracketed: bool, with_alarms: bool) -
         yield from _lines(topic, _edited(change.pieces, style, bracketed), Gap.ITEM)
         return
     spans = [*topic, *sentence(statement), Span(":" if has_text else ".")]
-    yield Line(spans + _after_a_space(alarms(change) if with_alarms else []), _INDENT, Gap.ITEM)
+    head = Line(spans + _after_a_space(alarms(change) if with_alarms else []), _INDENT, Gap.ITEM)
+    if change.shape and change.subject:
+        yield from _one_parameter(head, change.shape)
+        return
+    yield head
     if change.shape:
-        yield from _parameters(change.shape)
+        yield from (_indented(block, _INDENT) for block in _parameters(change.shape))
     elif has_text:
         yield from _lines([], _edited(change.pieces, style, bracketed), Gap.NONE)
 
@@ -98,19 +103,35 @@ def _after_a_space(spans: list[Span]) -> list[Span]:
     return [SPACE, *spaced(spans)] if spans else []
 
 
+def _one_parameter(sentence: Line, shape: Shape) -> Iterator[Block]:
+    """Its type and limits end the sentence, which has named it already."""
+    first, *others = _parameters(shape)
+    if isinstance(first, Fold):
+        yield sentence._replace(spans=[*sentence.spans, *first.head.spans[1:]])
+        yield from (_indented(block, _INDENT + 1) for block in _close(first.preface() if first.preface else ()))
+        yield from (_indented(block, _INDENT) for block in _close(first.body()))
+    elif isinstance(first, Line):
+        yield sentence._replace(spans=[*sentence.spans, *first.spans[1:]])
+    yield from (_indented(block, _INDENT) for block in others)
+
+
 def _parameters(shape: Shape) -> Iterator[Block]:
+    return _close(schema_blocks(Parameter("", shape), Display.REFLOWED, "No named fields"))
+
+
+def _close(blocks: Iterable[Block]) -> Iterator[Block]:
     """As on a tool's page, but closer together."""
-
-    def close(line: Line) -> Line:
-        return line._replace(indent=line.indent + _INDENT, gap=min(line.gap, Gap.ITEM))
-
-    for block in schema_blocks(Parameter("", shape), Display.REFLOWED, "No named fields"):
+    for block in blocks:
         if isinstance(block, Fold):
-            yield block._replace(head=close(block.head))
-        elif not isinstance(block, Line):
-            yield block
-        elif list(block.spans) != [NO_DESCRIPTION]:
-            yield close(block)
+            yield block._replace(head=block.head._replace(gap=min(block.head.gap, Gap.ITEM)))
+        elif isinstance(block, Row) or list(block.spans) != [NO_DESCRIPTION]:
+            yield block._replace(gap=min(block.gap, Gap.ITEM))
+
+
+def _indented(block: Block, steps: int) -> Block:
+    if isinstance(block, Fold):
+        return block._replace(head=block.head._replace(indent=block.head.indent + steps))
+    return block._replace(indent=block.indent + steps)
 
 
 def _lines(start: list[Span], spans: Iterable[Span], gap: Gap) -> Iterator[Line]:
@@ -150,13 +171,18 @@ def _blanks_shown(text: str) -> str:
 
 
 def _elided(text: str, style: Style, after_edit: bool, before_edit: bool) -> Iterator[Span]:
-    """Of text that stayed, only what is near an edit, in whole words."""
+    """Of text that stayed, only what is near an edit and on its line, in whole words."""
     text = text.replace("\r\n", "\n")
-    if len(text) <= _CONTEXT * (1 + after_edit + before_edit):
+    head = text.partition("\n")[0] if after_edit else ""
+    tail = text.rpartition("\n")[2] if before_edit else ""
+    is_short = len(text) <= _CONTEXT * (1 + after_edit + before_edit)
+    if is_short and len(text.strip()) <= len(head) + len(tail) + _BRIEF_LINES:
         yield Span(text, style)
         return
-    head = text[:_CONTEXT].rsplit(" ", 1)[0] if after_edit else ""
-    tail = text[-_CONTEXT:].split(" ", 1)[-1] if before_edit else ""
+    if len(head) > _CONTEXT:
+        head = head[:_CONTEXT].rsplit(" ", 1)[0]
+    if len(tail) > _CONTEXT:
+        tail = tail[-_CONTEXT:].split(" ", 1)[-1]
     tip = f"{counted(len(text) - len(head) - len(tail), 'character')} without a change"
     yield from (
         Span(head, style),

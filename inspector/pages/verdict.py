@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from inspector.audit.verdict import HostEffect, Tokens, Verdict
 
 _COLUMNS = (15, 95)
-_ROWS = 5
+_ROWS = 6
 _NAMES = 3
 _ADDED_NAMES = 8
 _STATEMENTS = 3

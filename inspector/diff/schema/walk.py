@@ -310,7 +310,9 @@ def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterato
         result = effect(before - after, after - before)
         if not position.parent and "object" in before & after:
             result = Effect.NONE  # Arguments and results are always objects.
-        yield position.change(f"is now {_type_name(new)} (was {_type_name(old)})", result, step=("type",))
+        levels = 2 if is_union(old) or is_union(new) else 0
+        predicate = f"is now {_type_name(new, levels)} (was {_type_name(old, levels)})"
+        yield position.change(predicate, result, step=("type",))
     if old.faults != new.faults:
         result = effect(new.faults, old.faults)
         yield replace(
@@ -318,10 +320,10 @@ def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterato
         )
 
 
-def _type_name(shape: Shape) -> str:
+def _type_name(shape: Shape, levels: int) -> str:
     if shape.types and is_untyped(shape) and not shape.impossible:
         return "any"
-    return " | ".join(shape.type_names(levels=2 * is_union(shape)))
+    return " | ".join(shape.type_names(levels))
 
 
 def _values(
@@ -349,6 +351,8 @@ def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Itera
             if len(before) == len(after) > 1:
                 differing = [both for both in zip(before, after, strict=True) if not same(*both)]
                 before, after = map(list, zip(*differing, strict=True))
+            if keyword == "description" and all(isinstance(each, str) for each in before + after):
+                before, after = (["\n".join(side)] if side else [] for side in (before, after))
             result = keyword_effect(keyword, pair.old, pair.new)
             yield pair.position.keyword((keyword,), _one(before), _one(after), result)
 

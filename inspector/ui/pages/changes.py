@@ -1,30 +1,40 @@
 """What changed in a server since it was reviewed, or between any two of its versions, servers or files."""
 
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from inspector.base.words import counted, moment
-from inspector.diff.changes import Difference
 from inspector.diff.compare import compare
+from inspector.diff.filters import Filter
 from inspector.history import snapshot
 from inspector.history.store import Version
 from inspector.pages.changes import changes_page
+from inspector.pages.changes_report import Compared, changes_report
+from inspector.pages.report import SUFFIXES
 from inspector.render import parts
-from inspector.render.document import Action, Line, Style, Verb
+from inspector.render.document import Action, Block, Line, Style, Verb
 from inspector.render.visible import visible
 from inspector.surface.records import Surface
+from inspector.surface.search import highlighter
 from inspector.ui.kit import file_dialogs, widgets
 from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.pages.server_documents import notices_for
+from inspector.ui.runtime.workers import Priority
 
-_REVIEWED, _CURRENT, _FILE = "reviewed", "current", "file"
+if TYPE_CHECKING:
+    from inspector.audit.verdict import Verdict
+
+_REVIEWED, _CURRENT, _PREVIOUS, _FILE = "reviewed", "current", "previous", "file"
 _USUAL = _REVIEWED, _CURRENT
+_ONLY = {"": "All", "breaking": "Breaking", "text": "Text"}
+_FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
 _COMPARING = Line([parts.absent("Comparing…")])
 _NOTHING_TO_COMPARE = Line(
     [parts.absent("There is nothing to compare until both sides have been listed in full.")]
@@ -38,6 +48,17 @@ class _Side(NamedTuple):
     source: Surface | Version | Server | None
 
 
+class _Shown(NamedTuple):
+    compared: Compared
+    verdict: "Verdict | None"
+    waiting: bool
+    """For the verdict."""
+    links_to: str
+    """The server whose pages the names lead to, if the newer side is its latest list."""
+    notices: Sequence[Block]
+    key: Hashable
+
+
 class ChangesPage(PageWithToolbar):
     def __init__(self, context: PageContext) -> None:
         super().__init__("Changes", context)
@@ -45,14 +66,37 @@ class ChangesPage(PageWithToolbar):
         self._server: Server | None = None
         self._sides: dict[str, _Side] = {}
         self._from_files: dict[str, _Side] = {}
-        self._compared: tuple[object, ...] = ()
+        self._asked: tuple[object, ...] = ()
+        self._shown: _Shown | None = None
         self.old, self.new = self._chooser("Compare from"), self._chooser("Compare to")
         self.watch_button = widgets.button("", lambda: perform(Action(Verb.COMMAND, "watch")))
         self.review_button = widgets.button(
             "Mark as reviewed", lambda: perform(Action(Verb.COMMAND, "review")), primary=True
         )
-        sides = widgets.row(self.old, widgets.Label("→", Style.MUTED), self.new, stretch=[1, 0, 1])
-        self.lay_out([self.watch_button, self.review_button], sides)
+        self.undo_button = widgets.button("Undo Mark as Reviewed", self._undo)
+        self.previous_button = widgets.button("", self._toggle_previous)
+        arrow = widgets.Label("→", Style.MUTED)
+        sides = widgets.row(self.old, arrow, self.new, self.previous_button, stretch=[1, 0, 1])
+        self._filter_bar = self._make_filter_bar()
+        controls: list[QWidget] = [self.watch_button, self.undo_button, self.review_button]
+        self.lay_out(controls, widgets.column(sides, self._filter_bar))
+
+    def _make_filter_bar(self) -> QWidget:
+        self.filter: QLineEdit = widgets.search_field("Filter changes", lambda _: self._show_filtered())
+        self.only = QComboBox()
+        self.only.setAccessibleName("Kind of change")
+        self.only.addItems(list(_ONLY.values()))
+        self.only.currentIndexChanged.connect(self._show_filtered)
+        self.copy_button = widgets.button("Copy", self.copy)
+        self.copy_button.setToolTip("Copy these changes as Markdown")
+        self.export_button = widgets.button("Export…", lambda: None)
+        menu = QMenu(self)
+        for form, label in _FORMATS.items():
+            menu.addAction(f"{label}…", partial(self.export, form))
+        self.export_button.setMenu(menu)
+        bar = QWidget()
+        bar.setLayout(widgets.row(self.filter, self.only, self.copy_button, self.export_button, stretch=[1]))
+        return bar
 
     def _chooser(self, name: str) -> QComboBox:
         box = QComboBox()
@@ -91,6 +135,8 @@ class ChangesPage(PageWithToolbar):
         if result:
             current = _Side(f"Latest list · {moment(result.run.started)}", server)
         sides = {_REVIEWED: reviewed, _CURRENT: current}
+        if result and (previous := result.previous_version):
+            sides[_PREVIOUS] = _Side(f"Previous · {moment(previous.last_seen)}", previous)
         shown = result and result.version and result.version.id
         others = [each for each in comparison.versions if not each.reviewed and each.id != shown]
         for version in others:
@@ -127,38 +173,118 @@ class ChangesPage(PageWithToolbar):
         keys = self._key(self.old), self._key(self.new)
         is_usual, result, name = keys == _USUAL, server.listed, server.name
         comparison = (result and result.comparison) or Comparison()
-        self.review_button.setEnabled(is_usual and bool(comparison.difference))
+        self._show_controls(server, keys)
         old, new = (_listed(self._sides[key].source) for key in keys)
-        notices = notices_for(self._server_list, server)
-        asked = (server, keys, old, new, result and result.comparison, notices)
-        if asked == self._compared:
+        notices = list(notices_for(self._server_list, server))
+        if comparison.error:
+            notices.append(parts.banner(comparison.error, Style.ERROR))
+        ignored = frozenset(server.entry.ignored_checks)
+        asked = (server, keys, old, new, result and result.comparison, notices, ignored)
+        if asked == self._asked:
             return
-        is_other_pair = asked[:2] != self._compared[:2]
-        self._compared = asked
-
-        def show(difference: Difference) -> None:
-            if self._compared is asked:
-                page = partial(changes_page, difference, name if keys[1] == _CURRENT else "")
-                self.view.show_page(lambda: chain(notices, page()), key=(server, keys))
-
-        def say(line: Line) -> None:
-            self.view.show_page(lambda: [*notices, line], key=None)
+        is_other_pair = asked[:2] != self._asked[:2]
+        self._asked = asked
+        known = comparison.difference if is_usual else None
 
         def load(side: Surface | Version) -> Surface:
             return side if isinstance(side, Surface) else self.context.history.store.load(name, side)
 
-        if is_usual and comparison.difference is not None:
-            show(comparison.difference)
+        def both_sides() -> Compared:
+            assert old and new
+            before, after = load(old), load(new)
+            difference = known if known is not None else compare(before, after).prepared()
+            return Compared(name, before, after, difference, ignored)
+
+        def show(compared: Compared, verdict: "Verdict | None" = None, waiting: bool = False) -> None:
+            if self._asked is asked:
+                links_to = name if keys[1] == _CURRENT else ""
+                self._show(_Shown(compared, verdict, waiting, links_to, notices, (server, keys)))
+
+        def show_then_judge(compared: Compared) -> None:
+            """The changes are there to read while the verdict, which takes longer, is worked out."""
+            show(compared, waiting=True)
+            if compared.difference:
+                self.worker.submit(partial(judge, compared), partial(show, compared), Priority.SOON)
+
+        def judge(compared: Compared) -> "Verdict | None":
+            return compared.verdict() if self._asked is asked else None
+
+        def say(*lines: Line) -> None:
+            self._show(None)
+            self.view.show_page(lambda: [*notices, *lines], key=None)
+
+        if known is not None:
+            can_judge = bool(known and old and new)
+            show(Compared(name, None, None, known), waiting=can_judge)
+            if can_judge:
+                self.worker.submit(both_sides, show_then_judge)
         elif is_usual and comparison.error:
-            say(parts.banner(comparison.error, Style.ERROR))
+            say()
         elif is_usual and result and result.comparison is None and self._server_list.busy:
             say(_COMPARING)
         elif old and new and not is_usual:
             if is_other_pair:
                 say(_COMPARING)
-            self.worker.submit(lambda: compare(load(old), load(new)).prepared(), show)
+            self.worker.submit(both_sides, show_then_judge)
         else:
             say(_NOTHING_TO_COMPARE)
+
+    def _show_controls(self, server: Server, keys: tuple[str, str]) -> None:
+        can_review = keys == _USUAL and bool(server.listed and server.listed.can_review)
+        can_undo = self.context.history.can_undo_review(server)
+        self.review_button.setEnabled(can_review)
+        self.review_button.setVisible(can_review or not can_undo)
+        self.undo_button.setVisible(can_undo and not can_review)
+        self.previous_button.setEnabled(_PREVIOUS in self._sides)
+        self.previous_button.setText("Since Reviewed" if keys[0] == _PREVIOUS else "Since Previous Run")
+        self.previous_button.setVisible(not self._server_list.source.snapshot)
+
+    def _show(self, shown: _Shown | None) -> None:
+        self._shown = shown
+        self._filter_bar.setVisible(bool(shown and shown.compared.difference))
+        self._show_filtered()
+
+    def _show_filtered(self) -> None:
+        if not (shown := self._shown):
+            return
+        only = self._only()
+        page = partial(
+            changes_page,
+            shown.compared.difference,
+            shown.links_to,
+            verdict=shown.verdict,
+            waiting=shown.waiting,
+            only=only,
+        )
+        self.view.highlight(highlighter(only.words.strip()))
+        self.view.show_page(lambda: chain(shown.notices, page()), key=(shown.key, only))
+
+    def _only(self) -> Filter:
+        return Filter(list(_ONLY)[self.only.currentIndex()], self.filter.text())
+
+    def _report(self, form: str) -> Callable[[], bytes]:
+        """What `m2h diff` would write, of the changes that the filter leaves."""
+        assert self._shown
+        return partial(changes_report, [self._shown.compared], form, only=self._only())
+
+    def copy(self) -> None:
+        report = self._report("markdown")
+        self.context.perform(Action(Verb.COPY, lambda: report().decode()))
+
+    def export(self, form: str) -> None:
+        assert self._shown
+        name = f"{self._shown.compared.name}-changes{SUFFIXES[form]}"
+        file_dialogs.save(self, self.worker, name, self._report(form))
+
+    def _toggle_previous(self) -> None:
+        assert self._server
+        self._select(self.old, _REVIEWED if self._key(self.old) == _PREVIOUS else _PREVIOUS)
+        self._select(self.new, _CURRENT)
+        self.show_server(self._server)
+
+    def _undo(self) -> None:
+        assert self._server
+        self.context.history.undo_review(self._server)
 
 
 def _listed(source: Surface | Version | Server | None) -> Surface | Version | None:
