@@ -32,6 +32,7 @@ class HostEffect(NamedTuple):
     tools: list[Item]
     """Empty if it concerns the server."""
     why: str
+    """For the first of the hosts."""
 
 
 class Verdict(NamedTuple):

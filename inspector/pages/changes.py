@@ -28,7 +28,7 @@ _TONES: dict[str, Style] = {
     Edit.CHANGED: Style.ACCENT,
 }
 _NO_FILTER = Filter()
-_SUMMARY_CHARACTERS = 120
+_SUMMARY_CHARACTERS = 70
 _ALL_NAMED = 30
 _FIRST_NAMES = 5
 _OPEN_AT_FIRST = 5
@@ -161,12 +161,11 @@ def _unknown(difference: Difference) -> Iterator[Line]:
 def _batches(batches: Sequence[Batch], server: str, bracketed: bool) -> Iterator[Block]:
     for number, batch in enumerate(batches):
         head = _head(batch, server)
-        if len(batch.groups) == 1:
-            yield head
-            yield from _statements(batch, bracketed)
-            continue
-        yield head._replace(gap=Gap.PARAGRAPH)
+        # An item that was removed takes one line, and such lines sit close together.
+        yield head if batch.groups[0].status == Edit.REMOVED else head._replace(gap=Gap.PARAGRAPH)
         yield from _statements(batch, bracketed)
+        if len(batch.groups) == 1:
+            continue
         if batch.breaking or batch.loosened or len(batch.groups) <= _ALL_NAMED:
             yield _names_line(batch.groups, server, len(batch.groups))
         else:

@@ -58,11 +58,11 @@ def statement_blocks(statement: Statement, bracketed: bool, with_alarms: bool) -
         yield from _lines(topic, _edited(change.pieces, style, bracketed), Gap.ITEM)
         return
     spans = [*topic, *sentence(statement), Span(":" if has_text else ".")]
-    head = Line(spans + _after_a_space(alarms(change) if with_alarms else []), _INDENT, Gap.ITEM)
+    pills = _after_a_space(alarms(change) if with_alarms else [])
     if change.shape and change.subject:
-        yield from _one_parameter(head, change.shape)
+        yield from _one_parameter(spans, pills, change.shape)
         return
-    yield head
+    yield Line(spans + pills, _INDENT, Gap.ITEM)
     if change.shape:
         yield from (_indented(block, _INDENT) for block in _parameters(change.shape))
     elif has_text:
@@ -103,15 +103,17 @@ def _after_a_space(spans: list[Span]) -> list[Span]:
     return [SPACE, *spaced(spans)] if spans else []
 
 
-def _one_parameter(sentence: Line, shape: Shape) -> Iterator[Block]:
+def _one_parameter(told: list[Span], pills: list[Span], shape: Shape) -> Iterator[Block]:
     """Its type and limits end the sentence, which has named it already."""
     first, *others = _parameters(shape)
     if isinstance(first, Fold):
-        yield sentence._replace(spans=[*sentence.spans, *first.head.spans[1:]])
-        yield from (_indented(block, _INDENT + 1) for block in _close(first.preface() if first.preface else ()))
+        yield Line([*told, *first.head.spans[1:], *pills], _INDENT, Gap.ITEM)
+        yield from (
+            _indented(block, _INDENT + 1) for block in _close(first.preface() if first.preface else ())
+        )
         yield from (_indented(block, _INDENT) for block in _close(first.body()))
     elif isinstance(first, Line):
-        yield sentence._replace(spans=[*sentence.spans, *first.spans[1:]])
+        yield Line([*told, *first.spans[1:], *pills], _INDENT, Gap.ITEM)
     yield from (_indented(block, _INDENT) for block in others)
 
 

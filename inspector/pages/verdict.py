@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from inspector.audit.findings import Finding
     from inspector.audit.verdict import HostEffect, Tokens, Verdict
 
-_COLUMNS = (15, 95)
+_COLUMNS = (17, 93)
 _ROWS = 6
 _NAMES = 3
 _ADDED_NAMES = 8
@@ -93,6 +93,8 @@ def _alarming(changes: list[Change], server: str) -> list[_Spans]:
         if len(statements) > _STATEMENTS:
             spans.append(Span(f"; and {len(statements) - _STATEMENTS:,} more", Style.MUTED))
         cells.append(spans)
+    if len(cells) > _ROWS + 1:  # The edit that hits the most items stays in view.
+        cells.insert(_ROWS - 1, cells.pop())
     return cells
 
 
@@ -128,4 +130,5 @@ def _effect(effect: "HostEffect", server: str) -> _Spans:
         verb = f"{'is' if is_one else 'are'} now lost"
     who = names(effect.tools, server, _NAMES) or [Span("The server")]
     hosts = spaced([Span(host, Style.STRONG) for host in effect.hosts], Span(" · "))
-    return [*who, Span(f" {verb} in "), *hosts, Span("."), SPACE, detail(effect.why)]
+    why = [SPACE, detail(effect.why)] if len(effect.hosts) == 1 else []
+    return [*who, Span(f" {verb} in "), *hosts, Span("."), *why]

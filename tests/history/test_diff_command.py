@@ -82,3 +82,75 @@ def test_bad_usage_starts_nothing(diff, olds, news, options, words):
     code, shown, said = diff(olds, news, *options)
     assert (code, shown) == (2, "")
     assert words in said
+
+
+def test_a_list_that_was_known_and_now_fails_gives_3(diff):
+    known, lost = surface([tool()], prompts=[tool()]), surface([tool()], prompts=None)
+    assert [diff([old], [new])[0] for old, new in ((known, lost), (lost, known), (lost, lost))] == [3, 0, 0]
+
+
+def test_json_has_tokens_and_renames(diff):
+    report = json.loads(
+        diff([surface([tool("get-user")])], [surface([tool("get_user"), tool()])], "--format", "json")[1]
+    )
+    (tokens,) = report["tokens"]
+    assert (tokens["server"], 0 < tokens["old"] < tokens["new"]) == ("shop", True)
+    assert report["renames"] == [{"server": "shop", "old": "get-user", "new": "get_user"}]
+    assert [each["kind"] for each in report["changes"]] == ["removed", "added", "added"]
+
+
+@pytest.mark.parametrize(("form", "start"), [("markdown", "## shop"), ("html", "<!doctype html>")])
+def test_formats(diff, form, start):
+    code, shown, _ = diff([ONE], [TWO], "--format", form)
+    assert (code, shown.startswith(start), "1 added" in shown) == (1, True, True)
+
+
+def test_a_saved_list_on_standard_input_tells_only_of_its_tools(m2h):
+    command = ["--", sys.executable, "-IS", RESOURCES / "demo" / "serve.py", "bookshop"]
+    tools = json.loads(m2h("list", "--json", *command).stdout)["servers"][0]["tools"]
+    done = m2h("diff", "-", *command, input=json.dumps({"tools": tools}))
+    assert done.returncode == 0
+    assert "No changes" in done.stdout
+
+
+@pytest.fixture
+def listing(tmp_path):
+    """Writes a file of demo servers, and gives the options that name it."""
+
+    def write(**servers):
+        entries = {
+            name: {"command": sys.executable, "args": ["-IS", str(RESOURCES / "demo" / "serve.py"), each]}
+            if isinstance(each, str)
+            else each
+            for name, each in servers.items()
+        }
+        (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": entries}))
+        return "--config", tmp_path / "mcp.json"
+
+    return write
+
+
+def test_a_disabled_server_and_one_added_since_are_named_and_not_started(m2h, listing, tmp_path):
+    (tmp_path / "old.json").write_text(m2h("list", "--json", *listing(a="notes", off="notes")).stdout)
+    telltale = {"command": sys.executable, "args": ["-c", f"open({str(tmp_path / 'started')!r}, 'w')"]}
+    done = m2h(
+        "diff", tmp_path / "old.json", *listing(a="notes", off=telltale | {"disabled": True}, fresh=telltale)
+    )
+    assert done.returncode == 0
+    assert "Not compared: off. It is disabled" in done.stdout
+    assert "Not compared: fresh." in done.stdout
+    assert not (tmp_path / "started").exists()
+
+
+def test_reviewed_catches_a_changed_tool_until_it_is_reviewed(m2h, listing):
+    first = m2h("diff", "--reviewed", *listing(a="notes", b="weather"))
+    assert (first.returncode, first.stdout.count("first list"), "No changes" in first.stdout) == (0, 2, False)
+    changed = listing(a="bookshop", b="weather")
+    assert [m2h("diff", "--reviewed", *names, *changed).returncode for names in ([], ["a"], ["b"])] == [
+        1,
+        1,
+        0,
+    ]
+    assert (
+        m2h("diff", "--reviewed", *listing(b={"command": sys.executable, "args": ["-c", ""]})).returncode == 3
+    )

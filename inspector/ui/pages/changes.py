@@ -6,9 +6,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from inspector.base.words import counted, moment
+from inspector.diff.changes import Difference
 from inspector.diff.compare import compare
 from inspector.diff.filters import Filter
 from inspector.history import snapshot
@@ -21,7 +23,7 @@ from inspector.render.document import Action, Block, Line, Style, Verb
 from inspector.render.visible import visible
 from inspector.surface.records import Surface
 from inspector.surface.search import highlighter
-from inspector.ui.kit import file_dialogs, widgets
+from inspector.ui.kit import file_dialogs, theme, widgets
 from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
@@ -35,6 +37,7 @@ _REVIEWED, _CURRENT, _PREVIOUS, _FILE = "reviewed", "current", "previous", "file
 _USUAL = _REVIEWED, _CURRENT
 _ONLY = {"": "All", "breaking": "Breaking", "text": "Text"}
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
+_WIDE = 500
 _COMPARING = Line([parts.absent("Comparing…")])
 _NOTHING_TO_COMPARE = Line(
     [parts.absent("There is nothing to compare until both sides have been listed in full.")]
@@ -85,10 +88,10 @@ class ChangesPage(PageWithToolbar):
         self.filter: QLineEdit = widgets.search_field("Filter changes", lambda _: self._show_filtered())
         self.only = QComboBox()
         self.only.setAccessibleName("Kind of change")
+        self.only.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.only.addItems(list(_ONLY.values()))
         self.only.currentIndexChanged.connect(self._show_filtered)
-        self.copy_button = widgets.button("Copy", self.copy)
-        self.copy_button.setToolTip("Copy these changes as Markdown")
+        self.copy_button = widgets.IconButton("copy", "Copy these changes as Markdown", self.copy)
         self.export_button = widgets.button("Export…", lambda: None)
         menu = QMenu(self)
         for form, label in _FORMATS.items():
@@ -116,7 +119,6 @@ class ChangesPage(PageWithToolbar):
             self._select(box, key if key in self._sides and key != _FILE else usual)
         self.subtitle.setText(f"watching {server.watch.folder.name}" if server.watch else "")
         self.watch_button.setText("Stop Watching" if server.watch else "Watch a Folder…")
-        self.watch_button.setVisible(not self._server_list.source.snapshot)
         self._compare(server)
 
     def _key(self, box: QComboBox) -> str:
@@ -137,6 +139,8 @@ class ChangesPage(PageWithToolbar):
         sides = {_REVIEWED: reviewed, _CURRENT: current}
         if result and (previous := result.previous_version):
             sides[_PREVIOUS] = _Side(f"Previous · {moment(previous.last_seen)}", previous)
+        elif result and result.comparison is None:  # The choice outlasts the moment when a new run is stored.
+            sides[_PREVIOUS] = _Side("Previous", None)
         shown = result and result.version and result.version.id
         others = [each for each in comparison.versions if not each.reviewed and each.id != shown]
         for version in others:
@@ -185,49 +189,53 @@ class ChangesPage(PageWithToolbar):
         is_other_pair = asked[:2] != self._asked[:2]
         self._asked = asked
         known = comparison.difference if is_usual else None
-
-        def load(side: Surface | Version) -> Surface:
-            return side if isinstance(side, Surface) else self.context.history.store.load(name, side)
-
-        def both_sides() -> Compared:
-            assert old and new
-            before, after = load(old), load(new)
-            difference = known if known is not None else compare(before, after).prepared()
-            return Compared(name, before, after, difference, ignored)
-
-        def show(compared: Compared, verdict: "Verdict | None" = None, waiting: bool = False) -> None:
-            if self._asked is asked:
-                links_to = name if keys[1] == _CURRENT else ""
-                self._show(_Shown(compared, verdict, waiting, links_to, notices, (server, keys)))
-
-        def show_then_judge(compared: Compared) -> None:
-            """The changes are there to read while the verdict, which takes longer, is worked out."""
-            show(compared, waiting=True)
-            if compared.difference:
-                self.worker.submit(partial(judge, compared), partial(show, compared), Priority.SOON)
-
-        def judge(compared: Compared) -> "Verdict | None":
-            return compared.verdict() if self._asked is asked else None
+        links_to = name if keys[1] == _CURRENT else ""
+        compared = Compared(name, None, None, Difference() if known is None else known, ignored)
+        shown = _Shown(compared, None, bool(old and new), links_to, notices, (server, keys))
 
         def say(*lines: Line) -> None:
             self._show(None)
             self.view.show_page(lambda: [*notices, *lines], key=None)
 
         if known is not None:
-            can_judge = bool(known and old and new)
-            show(Compared(name, None, None, known), waiting=can_judge)
-            if can_judge:
-                self.worker.submit(both_sides, show_then_judge)
+            self._show(shown)
+            if known and old and new:
+                self._work_out(shown, old, new)
         elif is_usual and comparison.error:
             say()
-        elif is_usual and result and result.comparison is None and self._server_list.busy:
-            say(_COMPARING)
         elif old and new and not is_usual:
             if is_other_pair:
                 say(_COMPARING)
-            self.worker.submit(both_sides, show_then_judge)
+            self._work_out(shown, old, new)
+        elif result and result.comparison is None and self._server_list.busy:
+            say(_COMPARING)
         else:
             say(_NOTHING_TO_COMPARE)
+
+    def _work_out(self, shown: _Shown, old: Surface | Version, new: Surface | Version) -> None:
+        """The changes, unless they are known. They are there to read while the verdict is worked out."""
+        asked, known = self._asked, shown.compared
+
+        def both_sides() -> Compared:
+            before, after = (
+                side if isinstance(side, Surface) else self.context.history.store.load(known.name, side)
+                for side in (old, new)
+            )
+            difference = known.difference or compare(before, after).prepared()
+            return known._replace(old=before, new=after, difference=difference)
+
+        def show_changes(compared: Compared) -> None:
+            if self._asked is not asked:
+                return
+            self._show(shown._replace(compared=compared))
+            if compared.difference:
+                self.worker.submit(compared.verdict, partial(show_verdict, compared), Priority.SOON)
+
+        def show_verdict(compared: Compared, verdict: "Verdict | None") -> None:
+            if self._asked is asked:
+                self._show(shown._replace(compared=compared, verdict=verdict, waiting=False))
+
+        self.worker.submit(both_sides, show_changes)
 
     def _show_controls(self, server: Server, keys: tuple[str, str]) -> None:
         can_review = keys == _USUAL and bool(server.listed and server.listed.can_review)
@@ -236,8 +244,20 @@ class ChangesPage(PageWithToolbar):
         self.review_button.setVisible(can_review or not can_undo)
         self.undo_button.setVisible(can_undo and not can_review)
         self.previous_button.setEnabled(_PREVIOUS in self._sides)
-        self.previous_button.setText("Since Reviewed" if keys[0] == _PREVIOUS else "Since Previous Run")
         self.previous_button.setVisible(not self._server_list.source.snapshot)
+        self._fit_controls()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._sides:
+            self._fit_controls()
+
+    def _fit_controls(self) -> None:
+        """A narrow page has shorter labels, and leaves Watch to the menu."""
+        is_wide = self.width() >= theme.px(_WIDE)
+        label = "Reviewed" if self._key(self.old) == _PREVIOUS else "Previous Run"
+        self.previous_button.setText(f"Since {label}" if is_wide else label.split()[0])
+        self.watch_button.setVisible(is_wide and not self._server_list.source.snapshot)
 
     def _show(self, shown: _Shown | None) -> None:
         self._shown = shown

@@ -1,0 +1,53 @@
+import pytest
+
+from inspector.audit import verdict as verdicts
+from inspector.audit.tokens.count import count_tokens
+from inspector.diff.compare import compare
+from inspector.pages.changes_report import Compared, changes_report
+from tests.history.surfaces import surface, takes, tool
+
+HIDDEN = "\U000e0068\U000e0069"
+
+
+def sound(name, description="Reads one note by its id.", about="The note's id."):
+    schema = takes(id={"type": "string", "description": about})
+    return tool(name, description=description, inputSchema=schema, annotations={"readOnlyHint": True})
+
+
+def judged(olds, news, ignored=frozenset()):
+    old, new = (
+        surface(each, capabilities={"tools": {}}, protocol_version="2025-11-25") for each in (olds, news)
+    )
+    return Compared("shop", old, new, compare(old, new), ignored)
+
+
+def test_tokens_are_those_of_each_whole_side():
+    server = judged([sound("a"), sound("b"), sound("c")], [sound("a"), sound("b", "Reads more. " * 9)])
+    assert server.verdict().tokens == (count_tokens(server.old).total, count_tokens(server.new).total)
+
+
+@pytest.mark.parametrize("checked", [500, 2])
+def test_only_findings_that_are_new_are_told(monkeypatch, checked):
+    monkeypatch.setattr(verdicts, "TOOLS_CHECKED", checked)
+    olds = [sound("was", f"Reads.{HIDDEN}"), sound("b"), sound("c", "Reads the last note.")]
+    news = [sound("now", f"Reads.{HIDDEN}"), sound("b", f"Lists.{HIDDEN}"), olds[2]]
+    found = judged(olds, news).verdict().findings
+    assert [each.item for each in found if each.check == "hidden-tags"] == ["b"]
+    assert "hidden-tags" not in {
+        each.check for each in judged(olds, news, {"hidden-tags"}).verdict().findings
+    }
+
+
+def test_changed_tools_past_the_limit_are_counted(monkeypatch):
+    monkeypatch.setattr(verdicts, "TOOLS_CHECKED", 2)
+    server = judged([], [sound(name) for name in "abcde"])
+    assert "3 further tools" in changes_report([server], "text").decode()
+
+
+def test_what_a_host_newly_loses_is_told_once():
+    long = sound("a", about="The id of the note. " * 400)
+    assert (
+        "a now loses parameter descriptions in Codex"
+        in changes_report([judged([sound("a")], [long])], "text").decode()
+    )
+    assert judged([long], [long | {"title": "Read"}]).verdict().effects == []
