@@ -21,9 +21,10 @@ from inspector.servers.file import editor
 from inspector.servers.file.find_servers import OUR_KEY, read_own
 from inspector.servers.file.text import decoded, read_text
 from inspector.servers.file.write_entry import stored
-from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names, launch_of, to_fill_in
+from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names, to_fill_in, twins
 from inspector.servers.paste.read import read_command, read_paste
 from inspector.servers.secrets import masked_address
+from inspector.targets import own_list
 
 
 def add(options: Namespace) -> int:
@@ -52,8 +53,16 @@ def add(options: Namespace) -> int:
 
 def remove(options: Namespace) -> int:
     path = servers_file()
-    editor.remove(path, options.name)
+    # Matching the histories before and after sets this one aside, so that no later server inherits it.
+    own_list().history()
+    removed = editor.remove(path, options.name).entry
+    own_list().history()
     output.show([Line([Span(f"Removed {options.name} from {path}")])])
+    if removed.url:
+        from inspector.client.oauth.store import forget_removed  # It loads the keyring.
+
+        if forget_removed(removed, read_own(path)):
+            output.show([Line([Span("Its tokens are forgotten.")])])
     return 0
 
 
@@ -106,7 +115,7 @@ def _standard_input() -> str:
 
 def _added(additions: Sequence[Addition], names: Sequence[str], listed: Sequence[Entry]) -> Document:
     taken = {entry.name for entry in listed}
-    name_of_launch = {launch_of(entry): entry.name for entry in listed}
+    already_there = twins(additions, listed)
     for addition, name in zip(additions, names, strict=True):
         head = [Span(name, Style.STRONG), parts.detail(addition.entry.transport)]
         if note := fate(addition, name, taken):
@@ -115,8 +124,8 @@ def _added(additions: Sequence[Addition], names: Sequence[str], listed: Sequence
         yield Line([Span(masked_address(addition.entry), Style.CODE)], indent=1)
         for label, value in details(addition):
             yield Line([parts.detail(f"{label}: "), Span(value)], indent=1)
-        if (twin := name_of_launch.get(launch_of(addition.entry), name)) != name:
-            yield Line([Span(f'Your list already has this server as "{twin}".', Style.WARNING)], indent=1)
+        if (twin := already_there.get(addition.entry.name)) and not addition.replaces:
+            yield Line([Span(twin, Style.WARNING)], indent=1)
         if missing := to_fill_in(addition.entry):
             advice = f"Fill in, in Settings or in the file: {'; '.join(missing)}"
             yield Line([Span(advice, Style.WARNING)], indent=1)

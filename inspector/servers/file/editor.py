@@ -38,6 +38,7 @@ class Removal:
     value: Verbatim = field(repr=False)
     text_before: str = field(repr=False)
     text_after: str = field(repr=False)
+    entry: Entry = field(repr=False)
 
 
 def add(path: Path, additions: Sequence[Addition]) -> list[str]:
@@ -97,7 +98,8 @@ def move(path: Path, name: str, to_place_of: str) -> None:
 def remove(path: Path, name: str) -> Removal:
     with _editing(path, name) as draft:
         before, value = draft.text, draft.verbatim(_SERVERS, name)
-        return Removal(name, draft.remove(_SERVERS, name), value, before, draft.text)
+        entry = _entry(draft, name)
+        return Removal(name, draft.remove(_SERVERS, name), value, before, draft.text, entry)
 
 
 def restore(path: Path, removal: Removal) -> str:

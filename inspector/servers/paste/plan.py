@@ -136,13 +136,32 @@ def fate(addition: Addition, name: str, taken: Container[str]) -> str:
     return "It replaces the old entry." if name in taken else ""
 
 
-def launch_of(entry: Entry) -> str:
+def _launch_of(entry: Entry) -> str:
     """Equal for two entries that start or reach the same server in the same way, whatever they are named."""
     launch = {key: value for key, value in stored(narrowed(entry)).items() if key in _LAUNCH_KEYS}
     text = json.dumps(launch, sort_keys=True)
     if entry.cwd or entry.env_file or relative_script(entry) or "." in entry.args or "${workspace" in text:
         return text + entry.workspace
     return text
+
+
+def twins(additions: Sequence[Addition], listed: Iterable[Entry]) -> dict[str, str]:
+    """Why a server need not be added, by its name: the list has it, or an earlier host brings it."""
+    listed_names: dict[str, list[str]] = {}
+    for entry in listed:
+        listed_names.setdefault(_launch_of(entry), []).append(entry.name)
+    first: dict[str, Addition] = {}
+    reasons = {}
+    for addition in additions:
+        name, launch = addition.entry.name, _launch_of(addition.entry)
+        earlier = first.setdefault(launch, addition)
+        if name in listed_names.get(launch, ()):
+            reasons[name] = "Your list already has this server."
+        elif launch in listed_names:
+            reasons[name] = f'Your list already has this server as "{listed_names[launch][0]}".'
+        elif earlier.origin != addition.origin:
+            reasons[name] = f'It is the same server as "{earlier.entry.name}" above.'
+    return reasons
 
 
 def to_fill_in(entry: Entry) -> list[str]:

@@ -1,21 +1,34 @@
 """The sheet's preview: each server that would be added, which the user can rename or leave out."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import PurePath
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 
+from inspector.base.words import counted
 from inspector.render import parts
 from inspector.render.document import Style
-from inspector.servers.entry import Entry
-from inspector.servers.file.write_entry import narrowed, stored
-from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names
+from inspector.servers.paste.folders import relative_script
+from inspector.servers.paste.placeholders import Placeholder, filled_in, placeholders_in
+from inspector.servers.paste.plan import (
+    Addition,
+    Plan,
+    details,
+    fate,
+    final_names,
+    needs_a_folder,
+    to_fill_in,
+)
 from inspector.servers.secrets import masked_address
 from inspector.surface.records import transport_label
 from inspector.ui.kit import theme, widgets
+from inspector.ui.settings.fields import TextField
 
 _ROWS_AT_ONCE, _ROWS_PER_FRAME = 25, 5
+_BLANKS_SHOWN = 12
 
 
 @dataclass
@@ -26,6 +39,18 @@ class Decision:
     wanted: bool | None = None
     """None until the box is clicked. The server is then added unless the list already has it."""
     replaces: bool = False
+    values: dict[Placeholder, str] = field(default_factory=dict)
+    folder: str = ""
+    """The one that holds its relative script."""
+
+    def applied(self, addition: Addition) -> Addition:
+        entry = addition.entry
+        if self == Decision(entry.name, self.wanted):  # Nothing was changed.
+            return addition
+        if self.folder and needs_a_folder(entry):
+            entry = replace(entry, cwd=self.folder)
+        entry = replace(filled_in(entry, self.values), name=self.name.strip() or entry.name)
+        return replace(addition, entry=entry, replaces=self.replaces)
 
 
 class PreviewRow(QWidget):
@@ -34,26 +59,68 @@ class PreviewRow(QWidget):
     ) -> None:
         super().__init__()
         entry = addition.entry
-        self._decision, self._changed = decision, changed
+        self._addition, self._decision, self._changed = addition, decision, changed
         self.wanted = widgets.check_box("", wanted, self._wanted_toggled)
         self.wanted.setAccessibleName(f"Add {entry.name}")
         self.name = QLineEdit(decision.name)
         self.name.setAccessibleName(f"Name for {entry.name}")
         self.name.setPlaceholderText(entry.name)
-        self.name.setFixedWidth(theme.px(230))
+        self.name.setMaximumWidth(theme.px(230))
         self.name.textEdited.connect(self._renamed)
         self.replaces = widgets.check_box("Replace the old entry", decision.replaces, self._replaces_toggled)
         self.outcome = widgets.Wrapped(style=Style.SMALL | Style.WARNING)
         kind = widgets.Wrapped(
             " · ".join(filter(None, (transport_label(entry.transport), addition.origin))), parts.DETAIL
         )
-        head = widgets.row(self.wanted, self.name, kind, self.replaces, spacing=10, stretch=[0, 0, 1])
-        body = widgets.column(
-            self.outcome, widgets.Wrapped(masked_address(entry), Style.CODE), spacing=4, margins=(34, 0, 0, 4)
-        )
+        head = widgets.row(self.wanted, self.name, kind, spacing=10, stretch=[0, 1, 1])
+        self._address = widgets.Wrapped(style=Style.CODE)
+        self.unfilled = widgets.Wrapped(style=Style.SMALL | Style.WARNING)
+        body = widgets.column(self.outcome, self.replaces, self._address, spacing=4, margins=(34, 0, 0, 4))
         for label, value in details(addition):
             body.addWidget(widgets.Wrapped(f"{label}: {value}", parts.DETAIL))
+        body.addWidget(self.unfilled)
+        self.blanks: list[TextField] = []
+        for placeholder in placeholders_in(entry)[:_BLANKS_SHOWN]:
+            body.addLayout(self._placeholder_blank(placeholder))
+        if needs_a_folder(entry):
+            label = f"The folder that holds {relative_script(entry)}"
+            body.addLayout(self._blank(label, decision.folder, partial(setattr, decision, "folder")))
+            self.blanks[-1].add_browse(for_folder=True)
         self.setLayout(widgets.column(head, body, widgets.rule(), spacing=7))
+        self._show_filled()
+
+    def _placeholder_blank(self, placeholder: Placeholder) -> QBoxLayout:
+        values = self._decision.values
+        blank = self._blank(
+            f"{placeholder.text} in {placeholder.place}",
+            values.get(placeholder, ""),
+            partial(values.__setitem__, placeholder),
+            key=""
+            if placeholder.is_path
+            else f"{placeholder.place} {placeholder.text.removesuffix('_HERE')}",
+        )
+        if placeholder.is_path:
+            self.blanks[-1].add_browse(for_folder=not PurePath(placeholder.text).suffix)
+        return blank
+
+    def _blank(self, label: str, value: str, keep: Callable[[str], object], key: str = "") -> QBoxLayout:
+        def typed() -> None:
+            keep(blank.value.strip())
+            self._show_filled()
+
+        blank = TextField(label, value, writable=True, key=key)
+        blank.edited.connect(typed)
+        self.blanks.append(blank)
+        return widgets.column(widgets.Wrapped(label, parts.DETAIL), blank, spacing=3, margins=(0, 3, 0, 0))
+
+    def _show_filled(self) -> None:
+        entry = self._decision.applied(self._addition).entry
+        self._address.setText(masked_address(entry))
+        if missing := len(to_fill_in(entry)):
+            self.unfilled.setText(f"{counted(missing, 'value')} to fill in, here or later in Settings:")
+        else:  # The line stays, or the field below it would jump while the user types.
+            self.unfilled.setText("Filled in:")
+        self.unfilled.setVisible(bool(self.blanks))
 
     def show_outcome(self, text: str, clashes: bool) -> None:
         self.outcome.setText(text)
@@ -77,10 +144,14 @@ class PreviewRow(QWidget):
 class Preview(QWidget):
     changed = Signal()
 
-    def __init__(self, plan: Plan, existing: Mapping[str, Entry], decisions: dict[str, Decision]) -> None:
+    def __init__(
+        self, plan: Plan, existing: Collection[str], twins: Mapping[str, str], decisions: dict[str, Decision]
+    ) -> None:
+        """`existing` has the names in the list, and `twins` says which servers it need not get."""
         super().__init__()
         self.rows: list[PreviewRow] = []
         self._plan, self._existing, self._decisions = plan, existing, decisions
+        self._twins = twins
         self._skipped_shown = self._rows_wanted = 0
         self._row_layout, self._skipped_layout = widgets.column(spacing=10), widgets.column(spacing=6)
         self._more = widgets.button("Show More", self._show_more)
@@ -93,26 +164,15 @@ class Preview(QWidget):
         self._show_more()
 
     def additions(self) -> list[Addition]:
-        return [self._as_decided(each) for each in self._plan.additions if self._is_wanted(each)]
+        return [self._decision(each).applied(each) for each in self._plan.additions if self._is_wanted(each)]
 
     def _decision(self, addition: Addition) -> Decision:
         return self._decisions.setdefault(addition.entry.name, Decision(addition.entry.name))
 
-    def _as_decided(self, addition: Addition) -> Addition:
-        decision = self._decision(addition)
-        if decision.name == addition.entry.name and not decision.replaces:
-            return addition
-        entry = replace(addition.entry, name=decision.name.strip() or addition.entry.name)
-        return replace(addition, entry=entry, replaces=decision.replaces)
-
     def _is_wanted(self, addition: Addition) -> bool:
         if (wanted := self._decision(addition).wanted) is not None:
             return wanted
-        return not self._is_listed(addition)
-
-    def _is_listed(self, addition: Addition) -> bool:
-        listed = self._existing.get(addition.entry.name)
-        return listed is not None and stored(narrowed(listed)) == stored(addition.entry)
+        return addition.entry.name not in self._twins
 
     def _show_more(self) -> None:
         additions, skipped = self._plan.additions, self._plan.skipped
@@ -143,7 +203,5 @@ class Preview(QWidget):
                 addition, name = next(named)
                 row.show_outcome(fate(addition, name, self._existing), addition.entry.name in self._existing)
             else:
-                row.show_outcome(
-                    "Your list already has this server." if self._is_listed(planned) else "", False
-                )
+                row.show_outcome(self._twins.get(planned.entry.name, ""), False)
         self.changed.emit()

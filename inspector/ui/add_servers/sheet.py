@@ -1,7 +1,7 @@
 """Add Servers: the pasted text above, and below it what adding would do. Adding starts nothing."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from inspector.servers.file import editor
 from inspector.servers.file.find_servers import read_own
 from inspector.servers.file.text import PlacedError, read_text
 from inspector.servers.paste.installed_hosts import read_hosts
-from inspector.servers.paste.plan import Plan
+from inspector.servers.paste.plan import Plan, twins
 from inspector.servers.paste.read import read_paste
 from inspector.ui.add_servers.preview import Decision, Preview
 from inspector.ui.kit import file_dialogs, theme, widgets
@@ -28,7 +28,7 @@ from inspector.ui.runtime.workers import Worker
 _TYPING_PAUSE_MS = 150
 _LONGEST_EDITED = 100_000
 _LONG_LINE = re.compile(r"^.{10000}", re.MULTILINE)
-_HINT = "Paste a configuration or part of one, in JSON or TOML, or an mcp add line, a URL or a command."
+_HINT = "Paste a configuration or part of one, in JSON, TOML or YAML, or an mcp add line, a URL or a command."
 _IMPORT_HINT = "These are the servers that your other MCP hosts have. Their files are only read."
 _EXAMPLE = '{"mcpServers": {"name": {"command": "npx", "args": ["-y", "package"]}}}'
 
@@ -37,6 +37,7 @@ class _Reading(NamedTuple):
     plan: Plan
     existing: list[Entry]
     error: InputError | None = None
+    twins: Mapping[str, str] = {}
 
 
 class _Editor(QPlainTextEdit):
@@ -201,7 +202,8 @@ class PasteSheet(QDialog):
             if number != self._latest_reading:
                 return _Reading(Plan(), [])
             try:
-                return _Reading(make_plan(), read_own(self._servers_file))
+                plan, existing = make_plan(), read_own(self._servers_file)
+                return _Reading(plan, existing, twins=twins(plan.additions, existing))
             except InputError as error:
                 return _Reading(Plan(), [], error)
 
@@ -214,10 +216,10 @@ class PasteSheet(QDialog):
         self._worker.submit(job, show)
 
     def _show(self, reading: _Reading) -> None:
-        plan, existing, error = reading
+        plan, existing, error, already_there = reading
         self.error.say(str(error or ""))
         self.editor.mark_line(error.line if isinstance(error, PlacedError) else 0)
-        self.preview = Preview(plan, {entry.name: entry for entry in existing}, self._decisions)
+        self.preview = Preview(plan, {entry.name for entry in existing}, already_there, self._decisions)
         self.preview.changed.connect(self._update_add_button)
         self._scroller.setWidget(self.preview)
         self._summary.setText(f"{len(plan.skipped):,} left out" if plan.skipped else "")

@@ -1,6 +1,7 @@
 """The form's fields. One that was not edited gives back exactly what it was given."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
@@ -11,7 +12,7 @@ from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES
 from inspector.render.document import Style
 from inspector.servers.secrets import MASK, in_arguments, in_field, is_secret_name, masked
-from inspector.ui.kit import theme, widgets
+from inspector.ui.kit import file_dialogs, theme, widgets
 
 _Value = TypeVar("_Value")
 
@@ -32,7 +33,8 @@ class _SecretField(Field):
         self.eye = widgets.IconButton("eye", "", self._toggle)
         editor.setAccessibleName(name)
         editor.setFont(theme.font(Style.CODE))
-        self.setLayout(widgets.row(editor, self.eye, spacing=4))
+        self._row = widgets.row(editor, self.eye, spacing=4)
+        self.setLayout(self._row)
 
     def _show_value(self) -> None:
         raise NotImplementedError
@@ -69,6 +71,26 @@ class TextField(_SecretField):
         self.line.setPlaceholderText(placeholder if writable else "")
         self.line.textEdited.connect(self._typed)
         self._show_value()
+
+    def add_browse(self, *, for_folder: bool) -> None:
+        """A button beside it that picks the path in a dialog."""
+        name = self.line.accessibleName()
+
+        def browse() -> None:
+            if for_folder:
+                file_dialogs.choose_folder(
+                    self, name, self._take_path, Path(self.value) if self.value else None
+                )
+            else:
+                file_dialogs.choose_file(self, name, self._take_path)
+
+        if self._writable:
+            self._row.addWidget(widgets.IconButton("folder", f"Browse for {name}", browse))
+
+    def _take_path(self, path: Path) -> None:
+        self.value = str(path)
+        self._show_value()
+        self.edited.emit()
 
     def set_key(self, key: str) -> None:
         """Ignores a key that is no secret's name, so that retyping a name does not reveal its value."""

@@ -129,7 +129,7 @@ class EntryForm(QWidget):
         self._args = ArgumentsField(entry.args, self._writable)
         self._env = PairsField("variable", entry.env, self._writable)
         self._env.grew.connect(self._order_tabs)
-        return self._part(
+        part = self._part(
             _heading("Start"),
             self._text("Command", entry.command, "npx"),
             _labelled("Arguments, one a line, without quotes", self._reporting_edits(self._args)),
@@ -139,6 +139,10 @@ class EntryForm(QWidget):
             self._text("Environment file", entry.env_file),
             widgets.Wrapped(_VARIABLES, parts.DETAIL),
         )
+        self._texts["Command"].add_browse(for_folder=False)
+        self._texts["Working folder"].add_browse(for_folder=True)
+        self._texts["Environment file"].add_browse(for_folder=False)
+        return part
 
     def _http_part(self, entry: Entry) -> QWidget:
         oauth = entry.oauth

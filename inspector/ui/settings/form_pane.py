@@ -1,6 +1,7 @@
 """The right of the Settings page. It saves as the user types, and holds on to what could not be saved."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
@@ -16,11 +17,29 @@ from inspector.servers.naming import Names
 from inspector.servers.paste.plan import Addition
 from inspector.targets import Source
 from inspector.ui.kit import widgets
+from inspector.ui.runtime.workers import Worker, finish_writes
 from inspector.ui.settings.form import EntryForm
 
 _TYPING_PAUSE_MS = 500
 _READ_ONLY = "These servers are not from your own list, so they cannot be changed here."
 _EMPTY = "No servers yet. Paste a configuration with Add Servers from JSON, or fill in a form with +."
+
+
+@dataclass
+class _QueuedSave:
+    """It keeps its own outcome, so that the pane can wait for that without the event loop."""
+
+    form: EntryForm
+    old: Entry
+    new: Entry
+    problem: InputError | None = field(default_factory=lambda: InputError("The save did not finish."))
+
+    def write(self, path: Path) -> None:
+        try:
+            editor.update(path, self.old, self.new)
+            self.problem = None
+        except InputError as error:
+            self.problem = error
 
 
 class FormPane(widgets.Panel):
@@ -40,9 +59,9 @@ class FormPane(widgets.Panel):
         self._source, self._path = source, source.path or Path()
         self._row = 0
         self._file_error = ""
-        self._typing_timer = widgets.timer(
-            self, _TYPING_PAUSE_MS, lambda: self.save(with_name=False), once=True
-        )
+        self._worker = Worker(self)
+        self._queued: _QueuedSave | None = None
+        self._typing_timer = widgets.timer(self, _TYPING_PAUSE_MS, self._save_in_background, once=True)
         self._build()
 
     @property
@@ -51,11 +70,13 @@ class FormPane(widgets.Panel):
         return self.form.base.name if self.form and self.form.base.name in self.entries else None
 
     def reload(self) -> None:
-        self._refresh(self.form.base.name if self.form else "", self._row)
+        if not self._queued:  # Otherwise its outcome reloads, when the form knows what was saved.
+            self._refresh(self.form.base.name if self.form else "", self._row)
 
     def select(self, name: str) -> None:
         if self.form and self.form.base.name != name:
             self.save()
+        self._finish_queued()
         self._refresh(name)
 
     def open_new(self) -> None:
@@ -70,6 +91,7 @@ class FormPane(widgets.Panel):
     def save(self, *, with_name: bool = True, overwrite: bool = False) -> None:
         """While the user types, `with_name` is off, as each letter would otherwise rename the entry."""
         self._typing_timer.stop()
+        self._finish_queued()
         form = self.form
         if not (self._source.writable and form and (form.is_unsaved or form.problem)):
             return
@@ -82,6 +104,43 @@ class FormPane(widgets.Panel):
             form.problem, self.held[form.base.name] = error, form
         self.reload()
         if form.base is not base:
+            self.saved.emit()
+
+    def _save_in_background(self) -> None:
+        """The saves between keystrokes, which a slow disk or a locked file must not hold up."""
+        form = self.form
+        if self._queued:
+            self._typing_timer.start()
+            return
+        if form is None or not self._source.writable:
+            return
+        try:
+            entry = form.entry()
+        except InputError:
+            entry = form.base
+        # A new entry gets its name from the file, and a problem is shown at once.
+        if form.is_new or form.problem or stored(entry) == stored(form.base):
+            self.save(with_name=False)
+            return
+        self._queued = queued = _QueuedSave(form, form.base, entry)
+        self._worker.write(partial(queued.write, self._path), lambda _: self._take_outcome(queued))
+
+    def _finish_queued(self) -> None:
+        """The next save starts from what this one leaves in the file."""
+        if queued := self._queued:
+            finish_writes()
+            self._take_outcome(queued)
+
+    def _take_outcome(self, queued: _QueuedSave) -> None:
+        if queued is not self._queued:
+            return
+        self._queued, form = None, queued.form
+        if queued.problem:
+            form.problem, self.held[form.base.name] = queued.problem, form
+        else:
+            form.base = queued.new
+        self.reload()
+        if not queued.problem:
             self.saved.emit()
 
     def _build(self) -> None:
@@ -190,6 +249,7 @@ class FormPane(widgets.Panel):
             self.save(overwrite=True)
 
     def _discard(self) -> None:
+        self._finish_queued()
         if form := self.form:
             self._typing_timer.stop()
             self.held.pop(form.base.name, None)

@@ -1,5 +1,6 @@
 """The Settings page: the list of entries and its commands, beside the form of the one that is selected."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Container
 from functools import partial
@@ -14,6 +15,7 @@ from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
 from inspector.servers.file import editor
+from inspector.servers.file.find_servers import read_own
 from inspector.servers.secrets import masked_address
 from inspector.targets import Source
 from inspector.ui.add_servers.sheet import PasteSheet
@@ -26,6 +28,10 @@ from inspector.ui.settings.form import EntryForm
 from inspector.ui.settings.form_pane import FormPane
 
 _LIST_WIDTH = 244
+# A Mac laptop has no Insert or Delete. Both sets work everywhere, and a tooltip names the first of each.
+_NEW_KEYS, _REMOVE_KEYS = ("Ins", "Ctrl+Shift+N"), ("Del", "Ctrl+Backspace")
+if sys.platform == "darwin":
+    _NEW_KEYS, _REMOVE_KEYS = _NEW_KEYS[::-1], _REMOVE_KEYS[::-1]
 
 _Result = TypeVar("_Result")
 
@@ -71,6 +77,12 @@ def _file_place(path: Path) -> QBoxLayout:
     )
 
 
+def _forget_tokens(removed: Entry, path: Path) -> None:
+    from inspector.client.oauth.store import forget_removed  # It loads the keyring.
+
+    forget_removed(removed, read_own(path))
+
+
 def _summary(entry: Entry) -> str:
     if entry.transport == "stdio":
         return masked_address(entry) if entry.command else "No command yet"
@@ -88,6 +100,8 @@ class SettingsPage(QWidget):
         self._commands: deque[Callable[[], object]] = deque()
         self._worker = Worker(self)
         self._worker.failed.connect(self._give_up)
+        self._keyring_worker = Worker(self)
+        self._keyring_worker.failed.connect(lambda message: widgets.tell(self, message))
         self._queued_undo = partial(self._take, self._undo)
         self.pane = FormPane(source)
         self.list = EntryList(self.pane.held)
@@ -121,22 +135,23 @@ class SettingsPage(QWidget):
         super().changeEvent(event)
 
     def _left(self) -> QWidget:
-        def tool(icon: str, tip: str, keys: str, act: Callable[[], object]) -> QWidget:
+        def tool(icon: str, tip: str, act: Callable[[], object], *keys: str) -> QWidget:
             queued = partial(self._take, act)
-            widgets.on_keys(self.list, keys, queued)
-            return widgets.IconButton(icon, widgets.with_keys(tip, keys), queued)
+            for each in keys:
+                widgets.on_keys(self.list, each, queued)
+            return widgets.IconButton(icon, widgets.with_keys(tip, keys[0]), queued)
 
         heading = widgets.row(self._count, None, spacing=0, margins=(18, 8, 12, 2))
         foot = widgets.column(margins=(16, 10, 14, 14))
         self._tools: list[QWidget] = []
         if self._source.writable:
             self._tools = [
-                tool("up", "Move up", "Alt+Up", lambda: self._move(-1)),
-                tool("down", "Move down", "Alt+Down", lambda: self._move(1)),
-                tool("copy", "Duplicate", "Ctrl+D", self._duplicate),
-                tool("minus", "Remove", "Del", self._remove),
+                tool("up", "Move up", lambda: self._move(-1), "Alt+Up"),
+                tool("down", "Move down", lambda: self._move(1), "Alt+Down"),
+                tool("copy", "Duplicate", self._duplicate, "Ctrl+D"),
+                tool("minus", "Remove", self._remove, *_REMOVE_KEYS),
             ]
-            for button in (*self._tools, tool("plus", "New server", "Ins", self.pane.open_new)):
+            for button in (*self._tools, tool("plus", "New server", self.pane.open_new, *_NEW_KEYS)):
                 heading.addWidget(button)
             widgets.on_keys(self.list, QKeySequence.StandardKey.Undo, self._queued_undo)
             widgets.on_keys(
@@ -208,6 +223,8 @@ class SettingsPage(QWidget):
             self._removals.append(removal)
             self._offer_undo()
             self.reload()
+            if removal.entry.url:
+                self._keyring_worker.write(partial(_forget_tokens, removal.entry, self._path))
 
         if (name := self._saved_name()) is not None:
             self._edit(partial(editor.remove, self._path, name), removed)
