@@ -29,7 +29,7 @@ from inspector.ui.settings.form_pane import FormPane
 
 _LIST_WIDTH = 244
 # A Mac laptop has no Insert or Delete. Both sets work everywhere, and a tooltip names the first of each.
-_NEW_KEYS, _REMOVE_KEYS = ("Ins", "Ctrl+Shift+N"), ("Del", "Ctrl+Backspace")
+_NEW_KEYS, _REMOVE_KEYS = ("Ins", "Ctrl+Alt+N"), ("Del", "Ctrl+Backspace", "Backspace")
 if sys.platform == "darwin":
     _NEW_KEYS, _REMOVE_KEYS = _NEW_KEYS[::-1], _REMOVE_KEYS[::-1]
 
