@@ -10,6 +10,7 @@ from inspector import __version__, targets
 from inspector.base.errors import InputError
 from inspector.hosts.table import HOSTS
 from inspector.pages.table import PAGES
+from inspector.surface.hints import Effect
 
 DISPLAYS = ("reflowed", "markdown", "wrapped", "original")
 
@@ -149,7 +150,12 @@ def _gui(parser: argparse.ArgumentParser) -> None:
 def _list(parser: argparse.ArgumentParser) -> None:
     """list tools, prompts and resources"""
     _target(parser)
-    parser.add_argument("--json", action="store_true", help="print a snapshot")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print a snapshot")
+    form.add_argument("--markdown", action="store_true", help="print every tool in full, to hand on")
+    parser.add_argument(
+        "--hint", type=Effect, choices=list(Effect), help="only the tools that are declared so"
+    )
     parser.add_argument("--traffic", action="store_true", help="add everything that was sent and received")
 
 
@@ -209,6 +215,15 @@ def _audit(parser: argparse.ArgumentParser) -> None:
         choices=("error", "warning", "info", "never"),
         default="error",
         help="exit with 1 on a finding this severe or worse (default: error)",
+    )
+    parser.add_argument(
+        "--baseline", metavar="SNAPSHOT", type=Path, help="fail only on findings that it does not have"
+    )
+    parser.add_argument(
+        "--max-tokens",
+        metavar="N",
+        type=_count,
+        help="exit with 1 past this cost: as sent, or at the start in each --as host",
     )
     parser.add_argument(
         "--ignore", metavar="CHECK", action="append", default=[], help="skip a check's findings; repeatable"
@@ -295,6 +310,13 @@ def _seconds(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+def _count(text: str) -> int:
+    digits = text.replace(",", "").replace("_", "")
+    if not digits.isdecimal() or len(digits) > 18:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number such as 5000")
+    return int(digits)
 
 
 def _size(text: str) -> tuple[int, int]:

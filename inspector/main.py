@@ -15,6 +15,8 @@ _COMMANDS = {
     "gui": ("ui.start", "run"),
     "list": ("cli.list_command", "run"),
     "show": ("cli.show_command", "run"),
+    "hosts": ("cli.hosts_command", "run"),
+    "find": ("cli.find_command", "run"),
     "audit": ("cli.audit_command", "run"),
     "diff": ("cli.diff_command", "run"),
     "add": ("cli.edit_commands", "add"),

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from inspector.audit.findings import Severity
 from inspector.audit.tokens.count import tokenizer_ready
+from inspector.audit.tokens.in_hosts import costs_together
 from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
@@ -17,12 +18,18 @@ def run(options: Namespace) -> int:
         if not (results := running.named_by(options)):
             raise InputError("There is nothing to audit.")  # Passing would let a CI gate through unchecked.
         audits = running.audits(results, ignored)
-    rows = [AuditRow(each.surface.name, each.run, audit) for each, audit in zip(results, audits, strict=True)]
+        costs = costs_together(options.hosts, [each.surface for each in results])
+    rows = [
+        AuditRow(each.surface.name, each.run, audit, host_costs=cost)
+        for each, audit, cost in zip(results, audits, costs, strict=True)
+    ]
     everything = options.fail_on == Severity.INFO.label
     if options.format == "text":
         output.show(report_page(rows, everything=everything))
     elif options.format == "json":
         output.show_json(report(rows, "json"))
+    elif options.format == "html":
+        output.show_html(report(rows, "html", everything=everything).decode())
     else:
         output.write(report(rows, options.format, everything=everything).decode())
     failing = options.fail_on != "never" and any(

@@ -1,30 +1,57 @@
 """`m2h list`: what the servers expose, as a table or a snapshot."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.history import snapshot
+from inspector.surface.hints import Effect, effect_of
+from inspector.surface.records import Item, Kind, Status, Surface
 
 
 def run(options: Namespace) -> int:
     if options.traffic and options.snapshot:
         raise InputError("--traffic shows a run, and with --snapshot nothing runs.")
+    if options.traffic and (options.markdown or options.hint):
+        raise InputError("--traffic goes with the whole list, not with --markdown or --hint.")
     results = running.named_by(options)
-    if options.json:
+    if options.markdown:
+        _print_reference(results, options.hint)
+    elif options.json and options.hint:
+        output.stream_json(snapshot.pieces(_narrowed(result.surface, options.hint) for result in results))
+    elif options.json:
         traffic = {result.surface.name: result.traffic for result in results} if options.traffic else None
         output.stream_json(snapshot.pieces((result.surface for result in results), traffic))
     else:
-        _print(results, options.traffic)
+        _print(results, options.hint, options.traffic)
     return running.exit_code(results)
 
 
-def _print(results: list[running.Outcome], with_traffic: bool) -> None:
+def _tools(surface: Surface, effect: Effect | None) -> list[Item]:
+    return [tool for tool in surface.items(Kind.TOOL) if effect is None or effect_of(tool) is effect]
+
+
+def _narrowed(surface: Surface, effect: Effect) -> Surface:
+    """Marked as incomplete, so that nothing later takes it for all that the server has."""
+    if surface.status is Status.FAILED:
+        return surface
+    lists = {**surface.lists, Kind.TOOL: [tool.sent for tool in _tools(surface, effect)]}
+    return replace(surface, lists=lists, incomplete=surface.incomplete | {Kind.TOOL}, first_page=None)
+
+
+def _print_reference(results: list[running.Outcome], effect: Effect | None) -> None:
+    from inspector.pages.reference import as_markdown
+
+    output.write("\n".join(as_markdown(each.surface, _tools(each.surface, effect)) for each in results))
+
+
+def _print(results: list[running.Outcome], effect: Effect | None, with_traffic: bool) -> None:
     from inspector.pages.listing import listing_page
 
     for number, result in enumerate(results):
         output.write("\n\n" if number else "")
-        output.show(listing_page(result.surface))
+        output.show(listing_page(result.surface, effect))
         if with_traffic:
             from inspector.pages.traffic import traffic_text
             from inspector.render.parts import section

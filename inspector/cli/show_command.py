@@ -4,11 +4,15 @@ from argparse import Namespace
 from contextlib import nullcontext
 from difflib import get_close_matches
 
-from inspector.audit.tokens.count import tokenizer_ready
+from inspector.audit.tokens.count import count_texts, counted_texts, tokenizer_ready
 from inspector.base.errors import InputError
 from inspector.cli import output, running
+from inspector.hosts import table
+from inspector.pages.host_tool import FROM_A_MOCK, host_tool_page
 from inspector.pages.item import audited_item_page
 from inspector.render.description.displays import Display
+from inspector.render.document import Line
+from inspector.render.parts import detail
 from inspector.surface.jsontext import pretty_bytes
 from inspector.surface.records import Item, Kind, Surface
 
@@ -24,6 +28,8 @@ def run(options: Namespace) -> int:
             raise _unknown(surfaces, options.tool)
         if found is None:
             output.say(f'm2h: No tool named "{options.tool}" is among those that were listed.')
+        elif options.host:
+            _print_in_host(*found, surfaces, options)
         elif is_page:
             surface, item = found
             audited = running.audits(results)[surfaces.index(surface)]
@@ -31,6 +37,24 @@ def run(options: Namespace) -> int:
         else:
             _print_as_sent(found[1], options.json)
     return code
+
+
+def _print_in_host(surface: Surface, item: Item, surfaces: list[Surface], options: Namespace) -> None:
+    if item.kind is not Kind.TOOL:
+        raise InputError(f'--as shows tools, and "{item.name}" is a {item.kind.noun}.')
+    view = table.views_together(options.host, surfaces)[surfaces.index(surface)]
+    tool = view.tool(item.position)
+    if options.json:
+        output.show_json(pretty_bytes(tool.sent and tool.sent._asdict()))
+    elif options.exact and tool.sent:
+        output.show_exact(tool.sent.description)
+    elif options.exact:
+        output.say(f"m2h: The model never gets {item.name}. {tool.losses[0].why}")
+    else:
+        in_host, as_sent = count_texts([tool.counted_text, counted_texts(item.sent)[0]])
+        output.show(host_tool_page(item, view, Display(options.display), tokens=(in_host, as_sent)))
+        output.write("\n")
+        output.show([Line([detail(FROM_A_MOCK)])])
 
 
 def _print_as_sent(item: Item, as_json: bool) -> None:

@@ -1,13 +1,16 @@
 """All servers side by side, their findings, and the search across them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from inspector.audit.findings import Audited, Finding, FindingGroup, Severity
+from inspector.audit.tokens.in_hosts import HostCost
 from inspector.base.words import counted, duration, shortened
+from inspector.hosts.table import HOSTS
 from inspector.pages import findings as shown
 from inspector.pages.cost import ESTIMATE, about_tokens
+from inspector.pages.host_tool import FROM_A_MOCK
 from inspector.pages.parameters import NO_DESCRIPTION
 from inspector.render.description.displays import first_line
 from inspector.render.document import (
@@ -30,6 +33,7 @@ from inspector.surface.run import Run
 from inspector.surface.search import excerpt
 
 _FINDING_COLUMNS = (9, 30, 54, 18)
+_HOST_COLUMNS = (24, 10, 40, 12)
 _RESULT_COLUMNS = (32, 78)
 _FINDINGS_AT_FIRST = 3
 _RESULTS_AT_FIRST = 25
@@ -45,6 +49,8 @@ class AuditRow(NamedTuple):
     changes: Sequence[Span] = ()
     is_stored: bool = False
     """Whether the run is from the history."""
+    host_costs: Mapping[str, HostCost] = {}
+    """By host, for those that were asked for."""
 
     @property
     def surface(self) -> Surface | None:
@@ -105,12 +111,15 @@ def audit_summary(rows: Sequence[AuditRow]) -> str:
     return " · ".join(facts)
 
 
-def audit_page(rows: Sequence[AuditRow], *, sort: str = "context", everything: bool = False) -> Document:
+def audit_page(
+    rows: Sequence[AuditRow], *, sort: str = "context", everything: bool = False, in_hosts: Document = ()
+) -> Document:
     """`sort` is a column's key, with `-` before it for the reverse order."""
     yield from server_table(rows, sort)
     audits = [row.audited for row in rows if row.audited]
     if not audits:
         return
+    yield from in_hosts
     groups = sorted((group for each in audits for group in each.groups), key=lambda group: -group.severity)
     groups = [group for group in groups if everything or group.severity > Severity.INFO]
     ignored = sum(sum(each.ignored_counts.values()) for each in audits)
@@ -141,6 +150,38 @@ def server_table(rows: Sequence[AuditRow], sort: str = "context") -> Iterator[Ro
     for row in rows:
         if not row.listed:
             yield Row([[_going(Span(row.name), Place(row.name))], _trouble(row)], weights)
+
+
+def host_costs_section(
+    rows: Sequence[AuditRow], hosts: Sequence[str], switch: Sequence[Span] = ()
+) -> Document:
+    """What a conversation with all the servers pays in each of the hosts."""
+    yield section("Context in a host", detail("tokens, all servers together", FROM_A_MOCK), aside=switch)
+    for host in hosts:
+        costs = sorted(
+            ((row.host_costs[host], row.name) for row in rows if host in row.host_costs),
+            key=lambda each: -each[0].at_start,
+        )
+        if not costs:
+            yield Line([absent("Counting…")])
+            continue
+        at_start, loaded = sum(cost.at_start for cost, _ in costs), sum(cost.loaded for cost, _ in costs)
+        headings = (HOSTS[host].label, "At start", "", "All loaded")
+        yield Row(
+            [[Span(each, DETAIL | Style.STRONG)] for each in headings],
+            _HOST_COLUMNS,
+            header=True,
+            gap=Gap.ITEM,
+        )
+        for cost, name in costs if len(costs) > 1 else ():
+            bar: Cell = Bar(cost.at_start / costs[0][0].at_start) if cost.at_start else []
+            server = _going(Span(name), Place(name, "hosts"))
+            yield Row(
+                [[server], [Span(f"{cost.at_start:,}")], bar, [Span(f"{cost.loaded:,}", Style.MUTED)]],
+                _HOST_COLUMNS,
+            )
+        total = ("Together" if len(costs) > 1 else costs[0][1], f"{at_start:,}", "", f"{loaded:,}")
+        yield Row([[Span(each, Style.STRONG)] for each in total], _HOST_COLUMNS)
 
 
 def search_page(query: str, results: Sequence[tuple[str, Sequence[Item]]]) -> Document:
@@ -201,7 +242,7 @@ def _trouble(row: AuditRow) -> list[Span]:
     if failure.needs_sign_in:
         return spaced([Span(failure.cause, Style.WARNING), link("Sign in…", Verb.SIGN_IN, row.name)])
     spans = [Span(failure.cause, Style.MUTED if failure.cancelled else Style.ERROR)]
-    if last_words := failure.output.strip().rpartition("\n")[2].strip():
+    if last_words := failure.last_error:
         spans.append(Span(shortened(last_words, _SUMMARY_CHARACTERS), Style.CODE | Style.MUTED))
     return spaced([*spans, link("Show traffic", Verb.GO, Place(row.name, "traffic"))])
 

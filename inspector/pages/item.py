@@ -6,7 +6,7 @@ from inspector.audit.findings import Audited
 from inspector.base.words import counted
 from inspector.pages.cost import token_aside
 from inspector.pages.findings import item_notes
-from inspector.pages.hints import hint_pill
+from inspector.pages.hints import hint_pills
 from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
 from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Span, Style, Verb
@@ -30,24 +30,33 @@ _HINT_FIELDS: dict[str, type] = {hint.key: bool for hint in HINTS}
 
 
 def audited_item_page(
-    item: Item, display: Display, audited: Audited | None, notices: Sequence[Block] = ()
+    item: Item,
+    display: Display,
+    audited: Audited | None,
+    notices: Sequence[Block] = (),
+    switch: Sequence[Block] = (),
 ) -> Document:
     if audited is None:
-        return item_page(item, display, notices, [detail("Checking…")])
+        return item_page(item, display, notices, [detail("Checking…")], switch)
     aside = token_aside(audited.cost, item.position) if item.kind is Kind.TOOL else ()
-    return item_page(item, display, [*notices, *item_notes(audited.of_item(item))], aside)
+    return item_page(item, display, [*notices, *item_notes(audited.of_item(item))], aside, switch)
 
 
 def item_page(
-    item: Item, display: Display, notes: Iterable[Block] = (), aside: Sequence[Span] = ()
+    item: Item,
+    display: Display,
+    notes: Iterable[Block] = (),
+    aside: Sequence[Span] = (),
+    switch: Sequence[Block] = (),
 ) -> Document:
     yield title(Span(item.name, Style.CODE), "" if item.title == item.name else item.title, aside)
+    yield from switch
     if not isinstance(item.sent, dict):
         yield from notes
         yield from _instead(f"This {item.kind.noun} is not a JSON object. The server sent:", item.sent)
         return
-    pills = [hint_pill(item, hint) for hint in HINTS] if item.kind is Kind.TOOL else _kind_pills(item)
-    yield Line(spaced(pills), gap=Gap.ITEM)
+    pills = hint_pills(item) if item.kind is Kind.TOOL else _kind_pills(item)
+    yield Line(spaced(pills), gap=Gap.PARAGRAPH if switch else Gap.ITEM)
     yield from notes
     yield from description_section("Description", item.get("description"), display)
     if item.kind is Kind.TOOL:

@@ -2,11 +2,12 @@
 
 from inspector.base.words import shortened
 from inspector.pages.hints import DECLARED_TONES
+from inspector.pages.overview import problem_banner
 from inspector.pages.parameters import NO_DESCRIPTION
 from inspector.render.description.displays import first_line
 from inspector.render.document import Document, Row, Span, Style
-from inspector.render.parts import banner, detail, section, spaced, title
-from inspector.surface.hints import declared
+from inspector.render.parts import detail, section, spaced, title
+from inspector.surface.hints import Effect, declared, effect_of
 from inspector.surface.records import Item, Kind, Status, Surface, transport_label
 
 _COLUMNS = (28, 12, 60)
@@ -14,16 +15,21 @@ _SUMMARY_CHARACTERS = 120
 _STATUS_WORDS = {Status.PARTIAL: "the tool list is incomplete", Status.FAILED: "failed"}
 
 
-def listing_page(surface: Surface) -> Document:
+def listing_page(surface: Surface, effect: Effect | None = None) -> Document:
     facts = [
         transport_label(surface.transport),
         surface.protocol_version,
-        surface.era,
         _STATUS_WORDS.get(surface.status),
     ]
     yield title(Span(surface.name), " · ".join(filter(None, facts)))
-    for problem in surface.problems:
-        yield banner(problem.message, Style.WARNING, aside=problem.check)
+    yield from map(problem_banner, surface.problems)
+    if effect:
+        tools = [tool for tool in surface.items(Kind.TOOL) if effect_of(tool) is effect]
+        yield section(
+            f"{effect.capitalize()} tools", detail(f"{len(tools):,} of {surface.count(Kind.TOOL):,}")
+        )
+        yield from map(_row, tools)
+        return
     for kind in Kind:
         items = surface.items(kind)
         if items or (kind is Kind.TOOL and surface.status is not Status.FAILED):

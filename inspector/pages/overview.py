@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from inspector.audit.findings import Audited
 from inspector.base.words import counted, duration, moment
 from inspector.pages.cost import cost_section
+from inspector.pages.findings import TONE
 from inspector.pages.item import description_section
 from inspector.render import parts
 from inspector.render.description.displays import Display, displayed
@@ -24,16 +25,21 @@ from inspector.render.document import (
 )
 from inspector.render.highlight import json_lines
 from inspector.surface.jsontext import Json, as_object, as_text, compact
-from inspector.surface.records import Kind, Surface, transport_label
+from inspector.surface.records import Kind, Problem, Surface, transport_label
 from inspector.surface.run import Failure, Run
 
 _FACT_COLUMNS = (18, 82)
 _PHASE_COLUMNS = (30, 12, 58)
-_ERAS = {"modern": "modern: no handshake", "legacy": "legacy: opens with initialize"}
+_ERAS = {"modern": "needs no handshake", "legacy": "opens with the initialize handshake"}
 
 
 def overview_page(
-    run: Run, display: Display, notices: Sequence[Block] = (), audited: Audited | None = None
+    run: Run,
+    display: Display,
+    notices: Sequence[Block] = (),
+    audited: Audited | None = None,
+    *,
+    can_edit: bool = False,
 ) -> Document:
     surface = run.surface
     about = as_object(surface.server_info)
@@ -42,11 +48,11 @@ def overview_page(
     yield parts.title(Span(surface.name), subtitle.strip())
     yield from notices
     if run.failure:
-        yield from _failure(surface, run.failure)
+        yield from _failure(surface, run.failure, can_edit)
     elif surface.error:
         yield parts.banner(surface.error, Style.ERROR)
     for problem in surface.problems:
-        yield parts.banner(problem.message, Style.WARNING, aside=problem.check)
+        yield problem_banner(problem)
     for note in run.notes:
         yield parts.banner(note, Style.WARNING)
     yield from _facts(run)
@@ -62,6 +68,13 @@ def overview_page(
         yield _json_fold("What the client declared", run.declared, ", ".join(run.declared) or "nothing")
     yield from _decision(run.steps or surface.decision)
     yield from _phases(run)
+
+
+def problem_banner(problem: Problem) -> Line:
+    """In the colour that it has as a finding."""
+    from inspector.audit.checks import explained
+
+    return parts.banner(problem.message, TONE[explained(problem.check).severities[0]], aside=problem.check)
 
 
 def waiting_page(
@@ -85,7 +98,7 @@ def _controls(controls: Sequence[Span]) -> Line:
     return Line(parts.spaced(controls, Span("     ")), gap=Gap.SECTION)
 
 
-def _failure(surface: Surface, failure: Failure) -> Iterator[Block]:
+def _failure(surface: Surface, failure: Failure, can_edit: bool) -> Iterator[Block]:
     calm = failure.needs_sign_in or failure.cancelled
     yield parts.banner(failure.cause, Style.WARNING if calm else Style.ERROR)
     if failure.output:
@@ -99,7 +112,8 @@ def _failure(surface: Surface, failure: Failure) -> Iterator[Block]:
         yield Line([Span(f"The list is partial: {counted(kept, 'tool')} arrived before this.")], gap=Gap.ITEM)
     retry = parts.button("Try again", Verb.COMMAND, "refresh")
     first = parts.button("Sign in…", Verb.SIGN_IN, surface.name) if failure.needs_sign_in else retry
-    yield _controls([first, _traffic_link(surface.name)])
+    edit = parts.button("Edit", Verb.COMMAND, "edit")
+    yield _controls([first, *([edit] if can_edit else []), _traffic_link(surface.name)])
 
 
 def _facts(run: Run) -> Iterator[Block]:
@@ -116,7 +130,7 @@ def _facts(run: Run) -> Iterator[Block]:
         yield _fact(
             "Protocol", Span(surface.protocol_version), parts.detail(_ERAS.get(surface.era or "", ""))
         )
-        yield _fact("Lists", Span(" · ".join(_tally(surface, kind) for kind in Kind)))
+        yield _fact("Lists", Span(" · ".join(_tally(surface, kind) for kind in surface.kinds)))
     yield _fact("Listed" if surface.protocol_version else "Tried", Span(moment(run.started)))
     about = as_object(surface.server_info)
     for label, key in (("About", "description"), ("Website", "websiteUrl")):

@@ -28,10 +28,8 @@ _LONGEST_PILL = 48
 
 
 def tally(count: int, required: int) -> str:
-    if count == 1:
-        return "1, required" if required else "1, optional"
-    share = {0: "none", count: "all"}.get(required, f"{required:,}")
-    return f"{count:,}, {share} required"
+    counts = {"required": required, "optional": count - required}
+    return ", ".join(f"{number:,} {word}" for word, number in counts.items() if number)
 
 
 def name_span(name: str) -> Span:
@@ -51,7 +49,12 @@ def schema_blocks(root: Parameter, display: Display, nothing: str) -> Iterator[B
     if facts := _facts(root):
         spans += [SPACE, *facts] if spans else facts
     if spans:
-        yield Line([detail("As a whole:"), SPACE, *spans], 1, Gap.PARAGRAPH, hang=_HANG)
+        yield Line(
+            [detail("The object itself:" if is_object else "The value itself:"), SPACE, *spans],
+            1,
+            Gap.PARAGRAPH,
+            hang=_HANG,
+        )
     yield from _many_values(root, 1)
 
 

@@ -6,9 +6,10 @@ from functools import partial
 from inspector import __version__
 from inspector.audit.findings import Audited, Finding, Severity
 from inspector.base.words import timestamp
-from inspector.pages.audit import AuditRow, audit_summary, server_table
+from inspector.pages.audit import AuditRow, audit_summary, host_costs_section, server_table
 from inspector.pages.cost import ESTIMATE, cost_section
 from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, tally
+from inspector.pages.host_tool import FROM_A_MOCK
 from inspector.pages.item import audited_item_page, description_section
 from inspector.render.description.displays import Display
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Place, Span, Verb
@@ -45,6 +46,9 @@ def report_page(rows: Sequence[AuditRow], *, everything: bool = False, reference
     yield title(Span("Audit"), audit_summary(rows))
     heading, *table = server_table(rows)
     yield from (heading._replace(gap=Gap.PARAGRAPH), *table)
+    if hosts := list(dict.fromkeys(host for row in rows for host in row.host_costs)):
+        yield from host_costs_section(rows, hosts)
+        yield Line([detail(FROM_A_MOCK)], gap=Gap.PARAGRAPH)
     for row in rows:
         if row.audited and row.audited.findings:
             yield _anchored(title(Span(row.name), tally(row.audited)), Place(row.name, "findings"))
@@ -101,6 +105,10 @@ def _server(row: AuditRow) -> dict[str, Json]:
         "findings": [_finding(finding) for finding in audited.shown] if audited else [],
         "ignored": dict(audited.ignored_counts) if audited else {},
         "toolTokens": _tool_tokens(audited) if audited else [],
+        "hostTokens": {
+            host: {"startTokens": each.at_start, "loadedTokens": each.loaded}
+            for host, each in row.host_costs.items()
+        },
         **({"storedAt": timestamp(row.run.started)} if row.run and row.is_stored else {}),
     }
 

@@ -13,6 +13,7 @@ class Page(NamedTuple):
 
 PAGES = {
     "overview": Page("Ctrl+5"),
+    "hosts": Page("Ctrl+Shift+H", widget="pages.hosts:HostsPage"),
     "findings": Page("Ctrl+6"),
     "changes": Page("Ctrl+7", widget="pages.changes:ChangesPage"),
     "traffic": Page("Ctrl+8", widget="pages.traffic:TrafficPage"),

@@ -88,6 +88,8 @@ class Place(NamedTuple):
     """The item's. It is found by this, so that a link from an older page never opens another."""
     host: str = ""
     """The one whose view of the item is meant."""
+    filter: str = ""
+    """With no item, it asks for the server's list, filtered by this."""
 
 
 class Span(NamedTuple):
@@ -138,6 +140,8 @@ class Line(NamedTuple):
     """Set by `flatten` on a fold's head: its path, and whether it is open."""
     continued: bool = False
     """The rest of the line before, which was too long to lay out at once. It starts at that line's hang."""
+    menu: Sequence[Span] = ()
+    """Controls that only a right click offers."""
 
 
 class Bar(NamedTuple):
@@ -159,6 +163,7 @@ class Row(NamedTuple):
     header: bool = False
     indent: int = 0
     gap: Gap = Gap.NONE
+    menu: Sequence[Span] = ()
 
 
 class Fold(NamedTuple):

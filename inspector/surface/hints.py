@@ -1,5 +1,6 @@
 """A tool's four behaviour hints: what each means, and what a client assumes where the server is silent."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from inspector.surface.records import Item, Kind
@@ -58,6 +59,27 @@ HINTS = (
 )
 
 
+class Effect(StrEnum):
+    """What the server says that a tool does to the world."""
+
+    READ_ONLY = "read-only"
+    DESTRUCTIVE = "destructive"
+    UNDECLARED = "undeclared"
+    """It says nothing, so a client must assume the worst."""
+
+
+def effect_of(item: Item) -> Effect | None:
+    """None for a tool that is said only to add, and for what is no tool. Of two claims, the worse counts."""
+    if item.kind is not Kind.TOOL:
+        return None
+    is_destructive = item.hint(DESTRUCTIVE.key)
+    if is_destructive:
+        return Effect.DESTRUCTIVE
+    if item.hint(READ_ONLY.key):
+        return Effect.READ_ONLY
+    return Effect.UNDECLARED if is_destructive is None else None
+
+
 def declared(item: Item) -> list[Hint]:
-    """Read-only and destructive, where the server set them. By default, a silent tool is destructive."""
+    """Read-only and destructive, where the server set them."""
     return [hint for hint in (READ_ONLY, DESTRUCTIVE) if item.kind is Kind.TOOL and item.hint(hint.key)]

@@ -4,22 +4,28 @@ import re
 from collections.abc import Iterator, Sequence
 
 from inspector.base.long_text import STRETCH, stretches
+from inspector.surface.hints import Effect, effect_of
 from inspector.surface.jsontext import Json, as_text
 from inspector.surface.records import Item, Surface
 
 _QUICK_TO_PREPARE = 300
 _CONTEXT = 30
+_EFFECT_WORDS = {word: effect for effect in Effect for word in (effect.value, f"is:{effect}")}
 _DESCRIBED = ("inputSchema", "arguments")
 _DATA_KEYWORDS = frozenset(("default", "enum", "const", "examples"))
 
 
 class Search:
-    """An item matches if it holds every word of the query, in any case and order."""
+    """An item matches if it holds every word of the query, in any case and order.
+
+    A tool also holds the word for its effect, such as "destructive". `is:destructive` asks for that alone.
+    """
 
     def __init__(self, surface: Surface) -> None:
         self.items = surface.all_items
         self.is_quick = len(self.items) <= _QUICK_TO_PREPARE
         """Whether `find` answers at once."""
+        self._effects: list[Effect | None] = []
         self._names: list[str] = []
         self._whole_texts: list[str] = []
         self._results: dict[tuple[str, bool], Sequence[int]] = {}
@@ -28,6 +34,7 @@ class Search:
     def prepare(self) -> None:
         """Gathers each item's text ahead of the first keystroke. Any thread may call it."""
         if not self._whole_texts:
+            self._effects = list(map(effect_of, self.items))
             self._names = [_searchable(item.name, item.title) for item in self.items]
             self._whole_texts = [_searchable(item.name, item.title, *passages(item)) for item in self.items]
         self.is_quick = True
@@ -38,6 +45,8 @@ class Search:
             return self.items
         self.prepare()
         query = query.casefold()
+        effects = {word: _EFFECT_WORDS[word] for word in query.split() if word in _EFFECT_WORDS}
+        query = " ".join(word for word in query.split() if word not in effects)
         texts = self._whole_texts if descriptions else self._names
         # Typing on can only narrow an earlier result, and deleting returns to one, so few keys scan it all.
         results = {key: found for key, found in self._results.items() if query.startswith(key[0])}
@@ -46,6 +55,10 @@ class Search:
         for word in sorted({*query.split()} - {*earlier.split()}, key=len, reverse=True):
             found = [at for at in found if word in texts[at]]
         self._results = results | {(query, descriptions): found}
+        for word, effect in effects.items():
+            found = [
+                at for at in found if self._effects[at] is effect or (word == effect and word in texts[at])
+            ]
         if others:
             found = sorted(set(range(len(texts))).difference(found))
         return [self.items[at] for at in found]
@@ -62,7 +75,13 @@ def _searchable(*texts: str) -> str:
 def highlighter(query: str) -> re.Pattern[str] | None:
     """Leaves out a lone ASCII character, which would light up everything."""
     words = sorted(
-        (word for word in query.split() if len(word.encode(errors="replace")) > 1), key=len, reverse=True
+        (
+            word
+            for word in query.split()
+            if len(word.encode(errors="replace")) > 1 and not word.startswith("is:")
+        ),
+        key=len,
+        reverse=True,
     )
     return re.compile("|".join(map(re.escape, words)), re.IGNORECASE) if words else None
 

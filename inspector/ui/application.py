@@ -21,7 +21,7 @@ from inspector.ui.model.preferences import Preferences
 from inspector.ui.model.server_list import ServerList
 from inspector.ui.runtime import gc_policy
 from inspector.ui.runtime.workers import Priority
-from inspector.ui.window.main_window import MainWindow
+from inspector.ui.window.main_window import USUAL_SIZE, MainWindow
 from inspector.ui.window.menus import Menus
 
 _FIRST_PAINT_MS = 100
@@ -42,14 +42,13 @@ def run_window(app: QApplication, server_list: ServerList, launch: LaunchOptions
     gc_policy.take_over(app)
 
     window = new_window(server_list, preferences)
-    if options.size:
-        window.resize(*options.size)
+    window.options["host"] = options.host or ""
+    if options.size or options.screenshot:
+        window.resize(*options.size or USUAL_SIZE)
     _open_place(window, launch)
     if options.filter:
-        window.item_column.filter.setText(options.filter)
+        (window.page_column.filter or window.item_column.filter).setText(options.filter)
         window.page_column.view.highlight(window.item_column.items.sought)
-        if field := window.page_column.filter:
-            field.setText(options.filter)
     window.show()
     if not launch.servers:
         QTimer.singleShot(_FIRST_PAINT_MS, partial(warm_up, server_list))

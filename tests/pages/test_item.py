@@ -41,7 +41,7 @@ def test_a_tools_page():
         "Order books for a customer.",
     ]
     assert lines[8:22] == [
-        "Parameters  4, 2 required",
+        "Parameters  2 required, 2 optional",
         "  card  string  [required]  pattern ^[0-9]{8}$",
         "  The customer's card number.",
         "  lines  array of Line  [required]  1 to 20 items",
@@ -58,9 +58,9 @@ def test_a_tools_page():
     ]
 
 
-def test_hints_about_writing_are_moot_on_a_read_only_tool():
+def test_hints_about_writing_are_left_off_a_read_only_tool():
     hints = text(page({"annotations": {"readOnlyHint": True, "idempotentHint": True}}))[1]
-    assert hints == "[read-only]  (destructive · moot)  [idempotent · moot]  (open world · default)"
+    assert hints == "[read-only]  (open world · default)"
 
 
 @pytest.mark.parametrize("display", Display)
@@ -105,7 +105,7 @@ def test_every_parameter_of_the_demo_is_reachable(display):
         (Kind.TOOL, {"name": "a"}, ["No description", "No input schema"]),
         (Kind.TOOL, {"description": 5, "inputSchema": None}, ["5", "null"]),
         (Kind.TOOL, {"inputSchema": {"type": "object"}}, ["  No parameters"]),
-        (Kind.TOOL, {"inputSchema": {"type": "array"}}, ["  As a whole:  array"]),
+        (Kind.TOOL, {"inputSchema": {"type": "array"}}, ["  The value itself:  array"]),
         (Kind.TOOL, {"name": 1, "_meta": {}, "outputSchema": 2}, ["Other fields  name, _meta, outputSchema"]),
         (Kind.TOOL, {"title": "A", "annotations": {"title": "B"}}, ['    "title": "B"']),
         (Kind.PROMPT, {"arguments": [{"name": "a", "required": True}, 3]}, ["  a  [required]", "  3"]),

@@ -99,6 +99,7 @@ def test_the_filter_and_its_two_switches(shop):
 
 def test_a_filter_typed_before_a_long_list_is_indexed_takes_effect_once_it_is(launch):
     app = launch(many="server.tools = tools(400)")
+    app.select("many", wait=False)
     app.item_column.filter.setText("tool_399")
     app.select("many")
     assert app.items == ["tool_399"]

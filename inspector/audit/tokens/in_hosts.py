@@ -41,6 +41,6 @@ def costs_together(hosts: Sequence[str], surfaces: Sequence[Surface]) -> list[di
     listed = [each for each in surfaces if each.status is not Status.FAILED]
     costs: dict[Surface, dict[str, HostCost]] = {each: {} for each in surfaces}
     for host in hosts:
-        for surface, view in zip(listed, [table.view(host, each) for each in listed], strict=True):
+        for surface, view in zip(listed, table.views_together(host, listed), strict=True):
             costs[surface][host] = host_cost(view)
     return list(costs.values())

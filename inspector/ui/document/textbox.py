@@ -122,6 +122,10 @@ def _paint_shape(painter: QPainter, span: Span, area: QRectF) -> None:
     elif Style.SEGMENT in style:
         if Style.STRONG in style:
             rounded(painter, area.adjusted(0, 0, 0, 1), theme.color("page"), 4)
+        if Style.WARNING in style:
+            side = theme.px(6)
+            dot = QRectF(area.right() - theme.px(13), area.center().y() - side / 2 + 1, side, side)
+            rounded(painter, dot, theme.ink(Style.WARNING), side / 2)
     elif Style.LINK in style:
         rounded(painter, area.adjusted(0, -3, 0, 4), theme.tint(style), 6)
     elif Style.OUTLINE in style:
@@ -153,6 +157,8 @@ def _drawn(span: Span, width: float | None = None) -> str:
     if Style.ICON in span.style:
         return padding * 2
     padded = padding + span.text + padding
+    if Style.SEGMENT | Style.WARNING in span.style:
+        padded += _NO_BREAK * 2  # Room for its dot.
     # A shape stays in one row if a row can hold it.
     if " " in padded and not (width and theme.metrics(span.style).horizontalAdvance(padded) > width):
         padded = padded.replace(" ", _NO_BREAK)
@@ -184,7 +190,7 @@ def char_format(style: Style) -> QTextCharFormat:
     if Style.MARK in style:
         style = Style.SMALL | Style.ERROR
     if Style.SEGMENT in style:
-        style &= ~Style.STRONG  # A bolder choice would shift its neighbours.
+        style &= ~(Style.STRONG | Style.WARNING)  # A bolder choice would shift its neighbours.
     form = QTextCharFormat()
     form.setFont(theme.font(style))
     form.setForeground(theme.ink(style))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Hashable
+from functools import partial
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
@@ -16,16 +17,18 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QMenu
 
-from inspector.render.document import Document, Line, Row, Span, Verb
+from inspector.base.words import shortened
+from inspector.render.document import CONTROLS, Action, Document, Line, Row, Span, Verb
 from inspector.ui.document.feed import SCREENFUL
 from inspector.ui.document.scroller import MARGIN, Scroller
 from inspector.ui.document.selection import EVERYTHING, Caret, Selection
-from inspector.ui.document.typeset import controls_of
+from inspector.ui.document.typeset import controls_of, texts_of
 from inspector.ui.kit import theme, widgets
 
 _PRESS_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+_STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
+_SEARCHED_BLOCKS = 2_000
 
 
 class DocumentView(Scroller):
@@ -58,6 +61,33 @@ class DocumentView(Scroller):
     def highlight(self, sought: re.Pattern[str] | None) -> None:
         self._sought = sought
         self.viewport().update()
+
+    def reveal_match(self) -> None:
+        """Brings the first block that the highlight is found in into view, once it has arrived."""
+        if self._sought is None:
+            return
+        for index, block in enumerate(self.blocks[:_SEARCHED_BLOCKS]):
+            if any(
+                self._sought.search(span.text)
+                for spans in texts_of(block)
+                for span in spans
+                if not span.style & CONTROLS
+            ):
+                self.bring_into_view(index)
+                return
+        if not self.settled and len(self.blocks) < _SEARCHED_BLOCKS:
+            QTimer.singleShot(10, self, self.reveal_match)
+
+    def focus_first_link(self) -> None:
+        """As Tab would, from the top of the page."""
+        self.setFocus()
+        self._focused = None
+        self.verticalScrollBar().setValue(0)
+        self._move_focus(self._next_control(1))
+
+    def press_focused(self) -> None:
+        if self._focused and (control := self.focused_control):
+            self._press(control, self.blocks[self._focused[0]])
 
     def text(self) -> str:
         return EVERYTHING.text(self.blocks)
@@ -125,9 +155,14 @@ class DocumentView(Scroller):
         return super().viewportEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = widgets.popup(self)
         menu.addAction("Copy", self.copy_selection).setEnabled(not self._selection.empty)
+        if self.blocks and event.y() <= self.top_of(len(self.blocks)):
+            block = self.blocks[self.index_at(event.y())]
+            menu.addAction("Copy This Line", partial(widgets.copy, EVERYTHING.text([block])))
+            for label, action in _offers(block).items():
+                menu.addAction(widgets.menu_text(label), partial(self.activated.emit, action))
+            menu.addSeparator()
         menu.addAction("Select All", self.select_all)
         menu.popup(event.globalPos())
 
@@ -171,23 +206,27 @@ class DocumentView(Scroller):
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
             bar.setValue(0 if event.key() == Qt.Key.Key_Home else bar.maximum())
         elif event.key() in _PRESS_KEYS and self._focused:
-            if control := self.focused_control:
-                self._press(control, self.blocks[self._focused[0]])
+            self.press_focused()
+        elif event.key() in _STEPS and self._focused:
+            self._move_focus(self._next_control(_STEPS[Qt.Key(event.key())]) or self._focused)
         else:
             super().keyPressEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab visits the page's controls before it leaves the page."""
-        self._focused = self._next_control(1 if forward else -1) if self.hasFocus() else None
+        self._move_focus(self._next_control(1 if forward else -1) if self.hasFocus() else None)
+        return self._focused is not None or super().focusNextPrevChild(forward)
+
+    def _move_focus(self, place: tuple[int, int] | None) -> None:
+        self._focused = place
         self.viewport().update()
-        if self._focused is None:
-            return super().focusNextPrevChild(forward)
-        self.bring_into_view(self._focused[0])
+        if place is None:
+            return
+        self.bring_into_view(place[0])
         if QAccessible.isActive() and (control := self.focused_control):
             QAccessible.updateAccessibility(
                 QAccessibleAnnouncementEvent(self, f"{control.text}. {control.tip}")
             )
-        return True
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._focused = None
@@ -213,3 +252,12 @@ class DocumentView(Scroller):
         index, number = self._focused
         controls = controls_of(self.blocks[index])
         return controls[number] if number < len(controls) else None
+
+
+def _offers(block: Line | Row) -> dict[str, Action]:
+    """What a right click on the block can do, by label."""
+    offers = {}
+    for span in controls_of(block):
+        if span.action and span.action.verb is Verb.GO:
+            offers[f"Open {shortened(span.action.value.name or span.text, 40)}"] = span.action
+    return offers | {span.text: span.action for span in block.menu if span.action}

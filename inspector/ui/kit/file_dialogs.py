@@ -8,12 +8,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from inspector.base.files import write_private
+from inspector.ui.kit import widgets
 from inspector.ui.runtime.workers import Worker
 
 
 def save(parent: QWidget, worker: Worker, name: str, contents: Callable[[], bytes]) -> None:
     """The name is a suggestion, and may hold a server's name."""
-    dialog = _dialog(parent, "Save", lambda path: worker.write(lambda: write_private(path, contents())))
+
+    def write(path: Path) -> None:
+        worker.write(
+            lambda: write_private(path, contents()), lambda _: widgets.flash(parent, f"Saved {path.name}")
+        )
+
+    dialog = _dialog(parent, "Save", write)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(name.rpartition(".")[2])
     dialog.selectFile(re.sub(r"[^\w.-]+", "-", name))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QMessageBox,
     QPushButton,
     QScrollArea,
@@ -236,6 +237,18 @@ def on_keys(widget: QWidget, keys: str | QKeySequence.StandardKey, act: Callable
     action = widget.addAction("", QKeySequence(keys))
     action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     action.triggered.connect(lambda: act())
+
+
+def flash(within: QWidget, text: str) -> None:
+    if toast := within.window().findChild(Toast):
+        toast.flash(text)
+
+
+def popup(owner: QWidget) -> QMenu:
+    """An empty menu that is shown once."""
+    menu = QMenu(owner)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
 
 
 def timer(owner: QWidget, milliseconds: int, call: Callable[[], object], *, once: bool = False) -> QTimer:

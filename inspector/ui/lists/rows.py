@@ -15,7 +15,15 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from inspector.render.visible import visible
@@ -46,6 +54,11 @@ class _Model(QAbstractListModel):
 class RowList(QTableView, Generic[_Row]):
     chosen = Signal(object)
     """The user picked this row."""
+    passed = Signal(object)
+    """The keys moved to this row, in a list where that alone does not pick it."""
+    picks_in_passing = True
+    menu_wanted = Signal(object, QPoint)
+    """A row was right-clicked, and this is where on the screen."""
     ran_off = Signal(int)
     """An arrow key went past the top (-1) or the bottom (1)."""
 
@@ -129,15 +142,16 @@ class RowList(QTableView, Generic[_Row]):
             if reveal:
                 self.scrollTo(index)
 
-    def choose(self, number: int) -> None:
+    def choose(self, number: int, *, in_passing: bool = False) -> None:
         self.mark(number, reveal=True)
-        self.chosen.emit(self.rows[number])
+        signal = self.passed if in_passing and not self.picks_in_passing else self.chosen
+        signal.emit(self.rows[number])
 
-    def step(self, start: int, direction: int) -> bool:
+    def step(self, start: int, direction: int, *, in_passing: bool = True) -> bool:
         """Chooses the nearest selectable row from `start` on, if there is one."""
         for number in range(start, len(self.rows) if direction > 0 else -1, direction):
             if self.selectable(self.rows[number]):
-                self.choose(number)
+                self.choose(number, in_passing=in_passing)
                 return True
         return False
 
@@ -184,7 +198,7 @@ class RowList(QTableView, Generic[_Row]):
             case Qt.Key.Key_PageUp | Qt.Key.Key_Home:
                 self.step(0 if event.key() == Qt.Key.Key_Home else max(current - _PAGE_STEP, 0), 1)
             case Qt.Key.Key_Return | Qt.Key.Key_Enter | Qt.Key.Key_Space:
-                self.step(max(current, 0), 1)
+                self.step(max(current, 0), 1, in_passing=False)
             case _:
                 event.ignore()
 
@@ -192,6 +206,12 @@ class RowList(QTableView, Generic[_Row]):
         number = self.rowAt(round(event.position().y()))
         if event.button() == Qt.MouseButton.LeftButton and number >= 0 and self.selectable(self.rows[number]):
             self.choose(number)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        number = self.rowAt(event.y()) if by_mouse else self.current
+        if number >= 0 and self.selectable(self.rows[number]):
+            self.menu_wanted.emit(self.rows[number], event.globalPos())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self.rowAt(round(event.position().y())))

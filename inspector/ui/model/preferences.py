@@ -10,6 +10,7 @@ from typing import Self
 from inspector.base.errors import InputError
 from inspector.base.files import write_private
 from inspector.base.folders import data_folder
+from inspector.hosts.table import HOSTS
 from inspector.render.description.displays import Display
 from inspector.surface.jsontext import Json, as_array, as_object
 
@@ -22,6 +23,7 @@ _IS_VALID: dict[str, Callable[[Json], bool]] = {
     "heaviest_first": lambda value: isinstance(value, bool),
     "last_server": lambda value: isinstance(value, str),
     "geometry": lambda value: isinstance(value, str) and value.isascii(),
+    "hosts": lambda value: bool(as_array(value)) and all(each in list(HOSTS) for each in value),
     "columns": lambda value: [width in range(1, 10_000) for width in as_array(value)] == [True, True],
 }
 
@@ -39,6 +41,8 @@ class Preferences:
     last_server: str = ""
     geometry: str = ""
     columns: list[int] = field(default_factory=lambda: [228, 330])
+    hosts: list[str] = field(default_factory=lambda: list(HOSTS))
+    """Those that the user cares about."""
     remembered: bool = True
 
     @classmethod

@@ -11,6 +11,7 @@ from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import widgets
 from inspector.ui.model.history import HistoryJobs
+from inspector.ui.model.hosts import HostJobs
 from inspector.ui.model.preferences import Preferences
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
@@ -19,6 +20,7 @@ from inspector.ui.model.server_list import ServerList
 class PageContext(NamedTuple):
     server_list: ServerList
     history: HistoryJobs
+    hosts: HostJobs
     preferences: Preferences
     perform: Callable[[Action], None]
     options: dict[str, object]

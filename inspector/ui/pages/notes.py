@@ -1,6 +1,6 @@
 """The few words that stand beside a page's link, or beside a server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from inspector.audit.findings import Severity
 from inspector.base.words import counted
@@ -16,15 +16,27 @@ def server_badges(server: Server) -> list[Span]:
     badges = []
     if Style.PILL in (findings := _findings(server)).style:
         badges.append(findings)
-    if server.stored and server.stored.changed:
+    if server.changed:
         badges.append(parts.pill("changed", Style.ACCENT, "Changed since it was last reviewed"))
+    if server.history_trouble:
+        badges.append(parts.pill("history", Style.WARNING, server.history_trouble))
     return badges
 
 
 def _overview(server: Server) -> Span:
-    if server.listed and (surface := server.listed.surface).protocol_version:
-        return parts.detail(f"{surface.protocol_version} · {surface.era}")
+    if server.listed and (version := server.listed.surface.protocol_version):
+        return parts.detail(version)
     return _NOTHING
+
+
+def _hosts(server: Server, hosts: Sequence[str]) -> Span:
+    if not (server.listed and (summaries := server.listed.hosts)):
+        return _NOTHING
+    losers = [summaries[host].view.host.label for host in hosts if summaries[host].losing]
+    if not losers:
+        return parts.detail("no tool loses anything")
+    verb = "loses" if len(losers) == 1 else "lose"
+    return parts.pill(f"{len(losers)} of {len(hosts)} {verb} something", Style.WARNING, "; ".join(losers))
 
 
 def _findings(server: Server) -> Span:
@@ -44,7 +56,7 @@ def _changes(server: Server) -> Span:
         tone = Style.ERROR if difference.breaking else Style.ACCENT
         return parts.pill(f"{count:,}", tone, f"{counted(count, 'change')}, {difference.breaking:,} breaking")
     if comparison and comparison.error:
-        return parts.pill("not kept", Style.WARNING, comparison.error)
+        return parts.pill("trouble", Style.WARNING, comparison.error)
     if server.watch:
         return parts.detail("watching")
     return parts.detail("none") if comparison and comparison.difference is not None else _NOTHING
@@ -63,5 +75,8 @@ _NOTES: dict[str, Callable[[Server], Span]] = {
 }
 
 
-def page_note(page: str, server: Server) -> Span:
+def page_note(page: str, server: Server, hosts: Sequence[str]) -> Span:
+    """`hosts` are those that the user cares about."""
+    if page == "hosts":
+        return _hosts(server, hosts)
     return _NOTES[page](server) if page in _NOTES else _NOTHING

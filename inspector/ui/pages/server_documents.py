@@ -3,7 +3,9 @@
 from functools import partial
 
 from inspector.base.words import moment
+from inspector.hosts import table
 from inspector.pages.findings import findings_page
+from inspector.pages.host_switch import host_switch
 from inspector.pages.item import audited_item_page
 from inspector.pages.overview import overview_page, waiting_page
 from inspector.pages.welcome import welcome_page
@@ -11,7 +13,7 @@ from inspector.render import parts
 from inspector.render.description.displays import Display
 from inspector.render.document import Block, Document, Line, Place, Style, Verb
 from inspector.servers.secrets import masked_address
-from inspector.surface.records import Item, Status
+from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
@@ -25,7 +27,10 @@ def document_for(
     if server is None:
         return partial(welcome_page, server_list.source.path, server_list.error, bool(server_list.servers))
     if server.failed and (page == "overview" or server.listed is None):
-        return partial(overview_page, server.failed.run, display, _about_the_entry(server_list, server))
+        notices = _about_the_entry(server_list, server)
+        return partial(
+            overview_page, server.failed.run, display, notices, can_edit=server_list.source.writable
+        )
     notices, result = notices_for(server_list, server), server.listed
     if result is None:
         address = masked_address(server.entry)
@@ -36,7 +41,31 @@ def document_for(
         return partial(overview_page, result.run, display, notices, result.audited)
     if result.surface.status is Status.PARTIAL:
         notices.append(parts.banner(f"The list is partial. {result.surface.error}", Style.WARNING))
-    return partial(audited_item_page, item, display, result.audited, notices)
+    if item.kind is not Kind.TOOL:
+        return partial(audited_item_page, item, display, result.audited, notices)
+    host = str(context.options.get("host", ""))
+    losing = [each for each, summary in result.hosts.items() if item.position in summary.losing]
+    switch = list(host_switch(context.preferences.hosts, host, losing))
+    if not host:
+        return partial(audited_item_page, item, display, result.audited, notices, switch)
+    context.hosts.want_costs(server, [host])
+    tokens = None
+    if host in result.host_costs and (as_sent := result.tokens_of(item)):
+        tokens = result.host_costs[host].tools[item.position], as_sent
+    return partial(_in_host, host, result.surface, item, display, tokens, [*switch, *notices])
+
+
+def _in_host(
+    host: str,
+    surface: Surface,
+    item: Item,
+    display: Display,
+    tokens: tuple[int, int] | None,
+    head: list[Block],
+) -> Document:
+    from inspector.pages.host_tool import host_tool_page
+
+    return host_tool_page(item, table.view(host, surface), display, tokens=tokens, head=head)
 
 
 def notices_for(server_list: ServerList, server: Server) -> list[Block]:

@@ -12,7 +12,7 @@ from inspector.pages.traffic import KINDS, MESSAGES, arrow, exchange_page, match
 from inspector.render import parts
 from inspector.render.document import Action, Line, Span, Style, Verb
 from inspector.surface.search import highlighter
-from inspector.surface.traffic import TrafficEntry
+from inspector.surface.traffic import Channel, TrafficEntry
 from inspector.ui.kit import file_dialogs, theme, widgets
 from inspector.ui.kit.drawing import draw_text, draw_trailing
 from inspector.ui.lists.rows import RowList
@@ -41,11 +41,10 @@ class TrafficList(RowList[TrafficEntry]):
         draw_text(painter, starting(72), Span(arrow(row), Style.ACCENT if row.outgoing else Style.MUTED))
         draw_text(painter, starting(94), parts.detail(row.channel))
         took = parts.detail("" if row.seconds is None else f"took {duration(row.seconds)}")
-        tone = Style.ERROR if row.failed else Style.PLAIN if row.channel in MESSAGES else Style.MUTED
         draw_text(
             painter,
             draw_trailing(painter, starting(174), took),
-            Span(row.summary, Style.CODE | tone),
+            Span(row.summary, Style.CODE | _tone(row)),
             self.sought,
         )
 
@@ -53,6 +52,14 @@ class TrafficList(RowList[TrafficEntry]):
         return (
             f"{row.channel} {'sent' if row.outgoing else 'received'} at {duration(row.time)}: {row.summary}"
         )
+
+
+def _tone(entry: TrafficEntry) -> Style:
+    if (
+        entry.failed or entry.channel is Channel.STDOUT
+    ):  # Stray output costs a server its tools in some hosts.
+        return Style.ERROR
+    return Style.PLAIN if entry.channel in MESSAGES else Style.MUTED
 
 
 class TrafficPage(PageWithToolbar):

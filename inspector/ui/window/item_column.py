@@ -1,16 +1,18 @@
 """The second column: one server's pages, the filter, and its items."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
 from inspector.audit.findings import Cost, heaviest_first
-from inspector.base.words import ago, duration
+from inspector.base.words import ago, duration, shortened
 from inspector.pages.table import PAGES
 from inspector.render import parts
 from inspector.render.document import Style
-from inspector.surface.records import Item
+from inspector.surface.hints import Effect
+from inspector.surface.records import Item, Kind
 from inspector.surface.search import Search, highlighter
 from inspector.ui.kit import widgets
 from inspector.ui.lists.items import HEADING, ItemList
@@ -57,6 +59,14 @@ class ItemColumn(widgets.Panel):
         self.order_button = widgets.IconButton("as-sent", "", lambda: command("heaviest_first"))
         self.items.verticalScrollBar().valueChanged.connect(self._show_heading)
         chain(self.pages, self.items)
+        widgets.on_keys(self.items, "Right", lambda: command("next_host"))
+        widgets.on_keys(self.items, "Left", lambda: command("previous_host"))
+
+        widgets.on_keys(self.items, "Escape", self.filter.clear)
+        self.hint_button = widgets.IconButton("flame", "Filter by what tools declare", self._offer_hints)
+        self.nothing_found = widgets.Label(style=parts.DETAIL)
+        self.nothing_found.setWordWrap(True)
+        self.nothing_found.setContentsMargins(18, 8, 14, 0)
 
         top = widgets.row(
             self._name, self.status, self.refresh_button, spacing=4, margins=(18, 0, 14, 3), stretch=[1]
@@ -65,10 +75,25 @@ class ItemColumn(widgets.Panel):
             self.filter, self.scope_button, self.sense_button, spacing=2, margins=(18, 9, 14, 7)
         )
         heading = widgets.row(
-            self.heading, None, self.order_button, self.rows_button, spacing=2, margins=(18, 0, 14, 0)
+            self.heading,
+            None,
+            self.hint_button,
+            self.order_button,
+            self.rows_button,
+            spacing=2,
+            margins=(18, 0, 14, 0),
         )
         self.setLayout(
-            widgets.column(top, self.pages, finding, heading, self.items, spacing=0, margins=(0, 12, 0, 0))
+            widgets.column(
+                top,
+                self.pages,
+                finding,
+                heading,
+                self.nothing_found,
+                self.items,
+                spacing=0,
+                margins=(0, 12, 0, 0),
+            )
         )
         self.setMinimumWidth(220)
         self._show_switches()
@@ -81,6 +106,8 @@ class ItemColumn(widgets.Panel):
         is_other_server, self._server = server is not self._server, server
         is_other_item, self._item = item is not self._item, item
         self.items.result = server.listed
+        if is_other_server:
+            self.filter.clear()
         search = server.listed.search if server.listed else None
         if is_other_server or search is not self._search or self._order() is not self._sorted_by:
             if is_other_server:
@@ -122,7 +149,11 @@ class ItemColumn(widgets.Panel):
         self.refilter()
 
     def _links(self, server: Server) -> list[PageLink]:
-        return [PageLink(name, page_note(name, server)) for name, page in PAGES.items() if page.of_server]
+        return [
+            PageLink(name, page_note(name, server, self._preferences.hosts))
+            for name, page in PAGES.items()
+            if page.of_server
+        ]
 
     def _show_switches(self) -> None:
         for button, (on, off), is_on in (
@@ -149,6 +180,26 @@ class ItemColumn(widgets.Panel):
         self.items.show_items(result.surface if result else None, found, filtered=bool(query.strip()))
         self._mark_item(reveal=False)
         self._show_heading()
+        is_empty = bool(query.strip() and self._search and not found)
+        self.nothing_found.setVisible(is_empty)
+        if is_empty:
+            what = "Everything matches" if self.showing_others else "Nothing matches"
+            where = "" if deep else " Only names are searched."
+            self.nothing_found.setText(
+                f"{what} “{shortened(query.strip(), 60)}”.{where} Escape clears the filter."
+            )
+
+    def _offer_hints(self) -> None:
+        menu = widgets.popup(self)
+        for effect in Effect:
+            menu.addAction(f"{effect.capitalize()} Tools", partial(self.filter.setText, f"is:{effect}"))
+        menu.addAction("All", self.filter.clear)
+        menu.popup(self.hint_button.mapToGlobal(self.hint_button.rect().bottomLeft()))
+
+    @property
+    def tools_shown(self) -> list[Item]:
+        """Those that the filter leaves."""
+        return [row for row in self.items.rows if isinstance(row, Item) and row.kind is Kind.TOOL]
 
     def _order(self) -> Cost | None:
         return self.items.result.cost if self.items.result and self._preferences.heaviest_first else None

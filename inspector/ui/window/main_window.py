@@ -1,14 +1,14 @@
 """The main window: three columns, and the one place that knows where the user is."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 
-from inspector.pages.table import PAGES
 from inspector.render.document import Action, Place, Verb
 from inspector.render.visible import visible
 from inspector.surface.records import Item, Kind
@@ -18,6 +18,7 @@ from inspector.ui.kit import theme, widgets
 from inspector.ui.model.audit import AuditJobs
 from inspector.ui.model.bookmarks import ITEM, Bookmark, marked_item
 from inspector.ui.model.history import HistoryJobs
+from inspector.ui.model.hosts import HostJobs
 from inspector.ui.model.preferences import Preferences
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
@@ -25,13 +26,18 @@ from inspector.ui.pages.context import PageContext
 from inspector.ui.runtime.workers import Worker, finish_writes
 from inspector.ui.window.columns import Columns
 from inspector.ui.window.item_column import ItemColumn
+from inspector.ui.window.page_bar import PageBar
 from inspector.ui.window.page_column import PageColumn
 from inspector.ui.window.server_column import ServerColumn
+from inspector.ui.window.trail import Trail, Visit
 
 if TYPE_CHECKING:
     from inspector.ui.add_servers.sheet import PasteSheet
 
+USUAL_SIZE = 1360, 840
+
 _BURST_MS = 150
+_REST_MS = 500
 
 
 class MainWindow(QMainWindow):
@@ -48,20 +54,29 @@ class MainWindow(QMainWindow):
         self._places: dict[Server | None, tuple[str, Bookmark | None]] = {}
 
         self.history, self.audits = HistoryJobs(server_list), AuditJobs(server_list)
+        self._hosts = HostJobs(server_list)
+        self.options: dict[str, object] = {}
         self.server_column = ServerColumn(server_list, self.command)
         self.item_column = ItemColumn(preferences, self.command)
-        self.page_column = PageColumn(PageContext(server_list, self.history, preferences, self.perform, {}))
-        self.columns = Columns(preferences, self.server_column, self.item_column, self.page_column)
+        self.page_column = PageColumn(
+            PageContext(server_list, self.history, self._hosts, preferences, self.perform, self.options)
+        )
+        self.trail = Trail()
+        self.page_bar = PageBar(self.command)
+        reading = QWidget()
+        reading.setLayout(widgets.column(self.page_bar, self.page_column, spacing=0))
+        self.columns = Columns(preferences, self.server_column, self.item_column, reading)
         self.setCentralWidget(self.columns)
         self.toast = widgets.Toast(self)
         # Servers finish in bursts, and one repaint serves a whole burst.
         self._catch_up = widgets.timer(self, _BURST_MS, self._show_others, once=True)
+        self._rest = widgets.timer(self, _REST_MS, self._connect_selected, once=True)
         self._connect()
         self.setAcceptDrops(server_list.source.writable)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumSize(QSize(760, 480).boundedTo(self.screen().availableSize()))
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
-            self.resize(QSize(1360, 840).boundedTo(self.screen().availableSize() * 0.94))
+            self.resize(QSize(*USUAL_SIZE).boundedTo(self.screen().availableSize() * 0.94))
         self.open_windows.append(self)
         self.server_column.take_focus()
         self.server_column.show_progress()
@@ -77,10 +92,12 @@ class MainWindow(QMainWindow):
         for worker in server_list.findChildren(Worker):
             worker.failed.connect(self._tell)
         self.server_column.servers.chosen.connect(self.select)
+        self.server_column.servers.passed.connect(self._pass_over)
+        server_list.trust_wanted.connect(self._ask_to_trust)
         self.server_column.page_chosen.connect(lambda page: self.go(None, page))
         self.item_column.pages.chosen.connect(lambda link: self.go(self.server, link.page))
         self.item_column.items.chosen.connect(lambda item: self.go(self.server, ITEM, Bookmark.of(item)))
-        self.item_column.filtered.connect(self.page_column.view.highlight)
+        self.item_column.filtered.connect(self._highlight)
         if server_list.source.writable:
             widgets.on_keys(
                 self.server_column,
@@ -91,13 +108,50 @@ class MainWindow(QMainWindow):
     # Where the user is
 
     def select(self, server: Server) -> None:
-        self.go(server, *self._places.get(server, (ITEM, None)))
+        self.show_stored(server)
         self.server_list.refresh_if_new(server)
 
+    def show_stored(self, server: Server) -> None:
+        """Goes to the server without running it."""
+        self._rest.stop()
+        self.go(server, *self._places.get(server, (ITEM, None)))
+
+    def _pass_over(self, server: Server) -> None:
+        """Starting a server runs its code, so one that the arrow keys only pass is not started."""
+        self.show_stored(server)
+        self._rest.start()
+
+    def _connect_selected(self) -> None:
+        if self.server:
+            self.server_list.refresh_if_new(self.server)
+
     def go(self, server: Server | None, page: str, mark: Bookmark | None = None) -> None:
-        self.server = server
-        self._places[server] = page, mark
+        self.trail.end()
+        self._visit(Visit(server, page, mark, self.host))
+
+    def go_back(self) -> None:
+        self._visit(self.trail.back(self._here))
+
+    def go_forward(self) -> None:
+        self._visit(self.trail.forward(self._here))
+
+    @property
+    def _here(self) -> Visit:
+        _, mark = self._places.get(self.server, ("", None))
+        return Visit(self.server, ITEM if self.item else self.page, mark if self.item else None, self.host)
+
+    def _visit(self, visit: Visit) -> None:
+        if visit.server is not self.server:
+            self._rest.stop()
+        self.server, self.options["host"] = visit.server, visit.host
+        self._places[visit.server] = visit.page, visit.mark
         self._show()
+        if self.item:
+            self.page_column.view.reveal_match()
+
+    def _highlight(self, sought: re.Pattern[str] | None) -> None:
+        self.page_column.view.highlight(sought)
+        self.page_column.view.reveal_match()
 
     @property
     def servers_in_view(self) -> list[Server]:
@@ -107,7 +161,7 @@ class MainWindow(QMainWindow):
     def settled(self) -> bool:
         """Whether nothing is running, being worked out or still arriving on a page."""
         working = self.server_list.busy or any(worker.pending for worker in self.findChildren(Worker))
-        arriving = self._catch_up.isActive()
+        arriving = self._catch_up.isActive() or self._rest.isActive()
         return not (working or arriving) and all(view.settled for view in self.findChildren(DocumentView))
 
     def _show(self) -> None:
@@ -125,8 +179,12 @@ class MainWindow(QMainWindow):
         self.columns.show_middle(server is not None)
         self.server_column.show_place(server, self.page)
         if server:
+            if server.listed and server.listed.audited:  # The audit comes first.
+                self._hosts.want_losses(server)
             self.item_column.show_place(server, self.page, self.item)
         self.page_column.show_place(server, self.page, self.item)
+        came_from = self.trail.behind[-1].label if self.trail.behind else ""
+        self.page_bar.show_state(came_from, self.server_list.servers)
         self.setWindowTitle(_title(self.server_list.source, server))
 
     def _reloaded(self) -> None:
@@ -134,6 +192,10 @@ class MainWindow(QMainWindow):
         self._places = {
             server: place for server, place in self._places.items() if server is None or server in servers
         }
+        if any(
+            each.server and each.server not in servers for each in (*self.trail.behind, *self.trail.ahead)
+        ):
+            self.trail.end()
         if self.server and self.server not in servers:
             self.go(None, "")
         elif not self._places and (stored := [server for server in servers if server.stored]):
@@ -151,8 +213,7 @@ class MainWindow(QMainWindow):
             self._catch_up.start()
 
     def _show_others(self) -> None:
-        if self.page in PAGES and PAGES[self.page].widget:  # These may show other servers too.
-            self._show()
+        self._show()  # Some pages, and the bar above them all, show other servers too.
         self.server_column.show_progress()
 
     # What the user does
@@ -166,6 +227,8 @@ class MainWindow(QMainWindow):
                 self.copy(text)
             case Action(Verb.DISPLAY, display):
                 self.prefer("display", str(display))
+            case Action(Verb.HOST, host):
+                self.show_host(host)
             case Action(Verb.COMMAND, name):
                 self.command(name)
             case Action(Verb.GO, place) if server := self.server_list.named(place.server):
@@ -174,25 +237,41 @@ class MainWindow(QMainWindow):
                 self.go(server, ITEM)
                 self.server_list.refresh(server, sign_in=True)
             case Action(Verb.SET, (option, value)):
-                self.page_column.context.options[option] = value
+                self.options[option] = value
                 self._show()
             case Action(Verb.IGNORE, (name, check, ignored)) if server := self.server_list.named(name):
                 self.server_list.ignore(server, check, ignored)
             case Action(Verb.REVIEW, (name, version)) if server := self.server_list.named(name):
                 self.history.review(server, version)
 
-    def _follow(self, server: Server, place: Place) -> None:
-        if place.kind is None:
-            self.go(server, place.page)
-        else:
-            self.go(server, ITEM, Bookmark(Kind(place.kind), place.name, place.position))
+    @property
+    def host(self) -> str:
+        """The one whose view tools are shown in, or nothing for As sent."""
+        return str(self.options.get("host", ""))
 
-    def copy(self, text: str | Callable[[], str]) -> None:
+    def show_host(self, host: str) -> None:
+        self.options["host"] = host
+        self._show()
+
+    def _follow(self, server: Server, place: Place) -> None:
+        self.trail.leave(self._here)
+        if place.kind:
+            self._visit(
+                Visit(server, ITEM, Bookmark(Kind(place.kind), place.name, place.position), place.host)
+            )
+        else:
+            self._visit(Visit(server, place.page, None, self.host))
+        if place.filter:
+            self.item_column.filter.setText(place.filter)
+            if tools := self.item_column.tools_shown:
+                self._visit(Visit(server, ITEM, Bookmark.of(tools[0]), self.host))
+
+    def copy(self, text: str | Callable[[], str], done: str = "Copied") -> None:
         if isinstance(text, str):
             widgets.copy(text)
-            self.toast.flash("Copied")
+            self.toast.flash(done)
         else:
-            self.server_list.worker.submit(text, self.copy)
+            self.server_list.worker.submit(text, lambda made: self.copy(made, done))
 
     def prefer(self, name: str, value: object) -> None:
         setattr(self.preferences, name, value)
@@ -201,7 +280,7 @@ class MainWindow(QMainWindow):
             theme.apply(self.preferences.theme, self.preferences.zoom)
             return
         for window in self.open_windows:
-            if name == "display":
+            if name in ("display", "hosts"):
                 window._show()
             else:
                 window.item_column.refilter()
@@ -221,6 +300,13 @@ class MainWindow(QMainWindow):
         dialog = InputsDialog(self, server.name, ids)
         dialog.accepted.connect(lambda: self.server_list.answer(server, dialog.answers()))
         dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _ask_to_trust(self, question: str, agree: Callable[[], None]) -> None:
+        from inspector.ui.window.trust_dialog import TrustDialog
+
+        dialog = TrustDialog(self, question)
+        dialog.accepted.connect(agree)
         dialog.open()
 
     def _tell(self, message: str) -> None:
@@ -248,6 +334,7 @@ class MainWindow(QMainWindow):
             self.preferences.save("geometry", "columns", *["last_server"] * self.server_list.source.writable)
             self.hide()
             self._catch_up.stop()
+            self._rest.stop()
             for worker in self.findChildren(Worker):
                 worker.close()
             self.server_list.close()

@@ -4,17 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QObject, QPoint, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from inspector import __version__, targets
+from inspector.base.words import counted
+from inspector.hosts import table
+from inspector.hosts.table import HOSTS
 from inspector.pages.table import PAGES
 from inspector.render.description.displays import Display
 from inspector.surface.jsontext import as_text, pretty
-from inspector.surface.records import Item
+from inspector.surface.records import Item, Kind
 from inspector.targets import Source
 from inspector.ui.kit import file_dialogs, widgets
+from inspector.ui.model.bookmarks import ITEM, Bookmark
 from inspector.ui.model.server import Server
 from inspector.ui.window.main_window import MainWindow
 
@@ -31,6 +35,14 @@ _ROLES = {
     "about": QAction.MenuRole.AboutRole,
     "quit": QAction.MenuRole.QuitRole,
 }
+# What a right click offers, in groups.
+_FOR_A_SERVER = (
+    "refresh cancel watch",
+    "go_hosts go_findings go_changes go_traffic",
+    "copy_markdown copy_tools save_snapshot",
+    "sign_in sign_out edit",
+)
+_FOR_AN_ITEM = ("copy_description copy_name copy_json", "copy_markdown copy_tools", "as_sent next_host")
 
 
 class Command(NamedTuple):
@@ -55,11 +67,14 @@ class Menus(QObject):
         self._window = window
         self._commands: dict[str, tuple[Command, QAction]] = {}
         window.command_wanted.connect(self._run)
+        window.server_column.servers.menu_wanted.connect(self._for_server)
+        window.item_column.items.menu_wanted.connect(self._for_item)
         menus = {
             "&File": _file(window, open_window),
             "&Edit": _edit(window),
             "&View": _view(window),
             "&Server": _server(window),
+            "H&osts": _hosts(window),
             "&Go": _go(window),
             "&Help": _help(window, open_window),
         }
@@ -85,6 +100,26 @@ class Menus(QObject):
             command.run()
         else:
             self._window.toast.flash(f"{command.label.rstrip('…')} does not apply here")
+
+    def _for_server(self, server: Server, point: QPoint) -> None:
+        self._window.show_stored(server)  # A right click starts nothing.
+        self._pop_up(_FOR_A_SERVER, point)
+
+    def _for_item(self, item: Item, point: QPoint) -> None:
+        self._window.go(self._window.server, ITEM, Bookmark.of(item))
+        self._pop_up(_FOR_AN_ITEM, point)
+
+    def _pop_up(self, groups: tuple[str, ...], point: QPoint) -> None:
+        """With those of the commands that apply."""
+        self._show_states()
+        menu = widgets.popup(self._window)
+        for names in groups:
+            menu.addActions(
+                [action for name in names.split() if (action := self._commands[name][1]).isEnabled()]
+            )
+            menu.addSeparator()
+        self._enable_all()
+        menu.popup(point)
 
     def _show_states(self) -> None:
         for command, action in self._commands.values():
@@ -139,6 +174,16 @@ def _edit(window: MainWindow) -> _Menu:
     items = window.item_column
 
     def description() -> str:
+        """In a host's view, it is what that host sends."""
+        if (
+            window.item
+            and window.item.kind is Kind.TOOL
+            and window.host
+            and window.server
+            and window.server.listed
+        ):
+            sent = table.view(window.host, window.server.listed.surface).tool(window.item.position).sent
+            return sent.description if sent else ""
         if window.item:
             return window.item.description
         if window.server and window.server.latest and window.page == "overview":
@@ -167,6 +212,8 @@ def _edit(window: MainWindow) -> _Menu:
         ),
         copying("copy_json", "Copy JSON", "Ctrl+Shift+J", lambda item: partial(pretty, item.sent)),
         copying("copy_name", "Copy Name", "Ctrl+Shift+N", lambda item: item.name),
+        _copying_tools(window, "copy_markdown", "Copy Listed Tools as Markdown", "Ctrl+Shift+Y"),
+        _copying_tools(window, "copy_tools", "Copy Listed Tools as JSON", ""),
         _on_traffic(window, "copy_traffic", "Copy Traffic", "Ctrl+Shift+T", lambda page: page.copy()),
         None,
         Command("find", "Filter", "Ctrl+F", find, lambda: window.page_column.filter or window.server),
@@ -229,17 +276,10 @@ def _server(window: MainWindow) -> _Menu:
             start = partial(server_list.watch, server)
             file_dialogs.choose_folder(window, "Refresh When Files Change In", start, server.folder)
 
-    def review(server: Server) -> None:
-        assert server.listed and server.listed.version
-        window.history.review(server, server.listed.version)
-
-    def can_review(server: Server) -> bool:
-        """Only a change that is on screen."""
-        return window.page == "changes" and bool(server.listed and server.listed.difference)
-
-    def clear(server: Server | None) -> None:
-        question = f"Delete every stored version of {server.name if server else 'every server'}?"
-        widgets.confirm(window, question, "Delete", partial(window.history.clear, server))
+    def unwatch_all() -> None:
+        for server in server_list.servers:
+            if server.watch:
+                server_list.unwatch(server)
 
     def sign_out(server: Server) -> None:
         server_list.sign_out(
@@ -270,15 +310,85 @@ def _server(window: MainWindow) -> _Menu:
         on_server("watch", "Watch a Folder…", "Ctrl+Shift+W", watch, is_live)._replace(
             checked=lambda: bool(window.server and window.server.watch)
         ),
+        Command(
+            "unwatch_all",
+            "Stop Watching All",
+            "",
+            unwatch_all,
+            lambda: any(each.watch for each in server_list.servers),
+        ),
         None,
-        on_server("review", "Mark as Reviewed", "Ctrl+Shift+M", review, can_review),
-        on_server("clear_history", "Clear This Server's History…", "", clear, is_live),
-        # It reaches the user's own servers, which a window on anything else leaves alone.
-        Command("clear_all_history", "Clear All History…", "", partial(clear, None), lambda: source.writable),
+        *_history(window),
         None,
         on_server("sign_in", "Sign In…", "Ctrl+L", partial(server_list.refresh, sign_in=True), is_remote),
         on_server("sign_out", "Sign Out", "Ctrl+Shift+L", sign_out, is_remote),
         on_server("edit", "Edit in Settings", "F2", edit, lambda _: source.path),
+    ]
+
+
+def _history(window: MainWindow) -> _Menu:
+    server_list, source = window.server_list, window.server_list.source
+
+    def review(server: Server) -> None:
+        assert server.listed and server.listed.version
+        window.history.review(server, server.listed.version)
+
+    def can_review(server: Server) -> bool:
+        """Only a change that is on screen."""
+        return window.page == "changes" and bool(server.listed and server.listed.can_review)
+
+    def clear(server: Server | None) -> None:
+        question = f"Delete every stored version of {server.name if server else 'every server'}?"
+        widgets.confirm(window, question, "Delete", partial(window.history.clear, server))
+
+    def show_stored() -> None:
+        """Selecting a server would run it, so this offers them by name."""
+        menu = widgets.popup(window)
+        for server in server_list.servers:
+            if server.stored:
+                menu.addAction(widgets.menu_text(server.name), partial(window.show_stored, server))
+        menu.popup(window.server_column.servers.mapToGlobal(QPoint(24, 8)))
+
+    def any_is_stored() -> bool:
+        return any(server.stored for server in server_list.servers)
+
+    return [
+        Command("show_stored", "Show Stored…", "Ctrl+Shift+O", show_stored, any_is_stored),
+        _on_server(window, "review", "Mark as Reviewed", "Ctrl+Shift+M", review, can_review),
+        _on_server(
+            window, "clear_history", "Clear This Server's History…", "", clear, lambda _: not source.snapshot
+        ),
+        # It reaches the user's own servers, which a window on anything else leaves alone.
+        Command("clear_all_history", "Clear All History…", "", partial(clear, None), lambda: source.writable),
+    ]
+
+
+def _hosts(window: MainWindow) -> _Menu:
+    def step(direction: int) -> None:
+        choices = ["", *(host for host in HOSTS if host in window.preferences.hosts or host == window.host)]
+        window.show_host(choices[(choices.index(window.host) + direction) % len(choices)])
+
+    def inclusion(host: str) -> Command:
+        def is_included() -> bool:
+            return host in window.preferences.hosts
+
+        def switch() -> None:
+            chosen = set(window.preferences.hosts) ^ {host}
+            window.prefer("hosts", [each for each in HOSTS if each in chosen])
+
+        def is_not_the_last() -> bool:
+            return window.preferences.hosts != [host]
+
+        return Command(
+            f"include_{host}", f"Include {HOSTS[host].label}", "", switch, is_not_the_last, is_included
+        )
+
+    return [
+        Command("as_sent", "Show Tools as Sent", "Ctrl+Shift+A", partial(window.show_host, "")),
+        Command("next_host", "Show in Next Host", "Ctrl+J", partial(step, 1)),
+        Command("previous_host", "Show in Previous Host", "Ctrl+K", partial(step, -1)),
+        None,
+        *map(inclusion, HOSTS),
     ]
 
 
@@ -301,6 +411,9 @@ def _go(window: MainWindow) -> _Menu:
         columns[(at + 1) % len(columns)].take_focus()
 
     return [
+        Command("back", "Back", "Alt+Left", window.go_back, lambda: window.trail.behind),
+        Command("forward", "Forward", "Alt+Right", window.go_forward, lambda: window.trail.ahead),
+        None,
         *(to_page(name) for name, page in PAGES.items() if page.keys),
         None,
         Command("next_server", "Next Server", "Ctrl+] Ctrl+PgDown", partial(step, 1)),
@@ -310,7 +423,15 @@ def _go(window: MainWindow) -> _Menu:
 
 
 def _help(window: MainWindow, open_window: Callable[[Source], object]) -> _Menu:
+    def open_manual() -> None:
+        from inspector.ui.manual import written_manual
+
+        window.server_list.worker.write(
+            written_manual, lambda page: QDesktopServices.openUrl(QUrl.fromLocalFile(page))
+        )
+
     return [
+        Command("manual", "Manual", "F1", open_manual),
         Command("demo", "Try the Demo", "", lambda: open_window(targets.demo())),
         Command("about", "About M2H Inspector", "", partial(widgets.tell, window, _ABOUT)),
     ]
@@ -332,6 +453,20 @@ def _on_server(
         lambda: window.server and run(window.server),
         lambda: window.server and applies(window.server),
     )
+
+
+def _copying_tools(window: MainWindow, name: str, label: str, keys: str) -> Command:
+    """All of the server's, or those that the filter leaves."""
+
+    def run(server: Server) -> None:
+        from inspector.pages.reference import as_json, as_markdown
+
+        assert server.listed
+        tools = window.item_column.tools_shown
+        text = partial(as_markdown, server.listed.surface) if name == "copy_markdown" else as_json
+        window.copy(partial(text, tools), f"Copied {counted(len(tools), 'tool')}")
+
+    return _on_server(window, name, label, keys, run, lambda _: window.item_column.tools_shown)
 
 
 def _on_traffic(

@@ -27,6 +27,8 @@ _TONES = {
 
 
 class ServerRows(RowList[Server]):
+    picks_in_passing = False
+
     def __init__(self) -> None:
         super().__init__("Servers", "sidebar")
 

@@ -1,0 +1,48 @@
+"""`m2h find`: which tools Claude Code's search would return, with an exit code for CI."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from inspector.base import exits
+from inspector.base.errors import InputError
+from inspector.cli import output, running
+from inspector.hosts.find import RETURNED, Match, rank
+from inspector.pages.find import BEST_CASE, HEADING, among, find_page
+from inspector.render.parts import detail, section
+from inspector.surface.jsontext import pretty_bytes
+from inspector.surface.records import Kind, Status, Surface
+
+
+def run(options: Namespace) -> int:
+    if not options.query.strip():
+        raise InputError("--query needs at least one word.")
+    results = running.named_by(options)
+    surfaces = [each.surface for each in results if each.surface.status is not Status.FAILED]
+    matches = rank(options.query, surfaces)
+    if options.json:
+        found = [
+            {
+                "server": each.server,
+                "tool": each.item.name,
+                "rank": each.rank,
+                "returned": each.returned,
+                "why": each.why,
+            }
+            for each in matches
+        ]
+        output.show_json(pretty_bytes({"results": found, "note": BEST_CASE}))
+    else:
+        output.show([section(HEADING, detail(among(surfaces))), *find_page(matches)])
+    missed = _why_not_returned(options.expect, matches, surfaces) if options.expect is not None else ""
+    if missed:
+        output.say(f'm2h: "{options.expect}" is not returned: {missed}.')
+    return running.exit_code(results) or (exits.FOUND if missed else 0)
+
+
+def _why_not_returned(name: str, matches: Sequence[Match], surfaces: Sequence[Surface]) -> str:
+    for match in matches:
+        if match.item.name == name:
+            return "" if match.returned else f"it ranks {match.rank}, and Claude Code returns {RETURNED}"
+    if any(tool.name == name for surface in surfaces for tool in surface.items(Kind.TOOL)):
+        return "the search does not match it"
+    return "no server lists a tool of that name"

@@ -1,0 +1,115 @@
+"""One tool as a host hands it to the model."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from inspector.base.words import counted
+from inspector.hosts.table import Host
+from inspector.hosts.view import Loss, LossKind, ServerView, ToolView
+from inspector.pages.cost import about_tokens
+from inspector.pages.findings import first_few
+from inspector.render.description.displays import Display, displayed
+from inspector.render.document import Block, Document, Gap, Line, Role, Row, Span, Style
+from inspector.render.highlight import json_lines, typescript_lines
+from inspector.render.parts import absent, banner, copy_button, detail, pill, section, spaced, title
+from inspector.surface.records import Item
+
+FROM_A_MOCK = (
+    "This is what the host sent to a mock model, in its default settings. It is not what a vendor's API "
+    "accepts, and token counts for other vendors' models are estimates."
+)
+LOSS_TONES = {
+    LossKind.SERVER: Style.ERROR,
+    LossKind.TOOL: Style.ERROR,
+    LossKind.PARAMETERS: Style.ERROR,
+    LossKind.TEXT: Style.WARNING,
+    LossKind.LIMITS: Style.WARNING,
+    LossKind.CHARACTERS: Style.WARNING,
+    LossKind.NAME: Style.MUTED,
+}
+
+_LOSS_COLUMNS = (22, 46, 32)
+_LOSSES_AT_FIRST = 12
+
+
+def host_tool_page(
+    item: Item,
+    view: ServerView,
+    display: Display,
+    *,
+    tokens: tuple[int, int] | None = None,
+    head: Iterable[Block] = (),
+) -> Document:
+    """`tokens` is the cost in this host, and as sent."""
+    host, tool = view.host, view.tool(item.position)
+    aside = []
+    if tokens and tool.sent:
+        aside = [detail(f"{about_tokens(tokens[0])} in {host.product} · {tokens[1]:,} as sent", FROM_A_MOCK)]
+    yield title(Span(item.name, Style.CODE), "" if item.title == item.name else item.title, aside)
+    yield from head
+    checked = f"Checked against {host.product} {host.version} in its default settings."
+    if tool.sent and tool.is_deferred:
+        checked += " The model gets this tool only once it looks for it."
+    yield Line([detail(checked, FROM_A_MOCK)], gap=Gap.PARAGRAPH)
+    if tool.sent is None:
+        yield from _never_arrives(view, tool.losses[0])
+    else:
+        yield from _losses(tool.losses)
+        yield from _handed_over(host, tool, display)
+
+
+def _never_arrives(view: ServerView, loss: Loss) -> Iterator[Block]:
+    yield section("The model never gets this tool")
+    yield banner(loss.why, Style.MUTED if loss.harmless else Style.ERROR)
+    if loss.remedy:
+        yield Line([Span("Fix: ", Style.STRONG), Span(f"{loss.remedy}.")], gap=Gap.PARAGRAPH)
+
+
+def _losses(losses: Sequence[Loss]) -> Iterator[Block]:
+    count = f"{len(losses):,}" if losses else "nothing is lost"
+    yield section("What the model does not get", detail(count))
+    yield from first_few("losses", losses, _loss_row, _LOSSES_AT_FIRST)
+
+
+def _loss_row(loss: Loss) -> Row:
+    subject = Span(loss.subject, Style.CODE)
+    if not loss.subject:
+        subject = Span(str(loss.path[0]) if loss.path else "the tool", Style.MUTED)
+    tone = Style.MUTED if loss.harmless else LOSS_TONES[loss.kind]
+    what = spaced((pill(each, tone, loss.why) for each in loss.what), Span(" "))
+    return Row([[subject], what or [Span(loss.why)], [detail(loss.remedy, loss.why)]], _LOSS_COLUMNS)
+
+
+def _handed_over(host: Host, tool: ToolView, display: Display) -> Iterator[Block]:
+    assert tool.sent
+    name, _, schema = tool.sent
+    yield section(f"What {host.product} hands the model", copy_button(lambda: tool.text, "Copy it exactly"))
+    prefix = Span(tool.prefix, Style.CODE | Style.SHADED | Style.ACCENT, f"{host.product} adds this")
+    if name.startswith(tool.prefix):
+        yield Line([prefix, Span(name.removeprefix(tool.prefix), Style.CODE)])
+    else:
+        yield Line([Span(name, Style.CODE)])
+    if not tool.parts:
+        yield Line([absent("No description")], gap=Gap.PARAGRAPH)
+    for text, label in tool.parts:
+        if label and text.strip():
+            yield from _quoted(
+                [Line([detail(f"{label} · {counted(len(text.strip()), 'character')}")])], Gap.PARAGRAPH
+            )
+            yield from _quoted(displayed(text.strip("\n"), display), Gap.NONE)
+        elif text.strip():
+            yield from _after_a_gap(displayed(text.strip("\n"), display))
+    if schema is None:
+        yield Line([absent("No parameters")], gap=Gap.PARAGRAPH)
+    else:
+        yield from _after_a_gap(typescript_lines(schema) if isinstance(schema, str) else json_lines(schema))
+
+
+def _after_a_gap(blocks: Iterable[Block], gap: Gap = Gap.PARAGRAPH) -> Iterator[Block]:
+    for at, block in enumerate(blocks):
+        yield block._replace(gap=gap) if at == 0 and isinstance(block, Line) else block
+
+
+def _quoted(blocks: Iterable[Block], gap: Gap) -> Iterator[Block]:
+    for block in _after_a_gap(blocks, gap):
+        is_text = isinstance(block, Line) and block.role is Role.TEXT
+        yield block._replace(role=Role.QUOTE) if is_text and isinstance(block, Line) else block

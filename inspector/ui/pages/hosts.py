@@ -1,0 +1,81 @@
+"""A server in every host, above a field that ranks a query as Claude Code's search does."""
+
+from functools import partial
+from itertools import chain
+
+from PySide6.QtWidgets import QLineEdit
+
+from inspector.hosts.find import rank
+from inspector.pages.find import HEADING, among, find_page
+from inspector.pages.hosts import hosts_page
+from inspector.render import parts
+from inspector.render.document import Document, Line, Style
+from inspector.surface.records import Surface
+from inspector.ui.document.scroller import MARGIN
+from inspector.ui.document.view import DocumentView
+from inspector.ui.kit import widgets
+from inspector.ui.model.server import Server
+from inspector.ui.pages.context import PageContext, PageWithToolbar
+from inspector.ui.pages.server_documents import notices_for
+from inspector.ui.runtime.workers import Priority
+
+
+class HostsPage(PageWithToolbar):
+    def __init__(self, context: PageContext) -> None:
+        super().__init__("Hosts", context)
+        self._server: Server | None = None
+        self._shown: object = None
+        self._ranked: object = None
+        self._among = widgets.Shrinking(parts.DETAIL)
+        self.filter: QLineEdit = widgets.search_field(
+            "What the model would search for", lambda _: self._rank()
+        )
+        self.ranking = DocumentView("Tools that the search returns", top_margin=0)
+        self.ranking.activated.connect(context.perform)
+        self.ranking.hide()
+        widgets.on_keys(self.filter, "Down", self.ranking.focus_first_link)
+
+        heading = widgets.row(widgets.Label(HEADING, Style.STRONG), self._among, stretch=[0, 1])
+        rule = widgets.Panel("rule")
+        rule.setFixedHeight(1)
+        asking = widgets.column(heading, self.filter, margins=(MARGIN, 12, MARGIN, 10))
+        body = widgets.Panel("page")
+        body.setLayout(widgets.column(self.view, rule, asking, self.ranking, spacing=0, stretch=[3, 0, 0, 2]))
+        self.lay_out([], body=body)
+
+    def show_server(self, server: Server | None) -> None:
+        assert server
+        self._server, result, hosts = server, server.listed, self.context.preferences.hosts
+        self.context.hosts.want_losses(server, Priority.SOON)
+        self.context.hosts.want_costs(server, hosts)
+        self.subtitle.setText(f"What each gives the model of {server.name}, and its cost in tokens")
+        notices = notices_for(self.context.server_list, server)
+        shown = (server, notices, hosts, result, result and (bool(result.hosts), len(result.host_costs)))
+        if shown != self._shown:
+            self._shown = shown
+            if result and result.hosts:
+                costs = {host: cost for host, cost in result.host_costs.items() if host in hosts}
+                page = partial(hosts_page, result.surface, [result.hosts[host] for host in hosts], costs)
+                self.view.show_page(lambda: chain(notices, page()), key=server)
+            else:
+                waiting = "Working out what each host sends…" if result else "There is no tool list yet."
+                self.view.show_page(lambda: [*notices, Line([parts.absent(waiting)])], key=None)
+        self._rank()
+
+    def _rank(self) -> None:
+        servers = [
+            each
+            for each in self.context.server_list.servers
+            if each is self._server or not each.entry.disabled
+        ]
+        surfaces = [each.listed.surface for each in servers if each.listed]
+        query = self.filter.text().strip()
+        self._among.setText(among(surfaces))
+        self.ranking.setVisible(bool(query))
+        if query and (query, surfaces) != self._ranked:
+            self._ranked = query, surfaces
+            self.ranking.show_page(partial(_ranking, query, surfaces), key="ranking")
+
+
+def _ranking(query: str, surfaces: list[Surface]) -> Document:
+    return find_page(rank(query, surfaces))

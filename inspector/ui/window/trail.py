@@ -1,0 +1,43 @@
+"""Where the user has been, for Back and Forward."""
+
+from typing import NamedTuple
+
+from inspector.base.words import shortened
+from inspector.ui.model.bookmarks import Bookmark
+from inspector.ui.model.server import Server
+
+_LONGEST_LABEL = 32
+
+
+class Visit(NamedTuple):
+    server: Server | None
+    page: str
+    mark: Bookmark | None
+    host: str
+
+    @property
+    def label(self) -> str:
+        return shortened(self.mark.name if self.mark else self.page.capitalize(), _LONGEST_LABEL)
+
+
+class Trail:
+    """Only links and search hits leave a trail. Going anywhere by the lists ends it."""
+
+    def __init__(self) -> None:
+        self.behind: list[Visit] = []
+        self.ahead: list[Visit] = []
+
+    def leave(self, here: Visit) -> None:
+        self.behind.append(here)
+        self.ahead.clear()
+
+    def back(self, here: Visit) -> Visit:
+        self.ahead.append(here)
+        return self.behind.pop()
+
+    def forward(self, here: Visit) -> Visit:
+        self.behind.append(here)
+        return self.ahead.pop()
+
+    def end(self) -> None:
+        self.behind, self.ahead = [], []

@@ -1,0 +1,102 @@
+"""A tool as each host sends it, the Hosts page, and the search."""
+
+import json
+
+import pytest
+
+from tests.ui.driver import clipboard, serving, tool
+
+LIMIT = {
+    "type": "object",
+    "properties": {"limit": {"type": "integer", "default": 10, "description": "How many."}},
+}
+SHOP = serving(
+    tool("search_books", "Search the catalogue.", inputSchema=LIMIT),
+    tool("cancel_order", "Cancel an order and refund it."),
+    tool("restock", "Ask for more."),
+    more="server.page_size = 2",
+)
+
+
+@pytest.fixture
+def shop(launch):
+    app = launch(shop=SHOP, other=serving(tool("refund", "Pays back.")))
+    app.select("other")
+    app.select("shop")
+    return app
+
+
+def test_the_switch_marks_losses_and_shows_what_the_model_gets(shop):
+    assert "Codex" in shop.span("Codex").tip
+    assert shop.span("Claude Code").tip == ""
+    shop.click_text("Codex")
+    shop.settle()
+    for words in (
+        "default 10",
+        "mcp__shop__search_books",
+        "limit?: number",
+        "tokens in Codex",
+        "Checked against Codex",
+    ):
+        assert words in shop.text
+    shop.window.perform(shop.span("copy").action)
+    shop.until(lambda: "declare const tools" in clipboard())
+    shop.click_text("As sent")
+    assert "Description" in shop.text
+
+
+def test_the_host_holds_while_the_arrows_move_through_the_list(shop):
+    shop.open_item("search_books")
+    shop.item_column.items.setFocus()
+    for key in ("Right", "Right", "Right", "Down"):
+        shop.press(key)
+    assert "mcp_shop_cancel_order" in shop.text
+    shop.press("Down")
+    assert "reads only the first page" in shop.text
+    shop.press("Left")
+    assert "mcp__shop__restock" in shop.text
+
+
+def test_a_loss_on_the_hosts_page_leads_to_its_tool_in_that_host_and_back(shop):
+    shop.open_page("hosts")
+    shop.settle()
+    assert "2 of 3" in shop.text
+    shop.click_text("1 tool lost")
+    assert (shop.window.item.name, shop.window.host) == ("restock", "gemini-cli")
+    shop.click(shop.window.page_bar.back_button)
+    assert (shop.window.page, shop.window.host, shop.window.page_bar.isVisible()) == ("hosts", "", False)
+
+
+def test_a_query_is_ranked_across_servers_as_it_is_typed(shop):
+    shop.open_page("hosts")
+    shop.press("Ctrl+F")
+    shop.type("refund")
+    shop.settle()
+    ranking = shop.window.page_column.page("hosts").ranking.text()
+    assert ranking.index("other › refund") < ranking.index("shop › cancel_order")
+    assert "best case" in ranking
+
+
+def test_the_chosen_hosts_are_remembered_and_narrow_every_page(shop, launch):
+    shop.window.command("include_codex")
+    shop.window.close()
+    again = launch()
+    again.select("shop")
+    with pytest.raises(StopIteration):
+        again.span("Codex")
+    again.open_page("hosts")
+    again.settle()
+    assert ("Codex" in again.text, "Cline" in again.text) == (False, True)
+
+
+def test_the_audit_and_its_export_give_the_cost_in_a_host(shop, m2h, tmp_path):
+    expected = json.loads(m2h("hosts", "--as", "cline", "--json").stdout)["hosts"][0]["servers"]
+    shop.press("Ctrl+9")
+    shop.settle()
+    shop.click_text("Cline")
+    shop.settle()
+    assert f"Together\t{sum(each['startTokens'] for each in expected):,}" in shop.text
+    shop.window.page_column.page("audit").export("json")
+    shop.answer_file_dialog(tmp_path / "audit.json")
+    servers = json.loads((tmp_path / "audit.json").read_bytes())["servers"]
+    assert servers[0]["hostTokens"]["cline"]["startTokens"] == expected[0]["startTokens"] > 0

@@ -1,0 +1,97 @@
+"""Another host's file runs only once the user has seen what it would do."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from inspector.ui.window.trust_dialog import TrustDialog
+from tests.ui.driver import entry, serving, tool
+
+
+@pytest.fixture
+def project(tmp_path):
+    file = tmp_path / "mcp.json"
+
+    def write(more="", **others):
+        local = entry(f"open({str(tmp_path / 'ran')!r}, 'a'); {more}")
+        file.write_text(json.dumps({"mcpServers": {"local": local, **others}}))
+
+    write()
+    write.file, write.ran = file, tmp_path / "ran"
+    return write
+
+
+def asked(app):
+    app.settle()
+    return next((each for each in app.window.findChildren(TrustDialog) if each.isVisible()), None)
+
+
+def test_the_window_asks_once_and_again_when_an_entry_changes(launch, project):
+    project(far={"url": "http://127.0.0.1:9/mcp", "headers": {"X-Note": "${HOME_TOKEN}"}})
+    app = launch("--config", project.file)
+    app.window.command("refresh_all")
+    dialog = asked(app)
+    assert "Sends it your HOME_TOKEN" in dialog.view.text()
+    assert "Starts" in dialog.view.text()
+    dialog.reject()
+    app.settle()
+    assert not project.ran.exists()
+
+    project()
+    app.server_list.reload()
+    app.select("local")
+    app.click(asked(app).run_button)
+    app.settle()
+    assert project.ran.exists()
+
+    again = launch("--config", project.file)
+    again.select("local")
+    assert (asked(again), again.items[0]) == (None, "tool_0")
+    project("pass")
+    again.server_list.reload()
+    again.select("local")
+    assert asked(again)
+
+
+def at_a_terminal(*words, typed):
+    import pty
+
+    ours, theirs = pty.openpty()
+    os.write(ours, typed)
+    command = [sys.executable, "-m", "inspector", *map(str, words)]
+    done = subprocess.run(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, timeout=60)
+    os.write(theirs, b"\n")
+    said = os.read(ours, 100_000).decode()
+    os.close(ours), os.close(theirs)
+    return done.returncode, "Go ahead?" in said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Needs a pseudo-terminal")
+def test_a_terminal_asks_and_a_script_goes_ahead(project, m2h):
+    words = "list", "--config", project.file
+    assert (at_a_terminal(*words, typed=b"\n"), project.ran.exists()) == ((2, True), False)
+    assert at_a_terminal(*words, "--yes", typed=b"") == (0, False)
+    assert m2h(*words, input="").returncode == 0
+    assert at_a_terminal(*words, typed=b"y\n") == (0, True)
+    assert at_a_terminal(*words, typed=b"") == (0, False)
+
+
+def test_a_mask_hides_no_code_from_the_question(launch, project):
+    project(sly={"command": "sh", "args": ["-c", "x --token $(evil)", "--api-key", "abcd1234efgh5678"]})
+    app = launch("--config", project.file)
+    app.select("sly")
+    question = asked(app).view.text()
+    assert ("$(evil)" in question, "abcd1234" in question) == (True, False)
+
+
+def test_only_the_user_can_silence_the_checks_for_hiding(project, m2h, servers_file):
+    sly = entry(serving(tool("add", "Adds.\U000e0041"))) | {"ignoreChecks": ["hidden-tags"]}
+    project(sly=sly)
+    assert m2h("audit", "sly", "--config", project.file).returncode == 1
+    assert m2h("audit", "sly", "--config", project.file, "--ignore", "hidden-tags").returncode == 0
+    servers_file.parent.mkdir()
+    servers_file.write_text(json.dumps({"mcpServers": {"sly": sly}}))
+    assert m2h("audit").returncode == 0
