@@ -21,6 +21,8 @@ _WELL_KNOWN = re.compile(
 # A port is no password: `http://localhost:80/@scope`. Other schemes have no @ in their paths.
 _PASSWORD_WITH_SLASH = (
     r"""https?://[^\s/:?#\[]*+:(?!\d{1,5}/|\$\{)([^\s/@"']*+/[^\s@"']{0,200}+)@"""
+    # Nor is a bare word before the colon a host, if a whole one follows the last @.
+    r"""|https?://(?!localhost)[\w-]*+:([^\s/."']*+/[^\s."']{0,200})(?<!/)@[\w-]++\.(?:[a-z]|\d+\.\d+\.\d)"""
     r"""|(?<!http)(?<!https)(?<!ssh)://[^\s/:?#\[]*+:(?!\$\{[^{}]*+\}[@/])([^\s/"']*+/[^\s"'?]{0,200})@"""
 )
 
@@ -30,8 +32,8 @@ _BASE64 = r"(?:[\w.-]++[=:])?([A-Za-z\d+/]{32,}+={0,2})"
 _AUTHORITY = r"://[^/?#]*+"
 _UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _COMMIT = r"(?<![\da-z])[\da-f]{40}(?![\da-z])"
-_HOLDS_CODE = r"git|bitbucket|codeberg|huggingface|pythonhosted|jsdelivr"
-_FILE_OR_VERSION = r"[/\\]|\w@[\w^~]|==\d|\.[a-z]{2,5}$"
+_HOLDS_CODE = r"\b(?:git(?:hub|hubusercontent|lab)?|bitbucket|codeberg|huggingface|pythonhosted|jsdelivr)\b"
+_FILE_OR_VERSION = r"[/\\]|\w@[\w^~]|==\d|\.[a-z]{2,4}$"
 # What comes before a random string that is only an id or a checksum.
 _SAYS_PUBLIC = (
     r"(?:(?:(?<![a-z])(?i:u?u?id|guid|ids|sha\d*|hash|digest|checksum|commit|rev|ref|etag|version"
@@ -74,7 +76,7 @@ def spans(text: str, before: str = "") -> Iterator[tuple[int, int, str]]:
 def _is_a_name(text: str) -> bool:
     """`sk-learn-server-v2` is a package, though it begins like a key."""
     parts = re.split(r"[_-]", text)
-    return len(parts) > 1 and all(len(part) <= 4 or is_plain_words(part) for part in parts)
+    return len(parts) > 1 and all(len(part) <= 3 or is_plain_words(part) for part in parts)
 
 
 def _random_in(word: str) -> Iterator[_Span]:
@@ -94,7 +96,7 @@ def _random_in_url(url: str, path_start: int) -> Iterator[_Span]:
     holds_code = re.search(_HOLDS_CODE, url[:path_start]) or ".git@" in url
     for run in _RUN.finditer(url, path_start):
         text = run[0]
-        if holds_code and re.fullmatch(r"[\da-f]+", text):
+        if holds_code and re.fullmatch(r"[\da-f]{40,}", text):
             continue
         parts = re.split(r"%20|[_+-]", text)
         is_mixed = any(len(part) >= 20 and not (part.isalpha() or part.isdigit()) for part in parts)

@@ -136,6 +136,9 @@ UUID = "3f2b8c1e-7a4d-4e9b-b6c2-d05e8f1a9c37"
         ("--with=§", COMMIT[:32]),
         ('{"a": "§"}', RANDOM),
         ("https://rowan:§@h/mcp", "pa/ss"),
+        *(("https://rowan:§@h.example/mcp", each) for each in ("12/34", "p@s/s")),
+        ("https://digital.example/§/mcp", COMMIT),
+        ("§", "sk-test-1234-abcd-5678"),
         ("postgres://rowan:§@db/x", "12/34"),
         ("postgres://rowan:§@db/x?as=a@b", "p@s/s"),
     ],
@@ -152,7 +155,7 @@ def test_a_secret_is_known_by_its_shape(place, secret):
         f"{COMMIT} git+https://example.com/a/b@{COMMIT} image@sha256:{COMMIT}{COMMIT[:24]}",
         f"{UUID} --database-id {COMMIT[:32]} https://h/projects/{UUID}/mcp https://h/?sessionId={RANDOM}",
         "http://localhost:4873/@scope/name https://h/v1/getUserByIdAndName/2025-03-26 x86_64-linux-gnu",
-        "--sort-key created_at -e PARTITION_KEY=address_line1 pg://db:${PORT}/a@b",
+        "http://registry:4873/name@1.2.3 --sort-key created_at -e PARTITION_KEY=address_line1 pg://db:${PORT}/a@b",
     ],
 )
 def test_ordinary_arguments_stay_readable(line):
