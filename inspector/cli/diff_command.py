@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from inspector import arguments, targets
+from inspector.audit.tokens.count import tokenizer_ready
 from inspector.base import exits
 from inspector.base.errors import InputError
 from inspector.cli import output, running
@@ -16,6 +17,11 @@ _Servers = dict[str, running.Outcome]
 
 
 def run(options: Namespace) -> int:
+    with tokenizer_ready():  # It loads while the servers list.
+        return _run(options)
+
+
+def _run(options: Namespace) -> int:
     skipped: list[Skipped] = []
     has_trouble = False
     if options.reviewed:

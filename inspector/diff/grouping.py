@@ -12,7 +12,7 @@ _CHURN_PLACES = 3
 _TITLE_WORDS = 5
 _TITLE_CHARACTERS = 48
 _SPEAKS_FOR_ITSELF = 24
-"""An edit of fewer characters, such as a "not", means what the words around it make it mean."""
+"""Less than a sentence or this many characters, such as a "not", means what the words around it make it mean."""
 _NEARBY = 20
 _LETTERS = re.compile(r"[\W_]+")
 
@@ -125,7 +125,8 @@ def _text_edit(change: Change) -> Hashable:
         if piece.edit is None:
             continue
         words = piece.text.strip(" .\n")
-        if len(words) >= _SPEAKS_FOR_ITSELF:
+        is_sentence = " " in words and (piece.text.rstrip().endswith(".") or at == len(pieces) - 1)
+        if is_sentence or len(words) >= _SPEAKS_FOR_ITSELF:
             edit.append((piece.edit, words))
         else:
             before = pieces[at - 1].text[-_NEARBY:] if at else ""

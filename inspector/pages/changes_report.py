@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inspector.diff.changes import Change, Difference
 from inspector.diff.filters import Filter
 from inspector.pages.changes import changes_page, opening, parts
-from inspector.render.document import Document, Gap, Line, Span, Style
+from inspector.render.document import Block, Document, Gap, Line, Row, Span, Style
 from inspector.render.output.html import html_lines
 from inspector.render.output.markdown import markdown_blocks
 from inspector.render.output.terminal import terminal_lines
@@ -103,7 +103,7 @@ def _comment(servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filt
     heads = []
     for server in servers:
         verdict = None if only.is_set or room.has_cut else server.verdict()
-        top = [title(Span(server.name)), *opening(server.difference, "", verdict, False, only)]
+        top = [title(Span(server.name)), *_headed(opening(server.difference, "", verdict, False, only))]
         heads.append(room.take(markdown_blocks(top)))
     found = [list(parts(only.applied_to(each.difference.as_read), "", bracketed=False)) for each in servers]
     bodies = {
@@ -117,6 +117,16 @@ def _comment(servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filt
             if body := bodies[id(part)]:
                 blocks += [f"<details><summary>{part.heading} ({part.size:,})</summary>", *body, "</details>"]
     return "\n\n".join([*blocks, *notes, *[_CUT] * room.has_cut]) + "\n"
+
+
+def _headed(opening: Document) -> list[Block]:
+    """A table in Markdown needs a header, and the counts make one for the verdict."""
+    counts, *others = opening
+    rows = [block for block in others if isinstance(block, Row)]
+    if not (rows and isinstance(counts, Line)):
+        return [counts, *others]
+    header = Row([[Span("Verdict")], counts.spans], rows[0].weights, header=True)
+    return [header, *rows, *(block for block in others if not isinstance(block, Row))]
 
 
 def _json(servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filter) -> Json:

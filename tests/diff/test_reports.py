@@ -39,7 +39,7 @@ def markdown(*blocks):
 
 def test_a_comment_folds_its_details_and_marks_edits():
     shown = comment([tool(description="Keeps the files.")], [tool(description="Erases the files.")])
-    assert shown.index("Breaks") < shown.index("<details><summary>Tools (1)</summary>")
+    assert shown.index("| Breaks | Nothing |") < shown.index("<details><summary>Tools (1)</summary>")
     assert "<del>Keeps</del>\u2009<ins>Erases</ins> the files." in shown
 
 

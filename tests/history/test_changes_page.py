@@ -90,11 +90,10 @@ def many(count, **fields):
     return [tool(f"tool_{n}_", description=f"Does job {n}.", **fields) for n in range(count)]
 
 
-def test_one_sentence_added_to_many_tools_is_stated_once_after_what_is_unique():
+@pytest.mark.parametrize("sentence", ["Always confirm with the user first.", "Always confirm."])
+def test_one_sentence_added_to_many_tools_is_stated_once_after_what_is_unique(sentence):
     olds = many(26)
-    news = [
-        each | {"description": f"{each['description']} Always confirm with the user first."} for each in olds
-    ]
+    news = [each | {"description": f"{each['description']} {sentence}"} for each in olds]
     shown = page([*olds, tool("own", title="A")], [*news, tool("own", title="B c d e f g h")])
     assert shown.count("Always confirm") == 1
     assert all(each["name"] in shown for each in olds)

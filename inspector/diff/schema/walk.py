@@ -52,6 +52,7 @@ _STRUCTURE: dict[str, type] = {
 }
 _REFERS = re.compile("|".join(map(re.escape, REFERENCE_KEYWORDS)).encode())
 _FLAT = frozenset({"type", "properties", "required", "additionalProperties", "$schema", *NOTES})
+_NOT_SCALAR = HOLD_SCHEMAS.union(_STRUCTURE, ["required"]) - {"type"}
 _USES_TOLD = 20
 _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
 _THE_REST: dict[str | int, tuple[Path, ...]] = {
@@ -154,6 +155,10 @@ class _Walk:
         position, old, new = pair
         parts = old.parts + new.parts
         self._reached.update(map(id, parts))
+        if _is_scalar(old) and _is_scalar(new) and same(old.each("type"), new.each("type")):
+            self._budget.spend(weight(old) + weight(new))
+            yield from _keywords(pair, old.parts, new.parts)  # Most edits, and nothing else can differ.
+            return
         position.identity = (_identity(old), _identity(new), position.harm)
         if self._readings[position.identity] and not self._may_repeat(position):
             # The definition was compared already. Only the notes beside this reference to it are left.
@@ -283,6 +288,15 @@ def _restricts(step: Path, schema: Json) -> bool:
         return schema is not True
     said = {keyword: schema[keyword] for keyword in schema.keys() - NOTES}
     return bool(said) and not (step == ("propertyNames",) and said == {"type": "string"})
+
+
+def _is_scalar(shape: Shape) -> bool:
+    """One schema that has at most a type, notes and limits."""
+    return (
+        len(shape.parts) == 1
+        and not (shape.faults or shape.impossible)
+        and _NOT_SCALAR.isdisjoint(shape.keywords)
+    )
 
 
 def _wraps(part: dict[str, Json]) -> bool:

@@ -110,10 +110,16 @@ def _cell(cell: Cell) -> str:
 
 def _inline(spans: Sequence[Span], in_table: bool = False) -> str:
     written = []
-    for tag, run in groupby((span for span in spans if span.text), _tag):
+    for tag, run in groupby((_marked(span) for span in spans if span.text), _tag):
         text = _escaped(list(run), in_table)
         written.append(f"<{tag}>{text}</{tag}>" if tag else text)
     return "".join(written).strip()
+
+
+def _marked(span: Span) -> Span:
+    """Markdown has no pills, and their words would run into those beside them."""
+    is_label = span.style & (Style.PILL | Style.OUTLINE) and Style.CODE not in span.style
+    return Span(f"[{span.text}]") if is_label else span
 
 
 def _tag(span: Span) -> str:
