@@ -12,7 +12,7 @@ _CHURN_PLACES = 3
 _TITLE_WORDS = 5
 _TITLE_CHARACTERS = 48
 _SPEAKS_FOR_ITSELF = 24
-"""Less than a sentence or this many characters, such as a "not", means what the words around it make it mean."""
+"""A shorter edit that is no sentence, such as a "not", means what the words around it make it mean."""
 _NEARBY = 20
 _LETTERS = re.compile(r"[\W_]+")
 
