@@ -1,7 +1,7 @@
 """What an audit yields. The window imports this at start-up, so it imports no check."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -39,6 +39,18 @@ class Finding(NamedTuple):
     """The server's words that the wording leads up to, with hidden text decoded."""
     more: int = 0
     """How many further places in the item this finding stands for."""
+    hosts: tuple[str, ...] = ()
+    """The ids of the hosts that were seen to suffer."""
+    savings: int | None = None
+    """The tokens that the fix would save."""
+    fix: str = ""
+    """In the author's own language or library. Empty where the check's fix says it all."""
+    only_in_hosts: bool = False
+    """False if it matters whatever the host, as a breach of the specification does."""
+
+    def concerns(self, hosts: Collection[str]) -> bool:
+        """Whether it matters to someone who uses only these hosts. No hosts means any."""
+        return not (hosts and self.only_in_hosts) or any(host in hosts for host in self.hosts)
 
     @property
     def remainder(self) -> str:

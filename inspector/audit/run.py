@@ -1,7 +1,7 @@
 """An audit: the checks and the token counts. Nothing is fetched, and no server's pattern is ever run."""
 
 from bisect import insort
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby
 from threading import Thread
 from weakref import WeakKeyDictionary
@@ -35,8 +35,11 @@ _own_findings: WeakKeyDictionary[Surface, list[Finding]] = WeakKeyDictionary()
 _costs: WeakKeyDictionary[Surface, Cost] = WeakKeyDictionary()
 
 
-def audit(servers: Mapping[Surface, frozenset[str]]) -> list[Audited]:
-    """The whole audit of servers that are connected together, each with the checks that it ignores."""
+def audit(servers: Mapping[Surface, frozenset[str]], hosts: Collection[str] = ()) -> list[Audited]:
+    """The whole audit of servers that are connected together, each with the checks that it ignores.
+
+    Given the ids of hosts, it leaves out what only other hosts suffer.
+    """
     why_no_cost = ""
 
     def count() -> None:
@@ -56,10 +59,11 @@ def audit(servers: Mapping[Surface, frozenset[str]]) -> list[Audited]:
             _own_findings[surface] = check_server(surface)
     across = check_across(servers)
     counting.join()
-    return [
-        Audited(each, _own_findings[each] + across[each.name], _costs.get(each), ignored, why_no_cost)
-        for each, ignored in servers.items()
-    ]
+    audited = []
+    for surface, ignored in servers.items():
+        findings = [each for each in _own_findings[surface] + across[surface.name] if each.concerns(hosts)]
+        audited.append(Audited(surface, findings, _costs.get(surface), ignored, why_no_cost))
+    return audited
 
 
 def check_server(surface: Surface) -> list[Finding]:
