@@ -8,6 +8,18 @@ from pathlib import Path
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 PICTURES = {
+    "host-view": ["bookshop", "--tool", "search_books", "--as", "codex", "--size", "1360x820"],
+    "hosts-page": [
+        "bookshop",
+        "weather",
+        "tickets",
+        "--page",
+        "hosts",
+        "--filter",
+        "refund an order",
+        "--size",
+        "1360x900",
+    ],
     "tool-page": ["--tool", "place_order", "--size", "1360x820"],
     "audit-page": ["--page", "audit", "--theme", "dark", "--size", "1360x720"],
     "changes-page": ["tickets", "--page", "changes", "--size", "1360x440"],

@@ -110,6 +110,10 @@ def _failure(surface: Surface, failure: Failure, can_edit: bool) -> Iterator[Blo
         yield Line([Span(failure.advice)], gap=Gap.PARAGRAPH)
     if kept := surface.count(Kind.TOOL):
         yield Line([Span(f"The list is partial: {counted(kept, 'tool')} arrived before this.")], gap=Gap.ITEM)
+    if failure.allow and can_edit:
+        allow = parts.button("Allow and Sign In…", Verb.ALLOW, (surface.name, failure.allow))
+        yield parts.banner(failure.risk, Style.WARNING)
+        yield _controls([allow])
     retry = parts.button("Try again", Verb.COMMAND, "refresh")
     first = parts.button("Sign in…", Verb.SIGN_IN, surface.name) if failure.needs_sign_in else retry
     edit = parts.button("Edit", Verb.COMMAND, "edit")

@@ -66,6 +66,8 @@ class Verb(Enum):
     """A server's name, and the stored version that is shown."""
     SIGN_IN = auto()
     """A server's name."""
+    ALLOW = auto()
+    """A server's name, and a value to add to its `oauth.allow` before it signs in again."""
     COMMAND = auto()
     """The name of a menu command."""
     FOLD = auto()

@@ -61,7 +61,8 @@ def run_window(app: QApplication, server_list: ServerList, launch: LaunchOptions
 
 def new_window(server_list: ServerList, preferences: Preferences) -> MainWindow:
     window = MainWindow(server_list, preferences)
-    Menus(window, partial(_open_beside, window))
+    window.window_wanted.connect(partial(_open_beside, window))
+    Menus(window)
     return window
 
 

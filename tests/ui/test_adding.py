@@ -16,6 +16,7 @@ from tests.ui.driver import entry
 
 
 def accept_sheet(app):
+    app.settle()
     sheet = next(each for each in app.window.findChildren(PasteSheet) if each.isVisible())
     app.until(sheet.adder.isEnabled)
     app.click(sheet.adder)

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from PySide6.QtGui import QContextMenuEvent, QDesktopServices
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QContextMenuEvent, QDesktopServices, QDropEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from inspector.ui.window import main_window
@@ -196,3 +197,23 @@ def test_help_opens_the_manual_with_working_links(launch, monkeypatch):
             assert not anchor or f'id="{anchor}"' in linked.read_text(encoding="utf-8"), (
                 f"{page.name}: {target}#{anchor}"
             )
+
+
+def test_a_pasted_or_dropped_tool_list_opens_in_its_own_window(launch, tmp_path):
+    app = launch(one="")
+    (tmp_path / "tools.json").write_text(json.dumps([tool("dropped")]), encoding="utf-16")
+    QApplication.clipboard().setText(
+        f"data: {json.dumps({'jsonrpc': '2.0', 'id': 1, 'result': {'tools': [tool('pasted')]}})}"
+    )
+    app.server_column.take_focus()
+    app.press("Ctrl+V")
+    app.settle()
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(tmp_path / "tools.json")])
+    app.window.dropEvent(
+        QDropEvent(
+            QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+        )
+    )
+    app.settle()
+    assert [each.item.name for each in main_window.MainWindow.open_windows[1:]] == ["pasted", "dropped"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -44,6 +45,8 @@ class MainWindow(QMainWindow):
     open_windows: ClassVar[list["MainWindow"]] = []
     command_wanted = Signal(str)
     """The name of a command in the menus."""
+    window_wanted = Signal(object)
+    """The `Source` to open beside this window."""
 
     def __init__(self, server_list: ServerList, preferences: Preferences) -> None:
         super().__init__()
@@ -72,7 +75,7 @@ class MainWindow(QMainWindow):
         self._catch_up = widgets.timer(self, _BURST_MS, self._show_others, once=True)
         self._rest = widgets.timer(self, _REST_MS, self._connect_selected, once=True)
         self._connect()
-        self.setAcceptDrops(server_list.source.writable)
+        self.setAcceptDrops(True)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumSize(QSize(760, 480).boundedTo(self.screen().availableSize()))
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
@@ -98,12 +101,11 @@ class MainWindow(QMainWindow):
         self.item_column.pages.chosen.connect(lambda link: self.go(self.server, link.page))
         self.item_column.items.chosen.connect(lambda item: self.go(self.server, ITEM, Bookmark.of(item)))
         self.item_column.filtered.connect(self._highlight)
-        if server_list.source.writable:
-            widgets.on_keys(
-                self.server_column,
-                QKeySequence.StandardKey.Paste,
-                lambda: self.paste_sheet(QGuiApplication.clipboard().text()),
-            )
+        widgets.on_keys(
+            self.server_column,
+            QKeySequence.StandardKey.Paste,
+            lambda: self._take(QGuiApplication.clipboard().text()),
+        )
 
     # Where the user is
 
@@ -236,6 +238,8 @@ class MainWindow(QMainWindow):
             case Action(Verb.SIGN_IN, name) if server := self.server_list.named(name):
                 self.go(server, ITEM)
                 self.server_list.refresh(server, sign_in=True)
+            case Action(Verb.ALLOW, (name, waiver)) if server := self.server_list.named(name):
+                self._allow(server, waiver)
             case Action(Verb.SET, (option, value)):
                 self.options[option] = value
                 self._show()
@@ -265,6 +269,18 @@ class MainWindow(QMainWindow):
             self.item_column.filter.setText(place.filter)
             if tools := self.item_column.tools_shown:
                 self._visit(Visit(server, ITEM, Bookmark.of(tools[0]), self.host))
+
+    def _allow(self, server: Server, waiver: str) -> None:
+        from inspector.servers.file.editor import allow_in_oauth
+
+        def sign_in(_: None) -> None:
+            self.server_list.reload()
+            self.server_list.refresh(server, sign_in=True)
+
+        assert self.server_list.source.path
+        self.server_list.worker.write(
+            partial(allow_in_oauth, self.server_list.source.path, server.name, waiver), sign_in
+        )
 
     def copy(self, text: str | Callable[[], str], done: str = "Copied") -> None:
         if isinstance(text, str):
@@ -318,10 +334,25 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         dropped = event.mimeData()
-        if paths := [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]:
-            self.paste_sheet().load_file(Path(paths[0]))
-        else:
-            self.paste_sheet(dropped.text())
+        files = [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]
+        self._take(Path(files[0]) if files else dropped.text())
+
+    def _take(self, given: Path | str) -> None:
+        """A tool list opens in a window of its own. Anything else is servers to add."""
+        from inspector.ui.window.drops import tools_in_file, tools_in_text
+
+        def go_on(tools: Source | None) -> None:
+            if tools:
+                self.window_wanted.emit(tools)
+            elif not self.server_list.source.writable:
+                self.toast.flash("That is no tool list, and servers cannot be added in this window")
+            elif isinstance(given, Path):
+                self.paste_sheet().load_file(given)
+            else:
+                self.paste_sheet(given)
+
+        job = partial(tools_in_file, given) if isinstance(given, Path) else partial(tools_in_text, given)
+        self.server_list.worker.submit(job, go_on)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.shut_down()

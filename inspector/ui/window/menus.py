@@ -16,7 +16,6 @@ from inspector.pages.table import PAGES
 from inspector.render.description.displays import Display
 from inspector.surface.jsontext import as_text, pretty
 from inspector.surface.records import Item, Kind
-from inspector.targets import Source
 from inspector.ui.kit import file_dialogs, widgets
 from inspector.ui.model.bookmarks import ITEM, Bookmark
 from inspector.ui.model.server import Server
@@ -62,7 +61,7 @@ _Menu = list[Command | None]
 class Menus(QObject):
     """Commands are asked for their state afresh each time, so no menu keeps one of its own."""
 
-    def __init__(self, window: MainWindow, open_window: Callable[[Source], object]) -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self._commands: dict[str, tuple[Command, QAction]] = {}
@@ -70,13 +69,13 @@ class Menus(QObject):
         window.server_column.servers.menu_wanted.connect(self._for_server)
         window.item_column.items.menu_wanted.connect(self._for_item)
         menus = {
-            "&File": _file(window, open_window),
+            "&File": _file(window),
             "&Edit": _edit(window),
             "&View": _view(window),
             "&Server": _server(window),
             "H&osts": _hosts(window),
             "&Go": _go(window),
-            "&Help": _help(window, open_window),
+            "&Help": _help(window),
         }
         for title, commands in menus.items():
             menu = window.menuBar().addMenu(title)
@@ -131,11 +130,13 @@ class Menus(QObject):
             action.setEnabled(True)
 
 
-def _file(window: MainWindow, open_window: Callable[[Source], object]) -> _Menu:
+def _file(window: MainWindow) -> _Menu:
     server_list, source = window.server_list, window.server_list.source
 
     def open_snapshot() -> None:
-        file_dialogs.choose_file(window, "Open Snapshot", lambda path: open_window(targets.in_snapshot(path)))
+        file_dialogs.choose_file(
+            window, "Open Snapshot", lambda path: window.window_wanted.emit(targets.in_snapshot(path))
+        )
 
     def save_snapshot() -> None:
         from inspector.history import snapshot
@@ -422,7 +423,7 @@ def _go(window: MainWindow) -> _Menu:
     ]
 
 
-def _help(window: MainWindow, open_window: Callable[[Source], object]) -> _Menu:
+def _help(window: MainWindow) -> _Menu:
     def open_manual() -> None:
         from inspector.ui.manual import written_manual
 
@@ -432,7 +433,7 @@ def _help(window: MainWindow, open_window: Callable[[Source], object]) -> _Menu:
 
     return [
         Command("manual", "Manual", "F1", open_manual),
-        Command("demo", "Try the Demo", "", lambda: open_window(targets.demo())),
+        Command("demo", "Try the Demo", "", lambda: window.window_wanted.emit(targets.demo())),
         Command("about", "About M2H Inspector", "", partial(widgets.tell, window, _ABOUT)),
     ]
 

@@ -32,7 +32,9 @@ class PageColumn(QStackedWidget):
     @property
     def filter(self) -> QLineEdit | None:
         page = self.currentWidget()
-        return page.filter if isinstance(page, PageWidget) else None
+        if isinstance(page, PageWidget) and page.filter and page.filter.isVisibleTo(page):
+            return page.filter
+        return None
 
     def take_focus(self) -> None:
         if page := self.currentWidget():

@@ -1,0 +1,26 @@
+"""What is dropped or pasted on the window is either servers to add, or a tool list to open."""
+
+import json
+from pathlib import Path
+
+from inspector import targets
+from inspector.base.files import read_bounded
+from inspector.history.saved_lists import looks_like_tools
+from inspector.history.snapshot import FILE_BYTES
+from inspector.targets import Source
+
+
+def tools_in_text(text: str) -> Source | None:
+    if looks_like_tools(text):
+        return targets.in_bytes(text.encode(errors="surrogatepass"), "Pasted tools")
+    return None
+
+
+def tools_in_file(path: Path) -> Source | None:
+    """Blocks, so it is for a job to call."""
+    if path.is_dir():
+        return targets.in_snapshot(path)
+    data = read_bounded(path, FILE_BYTES)
+    if looks_like_tools(data.decode(json.detect_encoding(data), errors="replace")):
+        return targets.in_snapshot(path)
+    return None
