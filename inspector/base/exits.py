@@ -9,7 +9,7 @@ SERVER_FAILED = 3
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
-_ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+_ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
 
 def ending_signals() -> list[signal.Signals]:

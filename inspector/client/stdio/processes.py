@@ -12,6 +12,8 @@ from inspector.client.stdio.command import Invocation
 
 if sys.platform == "win32":
     from inspector.client.stdio import win32
+else:
+    from inspector.client.stdio.watchdog import WATCHDOG
 
 
 # A daemon leaves the group and loses its parent, but it keeps its environment.
@@ -26,6 +28,7 @@ async def start(invocation: Invocation) -> tuple[Process, "ProcessTree"]:
         process = await anyio.open_process(command, env=env, cwd=cwd, creationflags=win32.CREATION_FLAGS)
     else:
         process = await anyio.open_process(words, env=env, cwd=cwd, start_new_session=True)
+        WATCHDOG.watch(process.pid)
     return process, ProcessTree(process.pid, mark)
 
 
@@ -83,6 +86,8 @@ class ProcessTree:
         else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._pid, signal.SIGKILL if force else signal.SIGTERM)
+            if force:
+                WATCHDOG.forget(self._pid)
         for member in self._members:
             with suppress(psutil.Error, OSError):
                 if force:
