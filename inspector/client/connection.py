@@ -14,12 +14,15 @@ from typing import NamedTuple
 import anyio
 import anyio.lowlevel
 
-from inspector.base.limits import BRACKETS, CHATTER_ENTRIES, JSON_DEPTH
+from inspector.base.limits import CHATTER_ENTRIES
+from inspector.client import conformance
 from inspector.client.failures import PastLimit, RunFailed, TimedOut, as_run_failure
-from inspector.client.protocol import CLIENT_INFO, LIST_METHODS, META, MODERN, Method, Reply, answer_to
+from inspector.client.parsing import parse_message
+from inspector.client.protocol import CHANGED_LISTS, LIST_METHODS, META, MODERN, Method, Reply, answer_to
 from inspector.client.run_context import RunContext
 from inspector.surface import jsontext
-from inspector.surface.jsontext import Json
+from inspector.surface.jsontext import Json, Repeat
+from inspector.surface.records import Kind
 from inspector.surface.traffic import Channel, TrafficEntry
 
 _SERVER_REQUESTS = 200
@@ -48,7 +51,13 @@ class Connection(ABC):
         """The revision being spoken. It is empty during a legacy handshake."""
         self.unanswered: list[tuple[dict[str, Json], TrafficEntry]] = []
         """Requests from the server, to which a modern client may not respond."""
+        self.changed: set[Kind] = set()
+        """The lists that the server says have changed."""
+        self.handshake_began: int | None = None
+        """The serial of the traffic with which the first `initialize` went out."""
+        self._news: anyio.Event | None = None
         self._sent: dict[str, TrafficEntry] = {}
+        self._methods: dict[str, Method] = {}
         self._answered: set[str] = set()
         self._waiting: dict[str, anyio.Event] = {}
         self._outcomes: dict[str, Reply | RunFailed] = {}
@@ -77,8 +86,8 @@ class Connection(ABC):
             raise self.broken
         number, seconds = len(self._sent) + 1, seconds or self.context.timeout
         if self.version == MODERN:
-            declared = self.context.declared
-            meta = {"protocolVersion": MODERN, "clientInfo": CLIENT_INFO, "clientCapabilities": declared}
+            info, declared = self.context.client_info, self.context.declared
+            meta = {"protocolVersion": MODERN, "clientInfo": info, "clientCapabilities": declared}
             params = {**params, "_meta": {META + key: value for key, value in meta.items()}}
         delivery = self.spawn(self._prepare(method, params, number), number)
         settled = self._waiting[str(number)] = anyio.Event()
@@ -105,7 +114,19 @@ class Connection(ABC):
         deadline = anyio.current_time() + self.context.timeout
         await self._attempt(delivery, None, anyio.CancelScope(deadline=deadline))
 
+    async def news(self) -> None:
+        """Wait until a list changes or the connection breaks."""
+        self._news = anyio.Event()
+        await self._news.wait()
+
+    def _announce(self, notification: str) -> None:
+        self.changed.update(CHANGED_LISTS.get(notification, ()))
+        if self._news and notification in CHANGED_LISTS:
+            self._news.set()
+
     def begin_handshake(self) -> None:
+        if self.handshake_began is None:
+            self.handshake_began = self.context.traffic.count
         self.version = ""
         self._nameless.clear()
         while self.unanswered:
@@ -130,7 +151,7 @@ class Connection(ABC):
         channel = Channel.REQUEST if number else Channel.NOTIFICATION
         entry = self.context.traffic.add(channel, method.value, text, outgoing=True)
         if number:
-            self._sent[str(number)] = entry
+            self._sent[str(number)], self._methods[str(number)] = entry, method
         else:
             self._notifications_sent += 1
         return partial(self.deliver, Outgoing(text.encode(), method, number))
@@ -170,45 +191,37 @@ class Connection(ABC):
     def fail(self, error: RunFailed) -> None:
         """Fail every request, now and from now on."""
         self.broken = self.broken or error
+        if self._news:
+            self._news.set()
         for key in list(self._waiting):
             self._settle(key, self.broken)
 
     def receive(self, data: bytes, reply_to: int | None = None, status: int = 0) -> bool:
         """Take in one message or batch, and say whether it was one."""
-        if len(data) > BRACKETS and data.count(b"{") + data.count(b"[") > BRACKETS:
-            raise PastLimit(f"A message holds more than the limit of {BRACKETS:,} opening brackets.")
-        flaws = []
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode(errors="replace")
-            flaws.append("A message is not valid UTF-8. Its bad bytes are shown as U+FFFD.")
-        if text.startswith("\ufeff"):
-            flaws.append("A message begins with a byte-order mark, which JSON does not allow.")
-
-        def constant(word: str) -> str:
-            flaws.append(f"A message holds {word}, which JSON does not have. It is shown as a string.")
-            return word
-
-        try:
-            value = jsontext.parse(text.removeprefix("\ufeff"), on_constant=constant)
-        except jsontext.NestedTooDeep:
-            raise PastLimit(f"A message is nested deeper than the limit of {JSON_DEPTH} levels.") from None
-        except ValueError:
+        if not (parsed := parse_message(data)):
             return False
+        text, value, flaws, repeats = parsed
         batch = value if isinstance(value, list) else [value]
         if not batch or not all(map(self._is_message, batch)):
             return False
         if len(batch) > _LONGEST_BATCH:
             raise PastLimit(f"A batch holds more than the limit of {_LONGEST_BATCH:,} messages.")
-        for flaw in set(flaws):
+        for flaw in flaws:
             self.context.problem("invalid-json", flaw)
-        for message in batch:
+        if batch is value and self.version != "2025-03-26":
+            conformance.report_batch(self.context)
+        repeats_of: dict[str | int, list[Repeat]] = {}
+        for path, earlier in repeats:
+            at, *within = path if batch is value else (0, *path)
+            repeats_of.setdefault(at, []).append(Repeat(tuple(within), earlier))
+        for at, message in enumerate(batch):
             own_text = text if len(batch) == 1 else jsontext.compact(message)
             if isinstance(message.get("method"), str):
                 self._take_call(message, own_text)
             else:
-                self._take_answer(message, own_text, reply_to, status)
+                own_repeats = tuple(repeats_of.get(at, ()))
+                reply = Reply(message.get("result"), message.get("error"), status, own_repeats)
+                self._take_answer(message, own_text, reply, reply_to)
         return True
 
     def take_flood(self, messages: list[bytes]) -> bool:
@@ -223,6 +236,8 @@ class Connection(ABC):
         if len(methods) < len(texts):
             return False
         self.context.traffic.add_notifications(methods, texts)
+        for method in CHANGED_LISTS.keys() & methods:
+            self._announce(method)
         return True
 
     def _is_message(self, value: Json) -> bool:
@@ -235,8 +250,10 @@ class Connection(ABC):
 
     def _take_call(self, message: dict[str, Json], text: str) -> None:
         traffic, method = self.context.traffic, message["method"]
+        conformance.check_unasked(self.context, message)
         if message.get("id") is None:
             self._notifications += 1
+            self._announce(method)
             traffic.add_unasked(Channel.NOTIFICATION, method, text)
         elif self._asked >= _SERVER_REQUESTS:
             traffic.add_unasked(Channel.REQUEST, method, text)
@@ -249,13 +266,16 @@ class Connection(ABC):
             else:
                 self._respond(message, entry)
 
-    def _take_answer(self, message: dict[str, Json], text: str, reply_to: int | None, status: int) -> None:
-        reply = Reply(message.get("result"), message.get("error"), status)
+    def _take_answer(self, message: dict[str, Json], text: str, reply: Reply, reply_to: int | None) -> None:
         failed = reply.error is not None
         # An error in an HTTP response belongs to that request, whatever id the server made up for it.
         key = str(reply_to) if reply_to and failed else _key(message)
         if not (request := self._sent.get(key)) or key in self._answered:
             self.context.traffic.add_unasked(Channel.RESPONSE, f"{reply.outline} for no request", text)
+            # A legacy server may refuse the probe as it likes, and HTTP clients ignore the body of an
+            # answer to a notification.
+            if not reply.status and not (failed and self.version in (MODERN, "")):
+                conformance.check_unasked(self.context, message)
             if failed and message.get("id") is None:
                 self._take_nameless(reply)
             return
@@ -263,8 +283,8 @@ class Connection(ABC):
         self._count(text)
         summary = f"{request.summary}: {reply.outline}" if failed else request.summary
         self.context.traffic.add(Channel.RESPONSE, summary, text, answers=request, failed=failed)
-        if message.get("jsonrpc") != "2.0":
-            self.context.problem("result-incomplete", 'An answer lacks "jsonrpc": "2.0".')
+        if not failed:  # A refusal is either the probe's, or is reported as a failure.
+            conformance.check_answer(self.context, message, self._methods[key])
         self._settle(key, reply)
         self._match_nameless()
 

@@ -1,16 +1,29 @@
 """Agreeing on a revision, in either era, and what the server says of itself in doing so."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from inspector.base.words import shortened
+from inspector.client import conformance
 from inspector.client.connection import Connection
-from inspector.client.failures import RunFailed
-from inspector.client.protocol import CLIENT_INFO, LEGACY, META, MODERN, UNSUPPORTED_VERSION, Method, Reply
+from inspector.client.failures import RunFailed, Unanswered
+from inspector.client.protocol import (
+    LEGACY,
+    META,
+    METHOD_NOT_FOUND,
+    MODERN,
+    MODERN_ERRORS,
+    UNSUPPORTED_VERSION,
+    Method,
+    Reply,
+)
 from inspector.client.run_context import RunContext
 from inspector.surface.jsontext import Json, as_object, as_text
+from inspector.surface.records import Shadowed
 
-MODERN_FIELDS = ("resultType", "ttlMs", "cacheScope")
-"""Required in every modern result that the client asks for."""
+_UNREADABLE_STATUSES = (400, 422, 500)
+"""What an HTTP server answers to a body that it cannot parse."""
 
 
 class Greeting(NamedTuple):
@@ -20,15 +33,48 @@ class Greeting(NamedTuple):
     server_info: Json = None
     capabilities: Json = None
     instructions: Json = None
+    shadowed: Sequence[Shadowed] = ()
     first_tools: Reply | None = None
     """The first page of tools, where the probe has already brought it."""
 
 
 async def offer_initialize(connection: Connection, version: str = LEGACY[0], seconds: float = 0) -> Reply:
+    """A refusal that gives no other reason may be of the capabilities, so it is tried again without any."""
+    try:
+        reply = await _initialize(connection, version, connection.context.declared, seconds)
+    except Unanswered as failure:
+        if failure.status in _UNREADABLE_STATUSES and (accepted := await _offer_bare(connection, version)):
+            return accepted
+        raise
+    if reply.error is None or reply.offered or reply.code in (METHOD_NOT_FOUND, *MODERN_ERRORS):
+        return reply
+    return await _offer_bare(connection, version) or reply
+
+
+async def _initialize(connection: Connection, version: str, declared: Json, seconds: float) -> Reply:
     connection.begin_handshake()
-    declared = connection.context.declared
-    params = {"protocolVersion": version, "capabilities": declared, "clientInfo": CLIENT_INFO}
+    info = connection.context.client_info
+    params = {"protocolVersion": version, "capabilities": declared, "clientInfo": info}
     return await connection.request(Method.INITIALIZE, params, seconds)
+
+
+async def _offer_bare(connection: Connection, version: str) -> Reply | None:
+    """Gives the answer only if the server accepts. Capabilities that the user chose are never dropped."""
+    context = connection.context
+    if not context.declared or context.entry.client_capabilities is not None:
+        return None
+    with suppress(RunFailed):
+        reply = await _initialize(connection, version, {}, context.patience)
+        if reply.error is None:
+            context.steps.append("The server refused initialize, so the client declared no capabilities.")
+            context.problem(
+                "capabilities-refused",
+                f"The server refused initialize with the capabilities {', '.join(context.declared)}, and "
+                "accepted it with none. A host that declares the one it cannot read loses the server.",
+            )
+            context.declared = {}
+            return reply
+    return None
 
 
 async def greet_legacy(connection: Connection, reply: Reply | None = None) -> Greeting:
@@ -49,12 +95,14 @@ async def greet_legacy(connection: Connection, reply: Reply | None = None) -> Gr
         raise RunFailed("Not an MCP server", cause, "Look at the traffic to see what it sent.")
     if version and version not in LEGACY:
         raise _no_common_version(context, [version])
-    require(context, Method.INITIALIZE, result, ("protocolVersion", "capabilities", "serverInfo"))
+    conformance.check_result(context, Method.INITIALIZE, result, modern=False)
+    context.traffic.excuse(range(context.probe_began, connection.handshake_began or 0))
     context.decide(f"The server accepted initialize with {version or 'no version'}: it is legacy.")
     connection.version = version or LEGACY[-1]
     await connection.notify(Method.INITIALIZED)
-    told = map(result.get, ("serverInfo", "capabilities", "instructions"))
-    return Greeting(connection, "legacy", version or None, *told)
+    info, capabilities, instructions = map(result.get, ("serverInfo", "capabilities", "instructions"))
+    shadowed = reply.shadowed(Method.INITIALIZE)
+    return Greeting(connection, "legacy", version or None, info, capabilities, instructions, shadowed)
 
 
 async def retry_if_asked(connection: Connection, method: Method, reply: Reply) -> Reply:
@@ -84,17 +132,12 @@ async def step_down(connection: Connection, reply: Reply) -> Greeting:
 
 def greet_modern(connection: Connection, discovery: Reply) -> Greeting:
     context, result = connection.context, as_object(discovery.result)
-    require(context, Method.DISCOVER, result, ("supportedVersions", "capabilities", *MODERN_FIELDS))
+    conformance.check_result(context, Method.DISCOVER, result, modern=True)
     context.decide(f"Both sides speak {MODERN}, which needs no handshake.")
     info = as_object(result.get("_meta")).get(META + "serverInfo", result.get("serverInfo"))
-    return Greeting(
-        connection, "modern", MODERN, info, result.get("capabilities"), result.get("instructions")
-    )
-
-
-def require(context: RunContext, method: Method, result: dict[str, Json], fields: tuple[str, ...]) -> None:
-    if missing := [field for field in fields if result.get(field) is None]:
-        context.problem("result-incomplete", f"The result of {method} lacks {', '.join(missing)}.")
+    capabilities, instructions = result.get("capabilities"), result.get("instructions")
+    shadowed = discovery.shadowed(Method.DISCOVER)
+    return Greeting(connection, "modern", MODERN, info, capabilities, instructions, shadowed)
 
 
 def refused(context: RunContext, method: Method, reply: Reply) -> RunFailed:

@@ -2,25 +2,29 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import partial
+from itertools import chain
 from typing import Protocol
 
 import anyio
 
 from inspector.base.limits import ANSWERS_PER_RUN
 from inspector.base.words import shortened
-from inspector.client.failures import RunFailed, SessionExpired, Unauthorized, as_run_failure
+from inspector.client.failures import RunFailed, SessionExpired, as_run_failure
 from inspector.client.handshake import Greeting, greet_legacy
 from inspector.client.listing import CursorLoop, Listing
 from inspector.client.run_context import RunContext
 from inspector.client.stdio.probe import StdioOpener
 from inspector.client.stdio.start_gate import StartGate
 from inspector.servers.entry import Launch
-from inspector.surface.jsontext import Json
+from inspector.surface.jsontext import Json, pointer
 from inspector.surface.records import Kind, Problem, Status, Surface
 from inspector.surface.run import Failure, Run
 
 _CANCELLED = Failure("Cancelled", "The run was cancelled.", cancelled=True)
 _LONGEST_CAUSE = 5_000
+_LONGEST_PLACE = 200
 
 
 class _Opener(Protocol):
@@ -48,8 +52,10 @@ class Inspection:
     async def run(self, on_result: Callable[[Run], None], gate: StartGate | None = None) -> None:
         """Call `on_result` exactly once, also when cancelled, and only then shut the server down."""
         stop: Failure | None = _CANCELLED
-        async with anyio.create_task_group() as self._context.tasks:
+        gate = gate or StartGate()
+        async with AsyncExitStack() as held, anyio.create_task_group() as self._context.tasks:
             try:
+                await held.enter_async_context(gate.descriptors.reserved(self.launch.entry.transport))
                 stop = await self._outcome(gate)
             finally:
                 try:
@@ -64,13 +70,13 @@ class Inspection:
         self._context.tasks.cancel_scope.cancel()
         self._opener = self._listing = None  # The window keeps an inspection for its traffic alone.
 
-    async def _outcome(self, gate: StartGate | None) -> Failure | None:
+    async def _outcome(self, gate: StartGate) -> Failure | None:
         entry = self.launch.entry
         if entry.fault:
             return Failure("Cannot be used", entry.fault, "Correct the server's settings.")
         try:
             if entry.transport == "stdio":
-                await self._inspect_local(gate or StartGate())
+                await self._inspect_local(gate)
             else:
                 await self._inspect_remote()
         except Exception as error:
@@ -85,27 +91,21 @@ class Inspection:
 
     async def _inspect_remote(self) -> None:
         from inspector.client.http.probe import RemoteOpener
+        from inspector.client.oauth.attempts import until_admitted
 
         self.traffic.start_clock()
-        context, authorizer = self._context, None
-        opener = self._opener = RemoteOpener(context)
-        while True:
-            try:
-                return await self._inspect(opener)
-            except Unauthorized as refusal:
-                # A kept token must not hide the fact that the user's own key is refused.
-                has_own_key = "authorization" in map(str.lower, context.entry.headers)
-                if not refusal.failure.needs_sign_in or (has_own_key and not self._sign_in):
-                    raise
-                from inspector.client.oauth.authorizer import Authorizer
+        opener = self._opener = RemoteOpener(self._context)
+        attempt = partial(self._inspect, opener)
+        await until_admitted(self._context, opener, self._sign_in, attempt, self._drop_listing)
 
-                authorizer = authorizer or Authorizer(context, opener.web, self._sign_in)
-                with context.phase("Signing in"):  # Outside the run's time limit.
-                    await opener.start_over(await authorizer.next_token(refusal))
+    def _drop_listing(self) -> None:
+        """An anonymous list must not pass for the signed-in one."""
+        self._listing = None
 
     async def _inspect(self, opener: _Opener) -> None:
         context = self._context
-        seconds = context.timeout * ANSWERS_PER_RUN
+        seconds = context.timeout * ANSWERS_PER_RUN + context.entry.wait
+        context.probe_began = context.traffic.count
         with anyio.move_on_after(seconds):
             with context.phase("Connecting"):
                 greeting = await opener.greet()
@@ -204,7 +204,17 @@ def _found(context: RunContext, listing: Listing, stop: Failure | None) -> dict[
             context.problem("secret-listed", f"A secret appears in the server's {place}. It is masked here.")
         return value
 
+    shadowed = []
+    for each in chain(greeting.shadowed, *(listing.shadowed.get(kind, ()) for kind in Kind)):
+        path, value = masked("repeated keys", [list(each.path), each.value])
+        shadowed.append(each._replace(path=tuple(path), value=value))
+        place = shortened(context.masker.text(pointer(path)), _LONGEST_PLACE)
+        if each.kind:
+            place += f" of {each.kind.noun} {each.position + 1}"
+        context.problem("duplicate-key", f"The key at {place} comes twice. Parsers differ in which counts.")
+
     return {
+        "shadowed": tuple(shadowed),
         "transport": greeting.connection.transport,
         "era": greeting.era,
         "protocol_version": greeting.version,

@@ -1,33 +1,57 @@
-"""The four lists, page by page, with every item as it was sent."""
+"""The lists, page by page, with every item as it was sent.
+
+Tools come first, and then the other lists together. After that the client stays if tools may yet be
+announced, and fetches again each list that the server says has changed.
+"""
 
 import anyio
 
-from inspector.base.limits import ITEMS, PAGES
-from inspector.client import handshake
+from inspector.base.limits import ITEMS, LATE_TOOLS_SECONDS, PAGES, RELISTS
+from inspector.client import conformance, handshake
 from inspector.client.failures import PastLimit, RunFailed, SessionExpired, Unauthorized
 from inspector.client.handshake import Greeting
-from inspector.client.protocol import LIST_METHODS, Reply
+from inspector.client.protocol import INVALID_PARAMS, LIST_METHODS, Reply
 from inspector.surface.jsontext import Json, as_object, as_text, compact
-from inspector.surface.records import Kind
+from inspector.surface.records import Kind, Shadowed
 
 
 class _ListFailed(RunFailed):
     """The fault of one list. The connection is sound."""
 
 
+class CursorLoop(_ListFailed):
+    """The pages go round in a circle."""
+
+
 class Listing:
     def __init__(self, greeting: Greeting) -> None:
         self.greeting = greeting
+        self._connection = greeting.connection
         self._context = greeting.connection.context
-        self.unfinished = [kind for kind in Kind if self._is_advertised(kind)]
+        self._served = [kind for kind in Kind if self._is_advertised(kind)]
+        self._first_tools = greeting.first_tools
+        self.unfinished = self._served.copy()
         self.lists: dict[Kind, list[Json] | None] = {
             kind: None if kind in self.unfinished else [] for kind in Kind
         }
         self.failures: dict[Kind, RunFailed] = {}
         self.first_page: int | None = None
         """How many tools the first page held, if the list had more pages."""
+        self.shadowed: dict[Kind, list[Shadowed]] = {}
 
     async def fetch(self) -> None:
+        await self._fetch_unfinished()
+        if Kind.TOOL not in self._served:
+            await self._look_for_unadvertised_tools()
+        await self._wait_for_late_tools()
+        await self._follow_changes()
+
+    def _is_advertised(self, kind: Kind) -> bool:
+        if not isinstance(self.greeting.capabilities, dict):
+            return kind is Kind.TOOL
+        return kind.is_advertised(self.greeting.capabilities)
+
+    async def _fetch_unfinished(self) -> None:
         """Tools go first and alone, so that a server that dies of another list has already given them."""
         if Kind.TOOL in self.unfinished:
             await self._fetch(Kind.TOOL, tolerated=_ListFailed)
@@ -38,11 +62,74 @@ class Listing:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
-    def _is_advertised(self, kind: Kind) -> bool:
-        if not isinstance(capabilities := self.greeting.capabilities, dict):
-            return kind is Kind.TOOL
-        advertised = capabilities.get(Kind.RESOURCE if kind is Kind.TEMPLATE else kind)
-        return advertised is not None and advertised is not False
+    async def _look_for_unadvertised_tools(self) -> None:
+        """Some hosts ask whatever is advertised. The server is free to refuse, in any way."""
+        context, method = self._context, LIST_METHODS[Kind.TOOL]
+        began = context.traffic.count
+        try:
+            reply = self._first_tools or await self._connection.request(method, {}, context.patience)
+        except PastLimit:
+            self.unfinished.append(Kind.TOOL)
+            raise
+        except RunFailed:
+            reply = Reply()
+        tools = as_object(reply.result).get(Kind.TOOL)
+        if not tools or not isinstance(tools, list):
+            self.shadowed[Kind.TOOL] = reply.shadowed(method)
+            context.traffic.excuse(range(began, context.traffic.count))
+            return
+        context.problem(
+            "tools-unadvertised",
+            "The server lists tools, but its capabilities lack tools. Claude Code, Gemini CLI and opencode "
+            "then do not ask, and lose them all.",
+        )
+        self._first_tools = reply
+        self._served.append(Kind.TOOL)
+        self.unfinished.append(Kind.TOOL)
+        await self._fetch_unfinished()
+
+    async def _wait_for_late_tools(self) -> None:
+        """A server without a stream to us cannot announce a change, so a wait ends by asking again."""
+        context, connection = self._context, self._connection
+        may_change = as_object(as_object(self.greeting.capabilities).get(Kind.TOOL)).get("listChanged")
+        if not self._can_list_again(Kind.TOOL):
+            return
+        if context.entry.wait:
+            seconds = context.entry.wait
+        elif may_change is True and not self.lists[Kind.TOOL]:
+            seconds = LATE_TOOLS_SECONDS
+        else:
+            return
+        with context.phase("Waiting for tools"), anyio.move_on_after(seconds):
+            while not connection.broken and (context.entry.wait or Kind.TOOL not in connection.changed):
+                await connection.news()
+        connection.changed.add(Kind.TOOL)
+
+    async def _follow_changes(self) -> None:
+        """Ends once a list is as it was before: some servers announce a change whenever they are asked."""
+        changing = self._changed(self._served)
+        for _ in range(RELISTS):
+            if not changing:
+                return
+            names = " and ".join(f"{kind.noun}s" for kind in changing)
+            self._context.steps.append(f"The {names} may have changed, so the client listed them again.")
+            before = self.lists.copy()
+            self.unfinished += changing
+            await self._fetch_unfinished()
+            settled = [kind for kind in changing if self.lists[kind] == before[kind]]
+            changing = self._changed([kind for kind in self._served if kind not in settled])
+        for kind in changing:
+            self.failures[kind] = _ListFailed(
+                "List keeps changing",
+                f"The {kind.noun}s were still changing after the limit of {RELISTS} further listings.",
+                "If the server is still starting, give it longer with --wait, or with wait in its entry.",
+            )
+
+    def _changed(self, kinds: list[Kind]) -> list[Kind]:
+        return [kind for kind in kinds if kind in self._connection.changed and self._can_list_again(kind)]
+
+    def _can_list_again(self, kind: Kind) -> bool:
+        return kind in self._served and kind not in self.failures and not self._connection.broken
 
     async def _fetch(self, kind: Kind, tolerated: type[RunFailed]) -> None:
         try:
@@ -57,22 +144,22 @@ class Listing:
         self.unfinished.remove(kind)
 
     async def _turn_pages(self, kind: Kind) -> None:
-        method = LIST_METHODS[kind]
-        params: dict[str, Json] = {}
-        reply = self.greeting.first_tools if kind is Kind.TOOL else None
+        reply = await self._ask_for_first_page(kind)
+        first, cursor = self._read(kind, reply)
+        page = first
         items: list[Json] = []
+        self.lists[kind], self.shadowed[kind] = items, []
+        if kind is Kind.TOOL:
+            self.first_page = None if cursor is None else len(first)
         cursors: set[str] = set()
         pages: dict[int, list[Json]] = {}
-        for number in range(PAGES):
-            page, cursor = self._read(kind, reply or await self.greeting.connection.request(method, params))
-            if kind is Kind.TOOL and number == 0 and cursor is not None:
-                self.first_page = len(page)
+        for number in range(1, PAGES + 1):
             if cursor is not None and page:
                 names = hash(tuple(as_text(as_object(item).get(kind.identifier)) for item in page))
                 if pages.get(names) == page:
                     raise self._loop(kind, "page")
                 pages[names] = page
-            self.lists[kind] = items
+            self.shadowed[kind] += reply.shadowed(LIST_METHODS[kind], kind, len(items))
             items += page
             self._context.progress = f"Listing {kind.noun}s · {len(items):,}"
             if len(items) > ITEMS:
@@ -83,19 +170,44 @@ class Listing:
             if compact(cursor) in cursors:
                 raise self._loop(kind, "cursor")
             cursors.add(compact(cursor))
-            reply, params = None, {"cursor": cursor}
+            if number == PAGES:
+                break
+            reply = await self._connection.request(LIST_METHODS[kind], {"cursor": cursor})
+            if cursor == "" and self._meant_the_end(kind, reply, first):
+                if kind is Kind.TOOL and number == 1:
+                    self.first_page = None
+                return
+            page, cursor = self._read(kind, reply)
         raise PastLimit(f"The list of {kind.noun}s runs past the limit of {PAGES:,} pages.")
+
+    async def _ask_for_first_page(self, kind: Kind) -> Reply:
+        if kind is Kind.TOOL and self._first_tools:
+            reply, self._first_tools = self._first_tools, None
+            return reply
+        self._connection.changed.discard(kind)
+        return await self._connection.request(LIST_METHODS[kind], {})
+
+    def _meant_the_end(self, kind: Kind, reply: Reply, first: list[Json]) -> bool:
+        """Whether `reply`, the answer to an empty cursor, shows that a legacy server used it for "none"."""
+        if self.greeting.era != "legacy":
+            return False
+        if reply.code != INVALID_PARAMS and as_object(reply.result).get(kind) != first:
+            return False
+        self._context.problem(
+            "cursor-empty",
+            f'The last page of {LIST_METHODS[kind]} has "nextCursor": "", which leads to no further page.',
+        )
+        return True
 
     def _read(self, kind: Kind, reply: Reply) -> tuple[list[Json], Json]:
         method, result = LIST_METHODS[kind], as_object(reply.result)
         if reply.error is not None:
             headline, cause, advice, *_ = handshake.refused(self._context, method, reply).failure
-            raise _ListFailed(headline, cause, advice, self.greeting.connection.last_words())
+            raise _ListFailed(headline, cause, advice, self._connection.last_words())
         if not isinstance(page := result.get(kind), list):
             cause = f'The result of {method} has no "{kind}" array.'
             raise _ListFailed(f"No list of {kind.noun}s", cause, "Look at the traffic to see what it holds.")
-        if self.greeting.era == "modern":
-            handshake.require(self._context, method, result, handshake.MODERN_FIELDS)
+        conformance.check_result(self._context, method, result, modern=self.greeting.era == "modern")
         return page, result.get("nextCursor")
 
     def _loop(self, kind: Kind, repeated: str) -> RunFailed:
@@ -104,7 +216,3 @@ class Listing:
             f"The server repeats a {repeated} of {LIST_METHODS[kind]}, so the list may be incomplete.",
             "The server should follow the cursor it is given, and leave nextCursor out of its last page.",
         )
-
-
-class CursorLoop(_ListFailed):
-    """The pages go round in a circle."""

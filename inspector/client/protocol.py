@@ -5,15 +5,17 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from inspector import __version__
+from inspector.base.limits import ITEMS
 from inspector.base.words import shortened
-from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact
-from inspector.surface.records import Kind
+from inspector.surface.jsontext import Json, Repeat, as_array, as_object, as_text, compact
+from inspector.surface.records import Kind, Shadowed
 
 MODERN = "2026-07-28"
 LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 META = "io.modelcontextprotocol/"
 
 METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
 UNSUPPORTED_VERSION = -32022
 MODERN_ERRORS = (-32020, -32021, UNSUPPORTED_VERSION)
 
@@ -38,6 +40,7 @@ class Method(StrEnum):
     PROMPTS = "prompts/list"
     RESOURCES = "resources/list"
     TEMPLATES = "resources/templates/list"
+    SKILLS = "skills/list"
 
 
 LIST_METHODS = {
@@ -45,6 +48,13 @@ LIST_METHODS = {
     Kind.PROMPT: Method.PROMPTS,
     Kind.RESOURCE: Method.RESOURCES,
     Kind.TEMPLATE: Method.TEMPLATES,
+    Kind.SKILL: Method.SKILLS,
+}
+CHANGED_LISTS = {
+    "notifications/tools/list_changed": (Kind.TOOL,),
+    "notifications/prompts/list_changed": (Kind.PROMPT,),
+    # A skill is made of resources, and has no notification of its own.
+    "notifications/resources/list_changed": (Kind.RESOURCE, Kind.TEMPLATE, Kind.SKILL),
 }
 
 _ANSWERS: dict[str, dict[str, Json]] = {
@@ -68,6 +78,21 @@ class Reply(NamedTuple):
     error: Json = None
     status: int = 0
     """Of the HTTP response that carried it."""
+    repeats: tuple[Repeat, ...] = ()
+    """Their paths begin at the message."""
+
+    def shadowed(self, method: Method, kind: Kind | None = None, offset: int = 0) -> list[Shadowed]:
+        """Place each repeat in its item, if it lies in one. `offset` items came on earlier pages."""
+        found = []
+        # What lies within a list that is itself hidden belongs to no item that is shown.
+        is_hidden = any(path in (("result",), ("result", kind)) for path, _ in self.repeats)
+        for path, value in self.repeats:
+            in_item = len(path) > 3 and path[:2] == ("result", kind) and not is_hidden
+            if in_item and isinstance(path[2], int) and offset + path[2] < ITEMS:
+                found.append(Shadowed(kind, offset + path[2], path[3:], value))
+            else:
+                found.append(Shadowed(None, 0, (method.value, *path), value))
+        return found
 
     @property
     def code(self) -> int | None:

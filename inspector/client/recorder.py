@@ -32,6 +32,7 @@ class Recorder:
         self._chatter_count = 0
         self._chatter_size = 0
         self._gap = (0, 0.0)
+        self._excused: list[range] = []
 
     def start_clock(self) -> None:
         self._began = time.monotonic()
@@ -61,6 +62,12 @@ class Recorder:
             self.revision += 1
         return entry
 
+    def excuse(self, requests: range) -> None:
+        """A refusal of the requests with these serials is harmless, and is not shown as a failure."""
+        with self._lock:
+            self._excused.append(requests)
+            self.revision += 1
+
     def add_unasked(self, channel: Channel, summary: str, text: str) -> None:
         """Record a message of which a server may send any number."""
         self._add_chatter(channel, [self._mask(summary)], [self._mask(text)])
@@ -78,6 +85,10 @@ class Recorder:
         with self._lock:
             entries, latest = self._kept.copy(), list(self._latest)
             omitted = self._chatter_count - 2 * CHATTER_ENTRIES
+            excused = self._excused.copy()
+        for at, entry in enumerate(entries):
+            if entry.failed and any(entry.answers in requests for requests in excused):
+                entries[at] = entry._replace(failed=False)
         if omitted > 0:
             words = f"{counted(omitted, 'entry', 'entries')} of output and notifications left out"
             entries.append(TrafficEntry(*self._gap, Channel.OMITTED, False, words, words))

@@ -7,14 +7,29 @@ from anyio.abc import TaskGroup
 
 from inspector.base.limits import ANSWER_SECONDS, MB, RUN_BYTES
 from inspector.client.failures import PastLimit
-from inspector.client.protocol import CAPABILITIES
+from inspector.client.protocol import CAPABILITIES, CLIENT_INFO
 from inspector.client.recorder import Recorder
-from inspector.servers.entry import Launch
+from inspector.hosts.table import HOSTS
+from inspector.servers.entry import Entry, Launch
 from inspector.servers.secrets import Masker
+from inspector.surface.jsontext import Json
 from inspector.surface.records import Problem
 from inspector.surface.run import Phase
 
 _SILENCE_SECONDS = 5.0
+_PROBLEMS_PER_CHECK = 50
+
+
+def _identity(entry: Entry) -> tuple[dict[str, str], dict[str, Json]]:
+    """What the client calls itself in MCP messages, and the capabilities that it declares."""
+    info, capabilities = CLIENT_INFO, CAPABILITIES
+    if host := HOSTS.get(entry.client):
+        info, capabilities = {"name": host.client_name, "version": host.client_version}, host.capabilities
+    elif entry.client:
+        info = {"name": entry.client, "version": CLIENT_INFO["version"]}
+    if entry.client_capabilities is not None:
+        capabilities = dict(entry.client_capabilities)
+    return info, capabilities
 
 
 class RunContext:
@@ -26,7 +41,7 @@ class RunContext:
         self.timeout = entry.timeout or ANSWER_SECONDS
         self.patience = min(_SILENCE_SECONDS, self.timeout / 2)
         """How long a probe may meet silence before something else is tried."""
-        self.declared = CAPABILITIES if entry.client_capabilities is None else dict(entry.client_capabilities)
+        self.client_info, self.declared = _identity(entry)
         self.masker = Masker(launch.secrets, launch.answers)
         self.traffic = Recorder(self.masker)
         self.progress = "Waiting to start"
@@ -36,6 +51,8 @@ class RunContext:
         self.phases: list[Phase] = []
         self.notes = [f"The variable {name} is not set, so it was left as typed." for name in launch.unset]
         self.signed_in = False
+        self.probe_began = 0
+        """The serial of the traffic with which the latest attempt to connect began."""
         self._received = 0
 
     def decide(self, step: str) -> None:
@@ -46,7 +63,11 @@ class RunContext:
         self.steps.append(step)
 
     def problem(self, check: str, message: str) -> None:
-        self.problems.add(Problem(check, message))
+        if self.count_problems(check) < _PROBLEMS_PER_CHECK:
+            self.problems.add(Problem(check, message))
+
+    def count_problems(self, check: str) -> int:
+        return sum(problem.check == check for problem in self.problems)
 
     def count_received(self, size: int) -> None:
         self._received += size

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from inspector.audit.findings import Audited
 from inspector.base.words import counted
 from inspector.pages.cost import token_aside
+from inspector.pages.extensions import extension_sections
 from inspector.pages.findings import item_notes
 from inspector.pages.hints import hint_pills
 from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
@@ -24,6 +25,7 @@ _PLACED: dict[Kind, dict[str, type]] = {
     Kind.PROMPT: {**_COMMON, "arguments": list},
     Kind.RESOURCE: {**_COMMON, "uri": str, "mimeType": str, "size": int},
     Kind.TEMPLATE: {**_COMMON, "uriTemplate": str, "mimeType": str},
+    Kind.SKILL: {"uri": str},
 }
 _ARGUMENT: dict[str, type] = {"name": str, "title": str, "description": str, "required": bool}
 _HINT_FIELDS: dict[str, type] = {hint.key: bool for hint in HINTS}
@@ -64,6 +66,7 @@ def item_page(
         yield from _output_schema(item, display)
     elif item.kind is Kind.PROMPT:
         yield from _arguments(item, display)
+    yield from extension_sections(item)
     if others := _other_fields(item):
         head = section("Other fields", detail(", ".join(others)))
         yield Fold("other", head, lambda: json_lines(others))

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal, InvalidOperation
-from itertools import compress
-from typing import Any, Self
+from itertools import chain, compress
+from typing import Any, NamedTuple, Self
 
 from inspector.base.limits import JSON_DEPTH
 
@@ -21,6 +21,14 @@ _MEMBERS_AT_ONCE = 200
 # `json` cannot write a number verbatim, so one travels as a string behind a mark that no server can guess.
 _NUMBER_MARK = os.urandom(12).hex()
 _MARKED_NUMBER = re.compile(f'"{_NUMBER_MARK}([^"]+)"')
+_SPACED_COLON = re.compile(r'"\s++:')
+
+
+class Repeat(NamedTuple):
+    """An earlier value of a key that came again."""
+
+    path: tuple[str | int, ...]
+    value: Json
 
 
 class NestedTooDeep(ValueError):
@@ -69,26 +77,75 @@ def pointer(path: Iterable[str | int]) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
-def parse(text: str, *, on_constant: Callable[[str], Json] = str, depth: int = JSON_DEPTH) -> Json:
-    """Raises ValueError. `NaN` and `Infinity`, which JSON lacks, become what `on_constant` makes of them."""
+def parse(
+    text: str,
+    *,
+    on_constant: Callable[[str], Json] = str,
+    on_repeat: Callable[[Repeat], None] | None = None,
+    depth: int = JSON_DEPTH,
+) -> Json:
+    """Raises ValueError. `NaN` and `Infinity`, which JSON lacks, become what `on_constant` makes of them.
+
+    Of a key that comes twice in an object the last value stands, and `on_repeat` is given each earlier one.
+    """
+    # A hook written in Python lets other threads run during a long parse.
+    value = _load(text, on_constant, object_hook=(lambda each: each) if len(text) > _QUICK_TO_PARSE else None)
+    objects = _objects_in(value, depth)
+    # Watching each key as it is parsed takes twice as long, so that is done only if some seem to be lost.
+    if on_repeat and sum(map(len, objects)) < _most_keys(text):
+        for repeat in _repeats(text, on_constant):
+            _objects_in(repeat.value, depth - len(repeat.path))
+            on_repeat(repeat)
+    return value
+
+
+def _load(text: str, on_constant: Callable[[str], Json], **hooks: Any) -> Json:
     try:
-        # A hook written in Python lets other threads run during a long parse.
-        value = json.loads(
-            text,
-            parse_int=_int,
-            parse_float=_float,
-            parse_constant=on_constant,
-            object_hook=(lambda each: each) if len(text) > _QUICK_TO_PARSE else None,
-        )
+        return json.loads(text, parse_int=_int, parse_float=_float, parse_constant=on_constant, **hooks)
     except RecursionError:
         raise NestedTooDeep from None
+
+
+def _objects_in(value: Json, depth: int) -> Iterator[dict[str, Json]]:
+    """Raises NestedTooDeep at once, if the value is deeper than `depth`."""
     # The collector lists the members of objects and arrays several times faster than a loop of ours.
-    level = [[value]]
+    levels: list[list[Json]] = [[[value]]]
     for _ in range(depth + 1):
-        members = gc.get_referents(*level)
+        members = gc.get_referents(*levels[-1])
         if not (level := list(compress(members, map(_CONTAINERS.__contains__, map(type, members))))):
-            return value
+            return filter(dict.__instancecheck__, chain.from_iterable(levels))
+        levels.append(level)
     raise NestedTooDeep
+
+
+def _most_keys(text: str) -> int:
+    """Never fewer than the text has, and seldom more. A key ends in a quote and a colon."""
+    count = text.count('":')
+    if "\\" in text and (inside_strings := text.count('\\":')):
+        count -= inside_strings - text.count('\\\\":')
+    return count + len(_SPACED_COLON.findall(text))
+
+
+def _repeats(text: str, on_constant: Callable[[str], Json]) -> Iterator[Repeat]:
+    earlier: dict[int, list[tuple[str, Json]]] = {}
+
+    def build(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+        members = dict(pairs)
+        if len(members) < len(pairs):
+            last = {key: at for at, (key, _) in enumerate(pairs)}
+            earlier[id(members)] = [pair for at, pair in enumerate(pairs) if at != last[pair[0]]]
+        return members
+
+    def walk(value: Json, path: tuple[str | int, ...]) -> Iterator[Repeat]:
+        hidden = earlier.get(id(value), [])
+        for key, member in hidden:
+            yield Repeat((*path, key), member)
+        for step, member in chain(hidden, value.items() if isinstance(value, dict) else enumerate(value)):
+            if type(member) in _CONTAINERS:
+                yield from walk(member, (*path, step))
+
+    whole = _load(text, on_constant, object_pairs_hook=build)
+    return walk(whole, ()) if earlier else iter(())
 
 
 def compact(value: Json) -> str:

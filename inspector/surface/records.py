@@ -10,12 +10,13 @@ from inspector.surface.jsontext import Json, as_object, as_text
 
 
 class Kind(StrEnum):
-    """The four lists, by the key that holds each in a result and in a snapshot."""
+    """The lists, by the key that holds each in a result and in a snapshot."""
 
     TOOL = "tools"
     PROMPT = "prompts"
     RESOURCE = "resources"
     TEMPLATE = "resourceTemplates"
+    SKILL = "skills"
 
     @property
     def noun(self) -> str:
@@ -26,12 +27,24 @@ class Kind(StrEnum):
         """The field that tells one item of this kind from another."""
         return _IDENTIFIERS.get(self, "name")
 
+    def is_advertised(self, capabilities: Json) -> bool:
+        offered = as_object(capabilities)
+        if self is Kind.SKILL:
+            setting = as_object(offered.get("extensions")).get("io.modelcontextprotocol/skills")
+        else:
+            setting = offered.get(Kind.RESOURCE if self is Kind.TEMPLATE else self)
+        return setting is not None and setting is not False
 
-_IDENTIFIERS = {Kind.RESOURCE: "uri", Kind.TEMPLATE: "uriTemplate"}
+
+_IDENTIFIERS = {Kind.RESOURCE: "uri", Kind.TEMPLATE: "uriTemplate", Kind.SKILL: "uri"}
+
+
+UNKNOWN_TRANSPORT = "unknown"
+"""Of a saved answer to `tools/list`, which says nothing else of its server."""
 
 
 def transport_label(transport: str) -> str:
-    return {"http": "HTTP", "sse": "HTTP+SSE"}.get(transport, transport)
+    return {"http": "HTTP", "sse": "HTTP+SSE", UNKNOWN_TRANSPORT: "Saved list"}.get(transport, transport)
 
 
 class Status(StrEnum):
@@ -43,18 +56,21 @@ class Status(StrEnum):
 
 
 class Item(NamedTuple):
-    """One tool, prompt, resource or template. `sent` may be any JSON at all."""
+    """One tool, prompt, resource, template or skill. `sent` may be any JSON at all."""
 
     kind: Kind
     position: int
     sent: Json
 
     def get(self, key: str) -> Json:
+        """A skill has its name and description in its front matter."""
+        if self.kind is Kind.SKILL and key in ("name", "description"):
+            return as_object(self.get("frontmatter")).get(key)
         return as_object(self.sent).get(key)
 
     @property
     def name(self) -> str:
-        """A tool's or prompt's name, a resource's address, or a stand-in where there is none."""
+        """A tool's or prompt's name, a resource's or skill's address, or a stand-in where there is none."""
         return as_text(self.get(self.kind.identifier)) or f"(unnamed {self.kind.noun} {self.position + 1})"
 
     @property
@@ -115,10 +131,22 @@ class Surface:
     """How many tools the first page held, if the list had more pages."""
     shadowed: tuple[Shadowed, ...] = ()
 
+    def __post_init__(self) -> None:
+        # Snapshots leave out the skills of a server that does not advertise any.
+        answered = self.status is not Status.FAILED or self.capabilities is not None
+        has_none = answered and not self.is_saved_list and Kind.SKILL not in self.kinds
+        if has_none and self.lists.get(Kind.SKILL) is None:
+            object.__setattr__(self, "lists", {**self.lists, Kind.SKILL: []})
+
+    @property
+    def is_saved_list(self) -> bool:
+        return self.transport == UNKNOWN_TRANSPORT
+
     @property
     def kinds(self) -> list[Kind]:
-        """The lists to store and to count."""
-        return list(Kind)
+        """The lists to store and to count. Skills are an extension, which most servers do not have."""
+        has_skills = Kind.SKILL.is_advertised(self.capabilities) or self.count(Kind.SKILL)
+        return [kind for kind in Kind if kind is not Kind.SKILL or has_skills]
 
     @property
     def whole_lists(self) -> dict[Kind, list[Json]]:

@@ -61,8 +61,10 @@ def test_list_json_holds_every_demo_server_as_sent_and_reads_back(m2h, tmp_path)
 def test_list_prints_rows_problems_and_traffic_in_the_order_named(m2h):
     done = m2h("list", "--demo", "notes", "weather", "--traffic")
     marks = ["notes  stdio", "stray-stdout", "‹hidden text: Also", "Notes server ready!", "weather  stdio"]
-    places = [done.stdout.index(mark) for mark in marks]
-    assert places == sorted(places)
+    rest = done.stdout
+    for mark in marks:
+        rest = rest[rest.index(mark) :]
+    assert done.stdout.index("weather  stdio") > done.stdout.rindex("Notes server ready!")
     assert (done.returncode, done.stderr) == (0, "")
     assert "\x1b" not in done.stdout
 

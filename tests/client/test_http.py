@@ -46,7 +46,7 @@ def test_a_legacy_session_is_kept_and_then_ended(replies):
     with Site(replies=replies) as site:
         site.server.version = "2025-06-18"
         run, traffic = inspect(remote(site.url))
-    assert (run.surface.era, [run.surface.count(kind) for kind in Kind]) == ("legacy", [3, 1, 1, 1])
+    assert (run.surface.era, [run.surface.count(kind) for kind in Kind]) == ("legacy", [3, 1, 1, 1, 0])
     assert (site.methods[:2], "DELETE" in site.methods) == (["tools/list", "initialize"], True)
     later = {(each["Mcp-Session-Id"], each["MCP-Protocol-Version"]) for _, _, each, _ in site.requests[2:]}
     assert later == {(site.sessions[0], "2025-06-18")}
@@ -55,7 +55,7 @@ def test_a_legacy_session_is_kept_and_then_ended(replies):
     assert (status.summary, status.answers, status.failed) == (
         "HTTP/1.1 400 Bad Request",
         request.serial,
-        True,
+        False,
     )
 
 
@@ -132,7 +132,7 @@ def test_a_stream_that_starts_empty_and_stays_open():
 
     with Site("modern", before=answer) as site:
         run, _ = inspect(remote(site.url))
-    assert [run.surface.count(kind) for kind in Kind] == [3, 1, 1, 1]
+    assert [run.surface.count(kind) for kind in Kind] == [3, 1, 1, 1, 0]
 
 
 def test_a_question_on_the_servers_own_stream_is_answered():

@@ -21,6 +21,7 @@ from inspector.servers.entry import Launch
 from inspector.surface.records import Kind
 from inspector.surface.traffic import Channel
 from tests.peers import inspect, scripted
+from tests.peers.web import Site
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Forks and sends signals")
 
@@ -158,7 +159,7 @@ def test_an_error_in_a_background_callback_is_logged_and_ends_only_that_run(capl
         assert results.get(timeout=30).surface.status == "ok"
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
 def test_a_signal_ends_a_batch_only_after_its_processes(name):
     program = f"""
 import signal, sys
@@ -261,3 +262,37 @@ with Site(before=lambda exchange: exchange.reply(401, b"")) as site:
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=root, timeout=30
     )
     assert (done.stdout, done.stderr) == ("stopped\n", "")
+
+
+def test_a_hung_server_and_its_children_go_when_we_are_killed():
+    program = """
+from tests.peers import inspect, scripted
+import sys
+inspect(scripted(sys.argv[1], era="legacy"))
+"""
+    # The request comes only once the client has taken note of the process.
+    script = "sys.stdin.readline(); os.fork(); time.sleep(60)"
+    with subprocess.Popen([sys.executable, "-c", program, script], cwd=Path(__file__).parents[2]) as client:
+        family = psutil.Process(client.pid).children
+        wait_until(lambda: len(family(recursive=True)) == 3)  # With the watchdog.
+        started = [each.pid for each in family(recursive=True)]
+        client.kill()
+    wait_until(lambda: not alive(started))
+
+
+def test_more_remote_servers_than_open_files_all_list():
+    program = """
+import resource, sys
+from inspector.client.batch import inspect_all, Inspection
+from inspector.servers.entry import Launch
+from tests.peers import remote
+resource.setrlimit(resource.RLIMIT_NOFILE, (80, 80))
+inspections = [Inspection(Launch(remote(sys.argv[1]))) for _ in range(100)]
+inspect_all(inspections, lambda _, run: print(run.surface.status, *run.surface.problems))
+"""
+    with Site("modern") as site:
+        command = [sys.executable, "-c", program, site.url]
+        done = subprocess.run(
+            command, capture_output=True, text=True, cwd=Path(__file__).parents[2], timeout=60
+        )
+    assert (done.stdout.split(), done.stderr) == (["ok"] * 100, "")

@@ -27,11 +27,11 @@ def raw_tools(text):
 
 
 def test_only_the_closed_set_of_methods_can_be_sent():
-    lists = {"tools/list", "prompts/list", "resources/list", "resources/templates/list"}
+    lists = {"tools/list", "prompts/list", "resources/list", "resources/templates/list", "skills/list"}
     notifications = {"notifications/initialized", "notifications/cancelled"}
     assert set(Method) == {"server/discover", "initialize", *notifications, *lists}
     connection = StdioConnection(run_context.RunContext(Launch(scripted())))
-    for method in ("tools/call", "prompts/get", "resources/read", "ping"):
+    for method in ("tools/call", "prompts/get", "resources/read", "skills/get", "ping"):
         for sending in (connection.request(method, {}), connection.notify(method)):
             with pytest.raises(ValueError, match="is not a valid Method"):
                 asyncio.run(sending)
@@ -43,7 +43,7 @@ def test_every_page_of_every_list(era):
     script = f"server.era = {era!r}; server.page_size = 2; server.tools = server.prompts = tools(7)"
     run, traffic = inspect(scripted(script))
     assert run.surface.lists[Kind.TOOL] == run.surface.lists[Kind.PROMPT] == tools(7)
-    assert [run.surface.count(kind) for kind in Kind] == [7, 7, 1, 1]
+    assert [run.surface.count(kind) for kind in Kind] == [7, 7, 1, 1, 0]
     assert [phase.name for phase in run.phases][:2] == ["Connecting", "Listing tools"]
     by_serial = {each.serial: each for each in traffic}
     for answer in (each for each in traffic if each.channel is Channel.RESPONSE):
@@ -113,10 +113,11 @@ def test_a_batch_and_an_id_echoed_as_a_string():
     assert inspect(scripted(script))[0].surface.count(Kind.TOOL) == 3
 
 
-def test_what_is_not_advertised_is_not_asked_for():
-    run, traffic = inspect(scripted("server.capabilities = {'prompts': {}}"))
-    assert list(run.surface.lists.values()) == [[], [{"name": "greet"}], [], []]
-    assert [each.summary for each in traffic if each.outgoing and "list" in each.summary] == ["prompts/list"]
+def test_of_what_is_not_advertised_only_tools_are_asked_for():
+    run, traffic = inspect(scripted("server.capabilities = {'prompts': {}}; server.tools = []"))
+    assert list(run.surface.lists.values()) == [[], [{"name": "greet"}], [], [], []]
+    asked = [each.summary for each in traffic if each.outgoing and "list" in each.summary]
+    assert (asked, checks(run)) == (["prompts/list", "tools/list"], [])
 
 
 @pytest.mark.parametrize("answer", ["error(-32601)", "error(-32603)", "{'result': {}}", "lambda _: die(1)"])
@@ -124,7 +125,7 @@ def test_another_list_that_fails_is_a_problem_and_the_tools_count(answer):
     run, _ = inspect(scripted(f"server.on['resources/templates/list'] = {answer}"))
     assert (run.surface.status, run.surface.error, run.failure) == ("ok", None, None)
     assert (run.surface.lists[Kind.TEMPLATE], checks(run)) == (None, ["list-failed"])
-    assert [run.surface.count(kind) for kind in Kind] == [3, 1, 1, 0]
+    assert [run.surface.count(kind) for kind in Kind] == [3, 1, 1, 0, 0]
 
 
 def test_a_failed_tool_list_fails_the_run_and_the_other_lists_still_come():
@@ -146,13 +147,14 @@ def test_what_was_listed_before_a_crash_is_kept_as_partial():
 
 def test_an_error_for_a_notification_is_not_taken_for_the_answer_to_a_list():
     run, _ = inspect(scripted("server.on['notifications/initialized'] = error(-32601)"))
-    assert (run.surface.status, checks(run)) == ("ok", [])
+    assert (run.surface.status, checks(run)) == ("ok", ["message-invalid"])
 
 
 def test_missing_fields_of_a_result_are_reported():
     run, _ = inspect(scripted("server.era = 'modern'; server.on['tools/list'] = {'result': {'tools': []}}"))
-    message = "The result of tools/list lacks resultType, ttlMs, cacheScope."
-    assert (run.surface.status, run.surface.problems) == ("ok", (("result-incomplete", message),))
+    assert (run.surface.status, checks(run)) == ("ok", ["result-incomplete"] * 3)
+    for problem, field in zip(run.surface.problems, ("cacheScope", "resultType", "ttlMs"), strict=True):
+        assert problem.message.startswith(f"In the result of tools/list, {field} is missing.")
 
 
 ASKING = """

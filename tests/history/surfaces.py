@@ -5,7 +5,7 @@ from inspector.surface.records import Kind, Surface
 
 
 def surface(tools=(), *, name="shop", prompts=(), resources=(), templates=(), **fields):
-    lists = zip(Kind, (tools, prompts, resources, templates), strict=True)
+    lists = zip(Kind, (tools, prompts, resources, templates), strict=False)  # Skills default to none.
     lists = {kind: None if items is None else list(items) for kind, items in lists}
     return Surface(name, fields.pop("transport", "stdio"), lists=lists, **fields)
 

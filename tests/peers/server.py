@@ -16,6 +16,7 @@ KEYS = {
     "prompts/list": "prompts",
     "resources/list": "resources",
     "resources/templates/list": "resourceTemplates",
+    "skills/list": "skills",
 }
 
 
@@ -45,6 +46,8 @@ class Server:
         self.prompts = [{"name": "greet"}]
         self.resources = [{"uri": "memo://one", "name": "One"}]
         self.resourceTemplates = [{"uriTemplate": "memo://{id}", "name": "Memo"}]
+        about = {"name": "moor", "description": "Ties up."}
+        self.skills = [{"uri": "skill://moor/SKILL.md", "frontmatter": about, "resources": "dynamic"}]
         self.page_size = 1_000_000
         self.on = {}
         self.received = []

@@ -39,3 +39,16 @@ def test_nesting_is_refused_just_past_the_limit(opening, closing):
     for levels in (201, 100_000):
         with pytest.raises(jsontext.NestedTooDeep):
             jsontext.parse(nested(levels))
+
+
+_AWKWARD_TEXT = st.text('":\\ a', max_size=4)
+
+
+@given(st.lists(st.tuples(_AWKWARD_TEXT, _AWKWARD_TEXT), max_size=5), st.sampled_from([":", " :", "\n\t: "]))
+def test_every_earlier_value_of_a_repeated_key_is_reported(pairs, colon):
+    members = ",".join(json.dumps(key) + colon + json.dumps(value) for key, value in pairs)
+    repeats = []
+    assert jsontext.parse(f"[{{{members}}}]", on_repeat=repeats.append) == [dict(pairs)]
+    assert repeats == [
+        ((0, key), value) for at, (key, value) in enumerate(pairs) if key in dict(pairs[at + 1 :])
+    ]

@@ -132,6 +132,12 @@ class StreamableConnection(_HttpConnection):
             await self.read_events(response, events, message.request_id)
         if self.awaits(message.request_id):
             raise self.refusal(response, body, str(message.method))
+        if message.method is Method.INITIALIZED and not response.ok:
+            self.context.problem(
+                "message-invalid",
+                f"The server answered {message.method} with {response.status_line}, not 202. "
+                "The TypeScript SDK's client loses the server.",
+            )
 
     async def _resume(self, cut: Events, message: Outgoing) -> None:
         """A legacy server may close a stream early, and expects to be asked for the rest."""
@@ -151,6 +157,8 @@ class StreamableConnection(_HttpConnection):
 
     async def _listen(self) -> None:
         """A legacy server may put a question on this stream, and list nothing until it has the answer."""
+        traffic = self.context.traffic
+        traffic.excuse(range(traffic.count, traffic.count + 1))  # A server need not offer the stream.
         async with self.web.open("GET", self.url, self._all_headers({"Accept": _STREAM})) as response:
             if response.is_stream:
                 await self.read_events(response, Events())

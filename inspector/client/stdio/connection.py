@@ -1,5 +1,6 @@
 """The stdio transport: a child process, one message to a line."""
 
+import re
 import signal
 from codecs import BOM_UTF8
 from collections import deque
@@ -18,12 +19,17 @@ from inspector.client.framing import Lines
 from inspector.client.run_context import RunContext
 from inspector.client.stdio import processes
 from inspector.client.stdio.command import prepare
+from inspector.surface.crash_output import EXCERPT_CHARACTERS, excerpt
 from inspector.surface.traffic import Channel
 
 _READ_BYTES = 256 * 1024
 _LONGEST_STDERR_LINE = 1024 * 1024
 _LONGEST_SECRET = 64 * 1024
-_LAST_LINES, _LAST_CHARACTERS = 20, 2_000
+_LAST_LINES = 200
+"""Enough to reach back over a long stack trace to its error."""
+_QUOTED_CHARACTERS = 120
+_LENGTH_HEADER = re.compile(rb"content-length: *\d+\r?$", re.IGNORECASE)
+_ONE_TO_A_LINE = "The server must write each message as one line of stdout, and all else to stderr."
 
 _EXIT_SECONDS = 0.2
 """How long a server has to leave by itself once its stdin is closed."""
@@ -45,6 +51,7 @@ class StdioConnection(Connection):
         self._last = {channel: deque[str](maxlen=_LAST_LINES) for channel in (Channel.STDERR, Channel.STDOUT)}
         self._garbled = b""
         """The last line that looked like a message and could not be read."""
+        self._has_spoken = self._writes_headers = False
         self._tree: processes.ProcessTree | None = None
         self._finished = anyio.Event()
 
@@ -95,18 +102,27 @@ class StdioConnection(Connection):
     def last_words(self) -> str:
         unfinished = self.context.masker.text(self._stderr.peek().decode(errors="replace"))
         stderr = "\n".join([*self._last[Channel.STDERR], unfinished]).strip()
-        return (stderr or "\n".join(self._last[Channel.STDOUT]).strip())[-_LAST_CHARACTERS:]
+        return excerpt(stderr or "\n".join(self._last[Channel.STDOUT]).strip())
 
     def silence(self, awaited: str, seconds: float) -> TimedOut:
+        if self._writes_headers:
+            return self._wrong_framing()
         if not self._garbled:
-            return super().silence(awaited, seconds)
+            headline, cause, advice, output, *_ = super().silence(awaited, seconds).failure
+            if not self._has_spoken:
+                advice += " It may also expect Content-Length framing, which MCP does not use."
+            return TimedOut(headline, cause, advice, output)
         return TimedOut(
             "Unreadable answer",
             f"The server gave no valid answer to {awaited} within the time limit of {seconds:g} s. "
             "It wrote a message on a line that is not valid JSON.",
-            "The server must write each message as one line of stdout, and all else to stderr.",
-            shortened(self.context.masker.text(self._garbled.decode(errors="replace")), _LAST_CHARACTERS),
+            _ONE_TO_A_LINE,
+            shortened(self.context.masker.text(self._garbled.decode(errors="replace")), EXCERPT_CHARACTERS),
         )
+
+    def _wrong_framing(self) -> TimedOut:
+        cause = "The server frames its messages with Content-Length headers, as LSP does and MCP does not."
+        return TimedOut("Wrong framing", cause, _ONE_TO_A_LINE, self.last_words())
 
     async def deliver(self, message: Outgoing) -> None:
         assert self._process.stdin
@@ -176,20 +192,33 @@ class StdioConnection(Connection):
                 self._record_stray(list(group))
                 continue
             for line in group:
-                if not self.receive(line):
+                if self.receive(line):
+                    self._has_spoken, self._writes_headers = True, False
+                else:
                     self._record_stray([line])
 
     def _record_stray(self, lines: list[bytes]) -> None:
-        if lines := list(filter(bytes.strip, lines)):
-            self._record(Channel.STDOUT, lines)
-            if garbled := [line for line in lines if b'"jsonrpc"' in line]:
-                self._garbled = garbled[-1]
-            self.context.problem("stray-stdout", "The server wrote text that is not a message to stdout.")
+        if not (lines := list(filter(bytes.strip, lines))):
+            return
+        shown = self._record(Channel.STDOUT, lines)
+        if garbled := [line for line in lines if b'"jsonrpc"' in line]:
+            self._garbled = garbled[-1]
+        if not self.context.count_problems("stray-stdout"):
+            quote = shortened(shown[0].strip(), _QUOTED_CHARACTERS)
+            self.context.problem("stray-stdout", f"The server wrote to stdout what is not a message: {quote}")
+        if _LENGTH_HEADER.match(lines[0]):
+            self._writes_headers = True
+        # A message that runs straight into the next header will never end its line.
+        if self._writes_headers and garbled and _LENGTH_HEADER.search(garbled[-1]):
+            self.fail(RunFailed(*self._wrong_framing().failure[:4]))
 
-    def _record(self, channel: Channel, lines: list[bytes]) -> None:
-        if lines:
-            masked = self.context.traffic.add_output(channel, b"\n".join(lines).decode(errors="replace"))
-            self._last[channel].extend(line[-_LAST_CHARACTERS:].rstrip() for line in masked[-_LAST_LINES:])
+    def _record(self, channel: Channel, lines: list[bytes]) -> list[str]:
+        """Gives the lines, masked."""
+        if not lines:
+            return []
+        masked = self.context.traffic.add_output(channel, b"\n".join(lines).decode(errors="replace"))
+        self._last[channel].extend(line[-EXCERPT_CHARACTERS:].rstrip() for line in masked[-_LAST_LINES:])
+        return masked
 
     def _end(self) -> None:
         ending = self._ending()

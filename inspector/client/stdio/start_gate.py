@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager, suppress
 
 import anyio
 
+from inspector.client.descriptors import Descriptors
+
 _BUSY_AT_ONCE = max(5, 2 * (os.cpu_count() or 1))
 _OPEN_AT_ONCE = 64
-"""Each takes three descriptors, and macOS allows a process 256."""
 _LOOK_SECONDS = 0.025
 _SPINNING_SECONDS = 10
 """A process that is still busy at this age holds nobody back any longer."""
@@ -20,6 +21,8 @@ class StartGate:
     """Counts only processes that are computing, so one that sleeps, downloads or hangs delays no other."""
 
     def __init__(self) -> None:
+        self.descriptors = Descriptors()
+        """Remote servers wait for these alone."""
         self._queue = anyio.Lock()
         self._inside = 0
         self._spare = 0

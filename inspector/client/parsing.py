@@ -1,0 +1,47 @@
+"""From the bytes of one message to its value, with all in it that is not strictly JSON."""
+
+from typing import NamedTuple
+
+from inspector.base.limits import BRACKETS, JSON_DEPTH, REPEATED_KEYS
+from inspector.client.failures import PastLimit
+from inspector.surface import jsontext
+from inspector.surface.jsontext import Json, Repeat
+
+
+class Parsed(NamedTuple):
+    text: str
+    value: Json
+    flaws: set[str]
+    repeats: list[Repeat]
+
+
+def parse_message(data: bytes) -> Parsed | None:
+    """None if it cannot be read as JSON at all."""
+    if len(data) > BRACKETS and data.count(b"{") + data.count(b"[") > BRACKETS:
+        raise PastLimit(f"A message holds more than the limit of {BRACKETS:,} opening brackets.")
+    flaws: set[str] = set()
+    repeats: list[Repeat] = []
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        text = data.decode(errors="replace")
+        flaws.add("A message is not valid UTF-8. Its bad bytes are shown as U+FFFD.")
+    if text.startswith("\ufeff"):
+        flaws.add("A message begins with a byte-order mark, which JSON does not allow.")
+
+    def constant(word: str) -> str:
+        flaws.add(f"A message holds {word}, which JSON does not have. It is shown as a string.")
+        return word
+
+    def repeated(repeat: Repeat) -> None:
+        repeats.append(repeat)
+        if len(repeats) > REPEATED_KEYS:
+            raise PastLimit(f"A message holds more than the limit of {REPEATED_KEYS:,} repeated keys.")
+
+    try:
+        value = jsontext.parse(text.removeprefix("\ufeff"), on_constant=constant, on_repeat=repeated)
+    except (jsontext.NestedTooDeep, RecursionError):
+        raise PastLimit(f"A message is nested deeper than the limit of {JSON_DEPTH} levels.") from None
+    except ValueError:
+        return None
+    return Parsed(text, value, flaws, repeats)

@@ -1,0 +1,110 @@
+"""What an item says through MCP's extensions and newer fields, in words: skills, Apps, tasks and icons.
+
+Addresses are shown as text, and never fetched. A malformed value is left to the page's other fields.
+"""
+
+from collections.abc import Iterator
+
+from inspector.base.words import counted, shortened
+from inspector.render.document import Block, Gap, Line, Span, Style
+from inspector.render.parts import absent, detail, section, spaced
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact
+from inspector.surface.records import Item, Kind
+
+_DATA_ADDRESS_SHOWN = 40
+
+_PERMISSIONS = {
+    "camera": "the camera",
+    "microphone": "the microphone",
+    "geolocation": "your location",
+    "clipboardWrite": "writing to the clipboard",
+}
+_ORIGINS = {
+    "connectDomains": "May connect to",
+    "resourceDomains": "May load scripts, styles and media from",
+    "frameDomains": "May embed pages from",
+    "baseUriDomains": "May set its base address to",
+}
+_TASK_SUPPORT = {
+    "optional": "It can run as a task, whose result the host collects later.",
+    "required": "It runs only as a task, so a host without tasks cannot call it.",
+}
+
+
+def extension_sections(item: Item) -> Iterator[Block]:
+    if item.kind is Kind.SKILL:
+        yield from _skill(item)
+    if lines := list(_app(item)):
+        yield section("App")
+        yield from lines
+    support = as_text(as_object(item.get("execution")).get("taskSupport"))
+    if item.kind is Kind.TOOL and support in _TASK_SUPPORT:  # "forbidden" is the default.
+        yield section("Tasks")
+        yield Line([Span(_TASK_SUPPORT[support])])
+    if icons := [icon for icon in as_array(item.get("icons")) if as_text(as_object(icon).get("src"))]:
+        yield section("Icons", detail("not fetched"))
+        yield from map(_icon, icons)
+
+
+def _skill(skill: Item) -> Iterator[Block]:
+    front_matter = as_object(skill.get("frontmatter"))
+    if fields := {key: value for key, value in front_matter.items() if key not in ("name", "description")}:
+        yield section("Front matter")
+        for key, value in fields.items():
+            yield _fact(key, [value])
+    files = skill.get("resources")
+    if files == "dynamic":
+        yield section("Files")
+        yield Line([absent("Generated on request, so a change to them cannot be seen here")])
+    elif isinstance(files, list):
+        yield section("Files", detail(f"{len(files):,}"))
+        for file in files:
+            size = as_object(file).get("size")
+            spans = [_code(as_object(file).get("uri", file))]
+            if type(size) is int:
+                spans.append(detail(counted(size, "byte")))
+            yield Line(spaced(spans), 1)
+
+
+def _app(item: Item) -> Iterator[Line]:
+    meta = as_object(item.get("_meta"))
+    app = as_object(meta.get("ui"))
+    # The flat key is the extension's earlier spelling, which servers still send.
+    if address := as_text(app.get("resourceUri")) or as_text(meta.get("ui/resourceUri")):
+        yield _fact("Shows its result in", [address])
+    if isinstance(visibility := app.get("visibility"), list):
+        yield Line([Span(_callers(visibility))], gap=Gap.ITEM)
+    if permissions := as_object(app.get("permissions")):
+        asked = ", ".join(_PERMISSIONS.get(name, name) for name in permissions)
+        yield Line(spaced([Span("Asks for", Style.MUTED), Span(asked, Style.WARNING)]), gap=Gap.ITEM)
+    for key, words in _ORIGINS.items():
+        if origins := as_array(as_object(app.get("csp")).get(key)):
+            yield _fact(words, origins)
+    if domain := as_text(app.get("domain")):
+        yield _fact("Runs under the origin", [domain])
+
+
+def _callers(visibility: list[Json]) -> str:
+    if "model" in visibility and "app" in visibility:
+        return "The model and the server's app may call it."
+    if "model" in visibility:
+        return "Only the model may call it, and not the server's app."
+    if "app" in visibility:
+        return "Only the server's app may call it. It asks to be hidden from the model."
+    return "It asks to be hidden from the model and from the server's app."
+
+
+def _icon(icon: dict[str, Json]) -> Line:
+    address = icon["src"]
+    if address.startswith("data:"):
+        address = shortened(address, _DATA_ADDRESS_SHOWN)
+    facts = map(as_text, [icon.get("mimeType"), *as_array(icon.get("sizes")), icon.get("theme")])
+    return Line(spaced([_code(address), *(detail(fact) for fact in facts if fact)]), 1)
+
+
+def _fact(label: str, values: list[Json]) -> Line:
+    return Line(spaced([Span(label, Style.MUTED), *map(_code, values)]), gap=Gap.ITEM)
+
+
+def _code(value: Json) -> Span:
+    return Span(as_text(value) or compact(value), Style.CODE)

@@ -1,0 +1,77 @@
+"""A small notation for what the specification's schema asks of a value, and where a value departs from it.
+
+Importing jsonschema would take longer than a whole run, so the client checks messages with this.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from inspector.surface.jsontext import Json, is_number
+
+Path = tuple[str | int, ...]
+
+
+class Shape(NamedTuple):
+    words: str
+    """Such as "a string"."""
+    accepts: Callable[[Json], bool]
+    fields: Mapping[str, "Shape"] = {}
+    required: tuple[str, ...] = ()
+    members: "Shape | None" = None
+    """Of every element of an array, or every value of an object."""
+
+
+class Breach(NamedTuple):
+    path: Path
+    expected: Shape
+    sent: Json
+    missing: bool = False
+
+
+def _is_integer(value: Json) -> bool:
+    return is_number(value) and abs(float(str(value))) < 2**53 and float(value).is_integer()
+
+
+TEXT = Shape("a string", lambda value: isinstance(value, str))
+BOOLEAN = Shape("true or false", lambda value: isinstance(value, bool))
+INTEGER = Shape("an integer", _is_integer)
+COUNT = Shape("an integer of 0 or more", lambda value: _is_integer(value) and value >= 0)
+TEXT_OR_INTEGER = Shape("a string or an integer", lambda value: isinstance(value, str) or _is_integer(value))
+OBJECT = Shape("an object", lambda value: isinstance(value, dict))
+
+
+def object_with(fields: Mapping[str, Shape], *required: str) -> Shape:
+    return OBJECT._replace(fields=fields, required=required)
+
+
+def object_of(members: Shape) -> Shape:
+    return OBJECT._replace(members=members)
+
+
+def array_of(members: Shape) -> Shape:
+    return Shape("an array", lambda value: isinstance(value, list), members=members)
+
+
+def one_of(*choices: str) -> Shape:
+    return Shape(" or ".join(f'"{choice}"' for choice in choices), lambda value: value in choices)
+
+
+ICONS = array_of(
+    object_with(
+        {"src": TEXT, "mimeType": TEXT, "sizes": array_of(TEXT), "theme": one_of("light", "dark")}, "src"
+    )
+)
+
+
+def breaches(value: Json, shape: Shape, path: Path = ()) -> Iterator[Breach]:
+    if not shape.accepts(value):
+        yield Breach(path, shape, value)
+        return
+    for key, expected in shape.fields.items():
+        if key in value:
+            yield from breaches(value[key], expected, (*path, key))
+        elif key in shape.required:
+            yield Breach((*path, key), expected, None, missing=True)
+    if shape.members:
+        for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from breaches(member, shape.members, (*path, step))
