@@ -1,0 +1,1 @@
+"""Holds the audit to the official SDKs' clients. `python -m tests.oracle --help` says how."""
