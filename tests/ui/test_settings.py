@@ -1,13 +1,23 @@
 import json
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+    QScrollArea,
+    QWidget,
+)
 
-from inspector.servers.entry import Entry, OAuthSettings
+from inspector.base.files import locked
+from inspector.servers.entry import WAIVERS, Entry, OAuthSettings
 from inspector.servers.file.find_servers import read_own
 from inspector.targets import Source
 from inspector.ui.add_servers.sheet import PasteSheet
@@ -309,3 +319,71 @@ def test_the_form_fits_the_smallest_window(page, name):
     page.resize(590, 480)
     QGuiApplication.processEvents()
     assert page.form.width() <= page.pane.width()
+
+
+def test_client_wait_and_sign_in_settings_are_saved(page, retype, saved):
+    page.select("atlas")
+    retype(page, "Client name", "codex")
+    retype(page, "Wait for late tools, in seconds", "2.5")
+    retype(page, "Redirect URI", "http://localhost:8080/cb")
+    control(page, WAIVERS["unlisted-pkce"]).click()
+    page.select("tides")
+    entry = saved()["atlas"]
+    assert (entry.client, entry.wait) == ("codex", 2.5)
+    assert entry.oauth == OAuthSettings(redirect_uri="http://localhost:8080/cb", allow=("unlisted-pkce",))
+
+
+def test_browse_fills_in_a_folder(page, qtbot, saved, tmp_path):
+    control(page, "Browse for Working folder").click()
+    dialog = page.findChild(QFileDialog)
+    with qtbot.waitSignal(page.saved):
+        dialog.fileSelected.emit(str(tmp_path))
+        dialog.reject()
+    assert saved()["tides"].cwd == str(tmp_path)
+
+
+def test_the_list_needs_no_insert_or_delete_key(page, qtbot, saved):
+    page.list.setFocus()
+    with qtbot.waitSignal(page.saved):
+        qtbot.keyClick(page.list, Qt.Key.Key_Backspace)
+    assert list(saved()) == ["atlas"]
+    qtbot.keySequence(page.list, QKeySequence("Ctrl+Alt+N"))
+    assert page.form.is_new
+
+
+def test_typing_goes_on_while_a_save_waits_for_the_file(page, qtbot, retype, saved, servers_file):
+    with locked(servers_file):
+        field = retype(page, "Command", "de")
+        qtbot.waitUntil(lambda: page.pane._queued is not None)
+        qtbot.keyClicks(field, "no")
+        page.reload()
+    page.select("atlas")
+    assert saved()["tides"].command == "deno"
+    assert not page.pane.held
+
+
+@pytest.mark.parametrize("zoom", [1, 1.6])
+def test_nothing_is_clipped_or_overlaps_in_a_small_window(zoom, open_page, qtbot, servers_file):
+    def assert_fits(top):
+        qtbot.wait(50)
+        for area in top.findChildren(QScrollArea):
+            assert not area.horizontalScrollBar().isVisible()
+        for parent in [top, *top.findChildren(QWidget)]:
+            shown = [each for each in controls(parent) if each.parentWidget() is parent and each.isVisible()]
+            for each in shown:
+                assert parent.rect().contains(each.geometry()), name_of(each)
+                assert each.width() >= each.minimumSizeHint().width(), name_of(each)
+            assert not any(a.geometry().intersects(b.geometry()) for a, b in combinations(shown, 2))
+
+    theme.apply("light", zoom)
+    page = open_page()
+    page.setFixedSize(580, 445)  # What the smallest window leaves beside its first column.
+    for name in ("tides", "atlas"):
+        page.select(name)
+        assert_fits(page)
+    sheet = PasteSheet(page, servers_file, "KEY=YOUR_KEY node tides.js /path/to/notes")
+    sheet.setFixedSize(700, 440)
+    sheet.open()
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    assert_fits(sheet)
+    sheet.reject()

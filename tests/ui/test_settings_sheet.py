@@ -164,3 +164,40 @@ def test_import_passes_over_what_the_list_already_has(open_sheet, add, tmp_path,
     sheet = open_sheet(existing={"a": servers["a"]})
     sheet.find_hosts()
     assert list(add(sheet)) == ["a", "b"]
+
+
+def test_a_server_is_known_under_another_name(open_sheet, add, tmp_path, monkeypatch):
+    home = empty_home(tmp_path, monkeypatch)
+    (home / ".claude.json").write_text(
+        json.dumps({"mcpServers": {"a": {"command": "x"}, "b": {"command": "y"}}})
+    )
+    (home / ".cursor").mkdir()
+    (home / ".cursor/mcp.json").write_text(json.dumps({"mcpServers": {"also-b": {"command": "y"}}}))
+    sheet = open_sheet(existing={"mine": {"command": "x", "timeout": 5}})
+    sheet.find_hosts()
+    assert list(add(sheet)) == ["mine", "b"]
+
+
+def test_placeholders_are_filled_in_and_survive_an_edit(qtbot, open_sheet, add):
+    sheet = open_sheet("KEY=YOUR_API_KEY node index.js /path/to/notes")
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    (row,) = sheet.preview.rows
+    assert "3 values to fill in" in row.unfilled.text()
+    for blank, text in zip(row.blanks, ("/notes", "hunter2", "/project"), strict=True):
+        qtbot.keyClicks(blank.line, text)
+    assert "to fill in" not in row.unfilled.text()
+    assert row.blanks[1].line.displayText() != "hunter2"
+    qtbot.keyClicks(sheet.editor, " -v")
+    (entry,) = add(sheet).values()
+    assert (entry["args"], entry["env"], entry["cwd"]) == (
+        ["index.js", "/notes", "-v"],
+        {"KEY": "hunter2"},
+        "/project",
+    )
+
+
+def test_a_paste_switches_off_no_check(qtbot, open_sheet, add):
+    sheet = open_sheet(json.dumps({"a": {"command": "x", "ignoreChecks": ["hidden-tags"]}}))
+    qtbot.waitUntil(sheet.adder.isEnabled)
+    assert "Not stored: ignoreChecks: hidden-tags" in words_in(sheet)
+    assert add(sheet) == {"a": {"type": "stdio", "command": "x"}}

@@ -11,7 +11,7 @@ from typing import Any
 from inspector.base.errors import InputError
 from inspector.servers.entry import is_on_this_computer
 from inspector.servers.file import jsonc
-from inspector.servers.file.jsonc import as_object
+from inspector.servers.file.jsonc import as_object, as_text
 
 Raw = dict[str, Any]
 
@@ -40,7 +40,7 @@ class Dialect:
 
 def host_of_document(document: Raw) -> str:
     policy = as_object(document.get("mcp"))
-    if "opencode.ai" in str(document.get("$schema")):
+    if "opencode.ai" in as_text(document.get("$schema")):
         return "opencode"
     if "excluded" in policy or "allowed" in policy:
         return "Gemini CLI"
@@ -55,7 +55,7 @@ def host_of_entry(raw: object) -> str:
     keys = as_object(raw)
     if keys.get("type") in ("local", "remote") and "tools" not in keys:  # Copilot has "local" and "tools".
         return "opencode"
-    if "{{LIBRECHAT_" in str(keys.get("headers")):
+    if any("{{LIBRECHAT_" in as_text(value) for value in as_object(keys.get("headers")).values()):
         return "LibreChat"
     return next((host for host, telling in _TELLING_KEYS.items() if keys.keys() & telling), "")
 
@@ -110,7 +110,7 @@ def _with_sign_in_keys(raw: Raw) -> Raw:
         if key in raw and "scopes" not in oauth:
             oauth["scopes"] = raw.pop(key)
     for key in ("redirect_uri", "callback_url"):  # Those of a host that is a web site cannot reach us.
-        if "redirectUri" not in oauth and is_on_this_computer(str(oauth.get(key, ""))):
+        if "redirectUri" not in oauth and is_on_this_computer(as_text(oauth.get(key))):
             oauth["redirectUri"] = oauth.pop(key)
     return raw | {"oauth": oauth} if oauth else raw
 
@@ -130,9 +130,11 @@ def _with_braces(value: Any) -> Any:
 def _claude_code(raw: Raw) -> Raw:
     raw = substituted(raw, USER_SETTING, r"${input:\1}")
     oauth = as_object(raw.get("oauth"))
-    if port := oauth.get("callbackPort"):  # Its clients are registered for this address.
+    if isinstance(
+        port := oauth.get("callbackPort"), str | int
+    ):  # Its clients are registered for this address.
         raw = raw | {"oauth": {"redirectUri": f"http://localhost:{port}/callback"} | oauth}
-    if re.fullmatch(r"\d{1,3}", str(raw.get("timeout"))):
+    if re.fullmatch(r"\d{1,3}", as_text(raw.get("timeout"))):
         return _renamed(raw, timeout="timeout below 1000 ms")  # It ignores one, too.
     return _in_milliseconds(raw)
 
@@ -154,7 +156,7 @@ def _opencode(raw: Raw) -> Raw:
 
 def _kiro(raw: Raw) -> Raw:
     oauth = as_object(raw.get("oauth"))
-    if is_on_this_computer(address := f"http://{oauth.get('redirectUri')}"):
+    if is_on_this_computer(address := f"http://{as_text(oauth.get('redirectUri'))}"):
         return raw | {"oauth": oauth | {"redirectUri": address}}
     return raw
 
@@ -168,7 +170,7 @@ def _goose(raw: Raw) -> Raw:
     own = as_object(raw.get("env"))
     for key in raw.keys() & {"url", "headers"}:
         raw[key] = substituted(
-            _with_braces(raw[key]), r"\$\{(\w+)\}", lambda match: str(own.get(match[1]) or match[0])
+            _with_braces(raw[key]), r"\$\{(\w+)\}", lambda match: as_text(own.get(match[1])) or match[0]
         )
     return raw
 

@@ -60,6 +60,10 @@ def as_object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
 def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 

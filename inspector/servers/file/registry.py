@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from inspector.servers.file.dialects import Raw
-from inspector.servers.file.jsonc import as_list, as_object
+from inspector.servers.file.jsonc import as_list, as_object, as_text
 
 
 class _Runner(NamedTuple):
@@ -60,7 +60,7 @@ def ways_in(description: Raw) -> Iterator[Way]:
     for given in _listed(description):
         settings = _Settings()
         unused = {key: value for key, value in given.items() if key not in _USED_KEYS}
-        kind = str(given.get("registryType") or given.get("registryName") or "remote")
+        kind = as_text(given.get("registryType") or given.get("registryName") or "remote")
         if kind == "remote":
             raw = settings.remote(given)
         elif fault := _package_fault(kind, given):
@@ -94,7 +94,7 @@ def _package_fault(kind: str, package: Raw) -> str:
         return "No command is known that runs a package of its registry."
     if not isinstance(package.get("identifier") or package.get("name"), str):
         return 'Its package has no "identifier".'
-    base = str(package.get("registryBaseUrl") or "")
+    base = as_text(package.get("registryBaseUrl") or "")
     if base and _RUNNERS[kind] is not _DOCKER and not re.match(_PUBLIC_REGISTRY, base):
         # The usual command would run whatever has that name in the public one.
         return "Its package is in a registry of its own. Add the command that fetches it from there."
@@ -146,7 +146,7 @@ class _Settings:
     def _named(self, listed: object, when_required: str) -> dict[str, Any]:
         values = {}
         for setting in map(_in_camel_case, as_list(listed)):
-            name = str(setting.get("name", ""))
+            name = as_text(setting.get("name", ""))
             if (value := self._value(setting, when_required.format(name))) is None:
                 self.optional.append(name)
             else:
@@ -156,8 +156,8 @@ class _Settings:
     def _arguments(self, listed: object) -> list[str]:
         words = []
         for argument in map(_in_camel_case, as_list(listed)):
-            flag = str(argument.get("name", "")) if argument.get("type") == "named" else ""
-            hint = str(argument.get("valueHint") or flag.lstrip("-") or "argument")
+            flag = as_text(argument.get("name", "")) if argument.get("type") == "named" else ""
+            hint = as_text(argument.get("valueHint") or flag.lstrip("-") or "argument")
             takes_value = argument.keys() & {"value", "default", "valueHint", "format", "choices", "isSecret"}
             if flag and not takes_value and not argument.get("description"):
                 words.append(flag)
@@ -186,8 +186,8 @@ class _Settings:
 
 
 def _pinned(runner: _Runner, package: Raw) -> str:
-    name, version = str(package.get("identifier") or package["name"]), package.get("version")
-    host = str(package.get("registryBaseUrl") or "").rpartition("://")[2].strip("/")
+    name, version = as_text(package.get("identifier") or package["name"]), as_text(package.get("version"))
+    host = as_text(package.get("registryBaseUrl") or "").rpartition("://")[2].strip("/")
     if runner is _DOCKER and host and not name.startswith(f"{host}/"):
         name = f"{host}/{name}"
     has_version = re.search(r"[:@]", name.rpartition("/")[2])
@@ -199,4 +199,4 @@ def _program(package: Raw, given: list[str], own: list[str]) -> list[str]:
     after_option = len(given) - 1 - max(i for i, word in enumerate(given) if word.startswith("-"))
     if after_option > 1 or (own and not own[0].startswith("-")):
         return []
-    return [str(package.get("identifier") or package["name"])]
+    return [as_text(package.get("identifier") or package["name"])]

@@ -23,6 +23,7 @@ from inspector.servers.paste.plan import Plan, twins
 from inspector.servers.paste.read import read_paste
 from inspector.ui.add_servers.preview import Decision, Preview
 from inspector.ui.kit import file_dialogs, theme, widgets
+from inspector.ui.kit.folding_row import FoldingRow
 from inspector.ui.runtime.workers import Worker
 
 _TYPING_PAUSE_MS = 150
@@ -163,9 +164,10 @@ class PasteSheet(QDialog):
         title = widgets.column(
             widgets.Label("Add Servers", Style.LARGE | Style.STRONG), self._hint, spacing=4
         )
-        buttons = widgets.row(open_button, self._import_button, None, self._summary, cancel, self.adder)
+        sources = widgets.row(open_button, self._import_button, None)
+        buttons = FoldingRow(sources, widgets.row(None, self._summary, cancel, self.adder))
         blocks = (title, self.editor, self.error, self._scroller, buttons)
-        self.setLayout(widgets.column(*blocks, spacing=12, margins=(24, 20, 24, 18), stretch=[0, 2, 0, 3]))
+        self.setLayout(widgets.column(*blocks, spacing=12, margins=(24, 20, 24, 18), stretch=[0, 1, 0, 2]))
         parent = self.parentWidget()
         room = (parent.window() if parent else self.screen()).size()
         self.resize(min(theme.px(760), room.width() - 60), min(theme.px(680), room.height() - 40))

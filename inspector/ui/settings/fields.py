@@ -13,6 +13,7 @@ from inspector.base.limits import CONFIG_BYTES
 from inspector.render.document import Style
 from inspector.servers.secrets import MASK, in_arguments, in_field, is_secret_name, masked
 from inspector.ui.kit import file_dialogs, theme, widgets
+from inspector.ui.kit.folding_row import FoldingRow
 
 _Value = TypeVar("_Value")
 
@@ -175,7 +176,10 @@ class _Pair(Field):
         self.remover = widgets.IconButton("minus", f"Remove {name or noun}", lambda: remove(self))
         self.name.edited.connect(self._renamed)
         self.value.edited.connect(self.edited)
-        self.setLayout(widgets.row(self.name, self.value, self.remover, spacing=4, stretch=[2, 3]))
+        value_row = widgets.row(self.value, self.remover, spacing=4, stretch=[1])
+        self.setLayout(
+            widgets.row(FoldingRow(self.name, value_row, spacing=4, stretch=[2, 3], part_width=130))
+        )
         self.remover.setVisible(writable)
 
     def _renamed(self) -> None:

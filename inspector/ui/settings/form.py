@@ -16,6 +16,7 @@ from inspector.render.document import Style
 from inspector.servers.entry import WAIVERS, Entry, Era, OAuthSettings, Transport
 from inspector.servers.file.write_entry import stored
 from inspector.ui.kit import widgets
+from inspector.ui.kit.folding_row import FoldingRow
 from inspector.ui.settings.fields import ArgumentsField, ChoiceField, Field, PairsField, TextField
 
 _TRANSPORTS: dict[str, Transport] = {"Command (stdio)": "stdio", "Streamable HTTP": "http", "SSE": "sse"}
@@ -56,7 +57,7 @@ class EntryForm(QWidget):
         self._transport_fields = widgets.column(spacing=0)
         head = _side_by_side(_labelled("Name", self.name), _labelled("Transport", self._transport))
         blocks = (head, self._enabled, self._transport_fields, self._connection_part(entry))
-        self.setLayout(widgets.column(*blocks, None, spacing=12, margins=(30, 4, 20, 24)))
+        self.setLayout(widgets.column(*blocks, None, spacing=12, margins=(24, 4, 16, 24)))
         self._show_transport()
 
     @property
@@ -165,9 +166,11 @@ class EntryForm(QWidget):
                 self._text("Scopes", " ".join(oauth.scopes)),
                 self._text("Callback port", str(oauth.callback_port or ""), "any"),
             ),
-            self._text("Redirect URI", oauth.redirect_uri, "http://localhost:8080/callback"),
+            self._text("Redirect URI", oauth.redirect_uri, "such as http://localhost:8080/callback"),
             *(
-                widgets.row(box, widgets.Wrapped(f"{WAIVERS[waiver]} ({waiver})"), stretch=[0, 1])
+                widgets.row(
+                    box, widgets.Wrapped(f"{WAIVERS[waiver]} ({waiver})", Style.SMALL), stretch=[0, 1]
+                )
                 for waiver, box in self._waivers.items()
             ),
         )
@@ -192,7 +195,7 @@ class EntryForm(QWidget):
                 _labelled("Protocol era", self._era),
             ),
             _side_by_side(
-                self._text("Client name", entry.client, "claude-code"),
+                self._text("Client name", entry.client, "such as claude-code"),
                 _labelled("Client capabilities", self._capabilities),
             ),
             self._text("Wait for late tools, in seconds", _seconds(entry.wait)),
@@ -266,13 +269,15 @@ def _number(text: str, what: str) -> float:
 
 
 def _heading(text: str, detail: str = "") -> QBoxLayout:
-    words = widgets.row(widgets.Label(text, Style.STRONG), widgets.Label(detail, parts.DETAIL), None)
+    words = widgets.row(
+        widgets.Label(text, Style.STRONG), widgets.Wrapped(detail, parts.DETAIL), stretch=[0, 1]
+    )
     return widgets.column(words, widgets.rule(), spacing=7, margins=(0, 10, 0, 0))
 
 
 def _labelled(text: str, field: QWidget) -> QBoxLayout:
-    return widgets.column(widgets.Label(text, parts.DETAIL), field, spacing=4)
+    return widgets.column(widgets.Wrapped(text, parts.DETAIL), field, spacing=4)
 
 
-def _side_by_side(left: QBoxLayout, right: QBoxLayout) -> QBoxLayout:
-    return widgets.row(left, right, spacing=12, stretch=[1, 1])
+def _side_by_side(left: QBoxLayout, right: QBoxLayout) -> QWidget:
+    return FoldingRow(left, right, spacing=12, stretch=[1, 1], part_width=170)

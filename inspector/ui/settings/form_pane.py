@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from inspector.base.errors import InputError
@@ -17,6 +17,7 @@ from inspector.servers.naming import Names
 from inspector.servers.paste.plan import Addition
 from inspector.targets import Source
 from inspector.ui.kit import widgets
+from inspector.ui.kit.folding_row import FoldingRow
 from inspector.ui.runtime.workers import Worker, finish_writes
 from inspector.ui.settings.form import EntryForm
 
@@ -149,7 +150,8 @@ class FormPane(widgets.Panel):
         self._copy_button.setToolTip(
             widgets.tooltip("In the mcpServers shape, with variables in place of secrets")
         )
-        self._state = widgets.Label("", parts.DETAIL)
+        self._state = widgets.Wrapped("", parts.DETAIL)
+        self._state.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.error, self.warning, self.undo = (
             widgets.Notice(Style.ERROR),
             widgets.Notice(Style.WARNING),
@@ -157,8 +159,9 @@ class FormPane(widgets.Panel):
         )
         self.hint = widgets.Notice(Style.MUTED)
         self._scroller = widgets.scroller()
-        title = widgets.row(self._title, self._state, self._copy_button, spacing=12, stretch=[1])
-        head = widgets.column(title, self.error, self.warning, self.undo, self.hint, margins=(30, 20, 30, 10))
+        beside = widgets.row(self._state, self._copy_button, spacing=12, stretch=[1])
+        title = FoldingRow(self._title, beside, spacing=6, stretch=[1, 1], part_width=230)
+        head = widgets.column(title, self.error, self.warning, self.undo, self.hint, margins=(24, 20, 24, 10))
         self.setLayout(widgets.column(head, self._scroller, spacing=0))
 
     def _refresh(self, name: str, row: int = 0) -> None:

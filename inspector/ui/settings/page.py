@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QGuiApplication, QKeySequence, QPainter
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from inspector.render import parts
 from inspector.render.document import Span, Style
@@ -21,13 +21,14 @@ from inspector.targets import Source
 from inspector.ui.add_servers.sheet import PasteSheet
 from inspector.ui.kit import theme, widgets
 from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
+from inspector.ui.kit.folding_row import FoldingRow
 from inspector.ui.lists.items import HEADING
 from inspector.ui.lists.rows import RowList
 from inspector.ui.runtime.workers import Worker, finish_writes
 from inspector.ui.settings.form import EntryForm
 from inspector.ui.settings.form_pane import FormPane
 
-_LIST_WIDTH = 244
+_LIST_WIDTH, _NARROWEST_LIST = 244, 140
 # A Mac laptop has no Insert or Delete. Both sets work everywhere, and a tooltip names the first of each.
 _NEW_KEYS, _REMOVE_KEYS = ("Ins", "Ctrl+Alt+N"), ("Del", "Ctrl+Backspace", "Backspace")
 if sys.platform == "darwin":
@@ -64,17 +65,13 @@ class EntryList(RowList[Entry]):
         return parts.pill("disabled") if row.disabled else Span("")
 
 
-def _file_place(path: Path) -> QBoxLayout:
+def _folder_button(path: Path) -> QWidget:
     def open_folder() -> None:
         # Until the first server is saved, our folder does not exist.
         folder = next((each for each in path.absolute().parents if each.exists()), path)
         QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
 
-    return widgets.row(
-        widgets.Wrapped(str(path), parts.DETAIL),
-        widgets.IconButton("folder", "Open its folder", open_folder),
-        stretch=[1],
-    )
+    return widgets.IconButton("folder", "Open its folder", open_folder)
 
 
 def _forget_tokens(removed: Entry, path: Path) -> None:
@@ -131,8 +128,26 @@ class SettingsPage(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
-            self._list_pane.setFixedWidth(theme.px(_LIST_WIDTH))
+            self._fit_list()
         super().changeEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_list()
+
+    def _fit_list(self) -> None:
+        """In a narrow window the list gives way to the form, and its buttons and its file get short names."""
+        roomy = theme.px(_LIST_WIDTH)
+        width = max(theme.px(_NARROWEST_LIST), min(roomy, self.width() * 2 // 5))
+        self._list_pane.setFixedWidth(width)
+        for button, (whole, short) in self._button_names.items():
+            button.setText(whole if width == roomy else short)
+        self._file_label.setText(str(self._path) if width == roomy else self._path.name)
+
+    def _adding_button(self, whole: str, short: str, act: Callable[[], object], primary: bool) -> QWidget:
+        button = widgets.button(whole, act, primary=primary)
+        button.setAccessibleName(whole)
+        self._button_names[button] = (whole, short)
+        return button
 
     def _left(self) -> QWidget:
         def tool(icon: str, tip: str, act: Callable[[], object], *keys: str) -> QWidget:
@@ -141,7 +156,9 @@ class SettingsPage(QWidget):
                 widgets.on_keys(self.list, each, queued)
             return widgets.IconButton(icon, widgets.with_keys(tip, keys[0]), queued)
 
-        heading = widgets.row(self._count, None, spacing=0, margins=(18, 8, 12, 2))
+        tools = widgets.row(spacing=0)
+        heading = widgets.row(FoldingRow(self._count, tools, spacing=0, stretch=[1]), margins=(18, 8, 12, 2))
+        self._button_names: dict[QPushButton, tuple[str, str]] = {}
         foot = widgets.column(margins=(16, 10, 14, 14))
         self._tools: list[QWidget] = []
         if self._source.writable:
@@ -152,20 +169,23 @@ class SettingsPage(QWidget):
                 tool("minus", "Remove", self._remove, *_REMOVE_KEYS),
             ]
             for button in (*self._tools, tool("plus", "New server", self.pane.open_new, *_NEW_KEYS)):
-                heading.addWidget(button)
+                tools.addWidget(button)
             widgets.on_keys(self.list, QKeySequence.StandardKey.Undo, self._queued_undo)
             widgets.on_keys(
                 self.list,
                 QKeySequence.StandardKey.Paste,
                 lambda: self._sheet(QGuiApplication.clipboard().text()),
             )
-            foot.addWidget(widgets.button("Add Servers from JSON…", self._sheet, primary=True))
-            foot.addWidget(widgets.button("Import from Other Hosts…", lambda: self._sheet().find_hosts()))
+            foot.addWidget(self._adding_button("Add Servers from JSON…", "Add…", self._sheet, primary=True))
+            foot.addWidget(
+                self._adding_button("Import from Other Hosts…", "Import…", self._import, primary=False)
+            )
+        self._file_label = widgets.Wrapped("", parts.DETAIL)
+        self._file_label.setToolTip(widgets.tooltip(str(self._path)))
         if self._source.path:
-            foot.addLayout(_file_place(self._source.path))
+            foot.addLayout(widgets.row(self._file_label, _folder_button(self._path), stretch=[1]))
         title = widgets.row(widgets.Label("Settings", Style.STRONG), margins=(18, 15, 0, 7))
         pane = self._list_pane = widgets.Panel("list")
-        pane.setFixedWidth(theme.px(_LIST_WIDTH))
         pane.setLayout(widgets.column(title, heading, self.list, foot, spacing=0))
         return pane
 
@@ -250,6 +270,9 @@ class SettingsPage(QWidget):
         sheet.added.connect(self._added)
         sheet.open()
         return sheet
+
+    def _import(self) -> None:
+        self._sheet().find_hosts()
 
     def _added(self, names: list[str]) -> None:
         self.select(names[0])
