@@ -317,6 +317,47 @@ def test_a_failed_sign_in_shows_no_secret_of_the_url_or_of_a_nested_answer(monke
         assert f"would use {site.origin}/mcp, which" in sign_in(site).failure.cause
 
 
+def test_a_server_that_admits_anyone_can_be_signed_in_to_for_later_runs_too(site, monkeypatch):
+    def tools_in_a_later_process():
+        marks._in_memory.clear()
+        return inspect(remote(site.url))[0].surface.count(Kind.TOOL)
+
+    site.public_tools, site.issued["expires_in"] = site.server.tools[:1], 0
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "load", lambda url: pytest.fail("The keyring was read."))
+        assert tools_in_a_later_process() == 1
+    run = sign_in(site)
+    assert (run.signed_in, run.surface.count(Kind.TOOL), tools_in_a_later_process()) == (True, 3, 3)
+    site.refresh_token = "revoked"
+    lapsed, _ = inspect(remote(site.url))
+    assert (lapsed.surface.status, lapsed.failure.needs_sign_in) == ("failed", True)
+    store.sign_out(Launch(remote(site.url)))
+    assert tools_in_a_later_process() == 1
+
+
+def test_a_server_that_holds_every_get_open_is_listed_anonymously(vault):
+    with Site("modern", before=lambda x: x.command == "GET" and x.hang()) as site:
+        run = sign_in(site, timeout=1)
+    assert (run.surface.status, "anonymous" in run.notes[0], site.methods.count("GET")) == ("ok", True, 1)
+
+
+def test_an_anonymous_list_does_not_hide_a_failed_sign_in(site):
+    site.public_tools, site.returned = [], {"error": "access_denied"}
+    run = sign_in(site)
+    assert (run.surface.status, run.failure.headline) == ("failed", "Sign-in failed")
+    assert inspect(remote(site.url))[0].surface.status == "ok"
+
+
+def test_a_url_that_was_signed_in_to_can_be_signed_out_of(site, m2h, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "tests.peers.oauth.FileKeyring")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    site.public_tools = []
+    for options in (["--login"], []):
+        assert "tool_2" in m2h("list", "--json", "--url", site.url, *options).stdout
+    assert m2h("logout", site.url).stdout.startswith("Signed out")
+    assert json.loads(m2h("list", "--json", "--url", site.url).stdout)["servers"][0]["tools"] == []
+
+
 @pytest.mark.parametrize(
     "address", ["http://localhost:{}/oauth/back", "http://localhost:{}", "http://localhost/a"]
 )
@@ -349,6 +390,23 @@ def refuse_the_resource_parameter(exchange):
     if "resource" in query:
         back = f"{query['redirect_uri']}?state={query['state']}&error=invalid_target"
         exchange.reply(302, headers={"Location": back})
+
+
+def test_each_refusal_names_the_one_setting_that_goes_on(site):
+    """The site has the three faults that are reported of Entra ID."""
+    del site.metadata["code_challenge_methods_supported"]
+    site.metadata["issuer"] = f"{site.origin}/{{tenantid}}/v2.0"
+    site.before, site.issued["expires_in"], allow = refuse_the_resource_parameter, 0, ()
+    for name in ("issuer-mismatch", "unlisted-pkce", "no-resource"):
+        failure = sign_in(site, oauth=OAuthSettings(allow=allow)).failure
+        assert (failure.allow, site.token_requests) == (name, [])
+        assert failure.risk
+        assert failure.advice == f'To go on, add "{name}" to the server\'s oauth.allow. {failure.risk}'
+        allow += (name,)
+    assert sign_in(site, oauth=OAuthSettings(allow=allow)).surface.status == "ok"
+    assert inspect(remote(site.url, oauth=OAuthSettings(allow=allow)))[0].signed_in
+    assert site.consents[0]["code_challenge_method"] == "S256"
+    assert ["resource" in each for each in site.token_requests] == [False, False]
 
 
 def test_no_waiver_admits_plain_pkce_or_hands_a_grant_to_a_pretender(site):
