@@ -143,3 +143,17 @@ def test_the_command_line_follows_a_rename_and_leaves_the_file_alone(m2h, server
         assert servers_file.read_text() == written
     history = targets.own_list().history()
     assert (stored(history, "new"), history.summary("new").changed) == (["Unkind", "Kind"], True)
+
+
+def test_remove_and_add_give_the_name_to_a_new_server(m2h):
+    def add(script):
+        command, *args = scripted_command(script)
+        m2h("add", "-", input=json.dumps({"mcpServers": {"x": {"command": command, "args": args}}}))
+
+    add("")
+    m2h("list")
+    assert targets.own_list().history().summary("x")
+    m2h("remove", "x")
+    add("server.tools = []")
+    assert [entry.name for entry in targets.own_list().entries()] == ["x"]
+    assert targets.own_list().history().summary("x") is None

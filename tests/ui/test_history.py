@@ -10,9 +10,11 @@ from inspector.surface.records import Kind
 from inspector.ui.model import history
 from inspector.ui.model.server import State
 from inspector.ui.pages.notes import server_badges
+from inspector.ui.settings.page import SettingsPage
 from tests.history.surfaces import takes
 from tests.history.test_store import fill_the_disk
 from tests.ui.driver import choose, entry, serving, tool
+from tests.ui.test_settings import control
 
 
 def test_a_change_shows_until_it_is_reviewed_however_often_it_is_refreshed(launch, release):
@@ -180,6 +182,19 @@ def test_a_removed_server_leaves_nothing_to_its_name_and_comes_back_whole(launch
     assert [each.changed for each in app.server_list.servers] == [False, True]
 
 
+def test_undoing_a_removal_in_settings_brings_back_the_pending_change(launch, release):
+    app, _ = pending(launch, release)
+    app.window.go(None, "settings")
+    page = app.window.findChild(SettingsPage)
+    control(page, "Remove").click()
+    app.until(lambda: not app.server_list.servers)
+    app.settle()
+    control(page, "Undo").click()
+    app.until(lambda: app.server_list.servers)
+    app.settle()
+    assert app.server_list.named("tickets").changed
+
+
 @pytest.mark.parametrize("loaded_unasked", [0, 1_000])
 def test_an_entry_edited_while_closed_keeps_its_history_and_is_out_of_date(
     launch, release, tmp_path, monkeypatch, loaded_unasked
@@ -236,9 +251,9 @@ def test_damage_shows_as_trouble_at_launch_and_after_a_run(launch, release, dama
     app = launch()
     app.settle()
     server = app.server_list.named("tickets")
-    assert server.history_trouble
+    assert server_badges(server)[-1].text == "history"
     app.select("tickets")
-    assert server.history_trouble
+    assert server_badges(server)[-1].text == "history"
     if damage != "bad index":
         assert (server.changed, server.listed.can_review) == (True, True)
         app.window.history.review(server, server.listed.version)
