@@ -7,24 +7,31 @@ what is unknown, not for what is absent.
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from inspector.base.errors import InputError
 from inspector.base.files import explained, read_bounded
 from inspector.base.limits import ITEMS, JSON_DEPTH, MB, RUN_BYTES
-from inspector.surface.jsontext import Json, as_array, as_object, as_text, parse
-from inspector.surface.records import Kind, Status, Surface
+from inspector.surface.jsontext import Json, Repeat, as_array, as_object, as_text, parse
+from inspector.surface.records import UNKNOWN_TRANSPORT, Item, Kind, Shadowed, Status, Surface
 
 _TOOL_FILES = (".json", ".snap")
 _WRAPPING_LEVELS = 2
 _HTTP_HEADS = re.compile(r"\s*(?:HTTP/\d.*\n(?:.*\S.*\n)*+\r?\n)++")
 # The old transport's first event holds an address, and no message.
 _DATA_LINE = re.compile(r"^data:(?! ?(?:/|https?:))(.*)", re.MULTILINE)
+_FENCED = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)
 _NOT_SPACE = re.compile(r"\S")
 
 
-def documents(data: bytes, origin: str) -> list[Json]:
+class Parsed(NamedTuple):
+    value: Json
+    repeats: list[Repeat]
+
+
+def documents(data: bytes, origin: str) -> list[Parsed]:
     """The JSON values in a file: one, several in a row, or those of an event stream."""
     try:
         text = data.decode(json.detect_encoding(data))
@@ -41,7 +48,7 @@ def looks_like_tools(text: str) -> bool:
     if '"inputSchema"' not in text and '"tools"' not in text:
         return False
     try:
-        found = documents(text.encode(errors="surrogatepass"), "")
+        found = [each.value for each in documents(text.encode(errors="surrogatepass"), "")]
     except InputError:
         return False
     first = as_object(found[0]) if found else {}
@@ -55,8 +62,34 @@ def looks_like_tools(text: str) -> bool:
     return any(map(_has_schema, [*members, *as_array(first.get("tools"))]))
 
 
-def surface_of(found: list[Json], origin: str, name: str) -> Surface | None:
+def surface_of(parsed: list[Parsed], origin: str, name: str) -> Surface | None:
     """None if the documents hold no tool list."""
+    surface = _from_values([each.value for each in parsed], origin, name)
+    return surface and _with_shadowed(surface, parsed)
+
+
+def read_folder(folder: Path) -> Surface:
+    """One tool to a file, in the order of the files' names."""
+    with explained("read", folder):
+        paths = sorted(path for path in folder.iterdir() if _is_tool_file(path))
+        size = sum(path.stat().st_size for path in paths)
+    if len(paths) > ITEMS or size > RUN_BYTES:
+        raise InputError(f"{folder} holds more than the limit of {ITEMS:,} tools or {RUN_BYTES // MB} MB.")
+    parsed = []
+    for path in paths:
+        found = documents(read_bounded(path, RUN_BYTES), str(path))
+        if not found:  # Passing over it would show its tool as removed.
+            raise InputError(f"{path} is empty.")
+        parsed += [each for each in found if _has_name(each.value) or _has_schema(each.value)]
+    tools = [each.value for each in parsed]
+    if not any(map(_has_schema, tools)):
+        raise InputError(
+            f'{folder} holds no tools: none of its .json or .snap files has a "name" and an "inputSchema".'
+        )
+    return _with_shadowed(Surface(folder.resolve().name, UNKNOWN_TRANSPORT, lists={Kind.TOOL: tools}), parsed)
+
+
+def _from_values(found: list[Json], origin: str, name: str) -> Surface | None:
     members = _members(found)
     if answers := list(filter(_is_answer, members)):
         results = [as_object(answer.get("result")) for answer in answers]
@@ -68,26 +101,6 @@ def surface_of(found: list[Json], origin: str, name: str) -> Surface | None:
     if any(map(_has_schema, members)) or (is_array and any(map(_has_name, members))):
         return _from_results([{"tools": members}], origin, name)
     return _from_results([as_object(each) for each in found], origin, name)
-
-
-def read_folder(folder: Path) -> Surface:
-    """One tool to a file, in the order of the files' names."""
-    with explained("read", folder):
-        paths = sorted(path for path in folder.iterdir() if _is_tool_file(path))
-        size = sum(path.stat().st_size for path in paths)
-    if len(paths) > ITEMS or size > RUN_BYTES:
-        raise InputError(f"{folder} holds more than the limit of {ITEMS:,} tools or {RUN_BYTES // MB} MB.")
-    tools = []
-    for path in paths:
-        found = documents(read_bounded(path, RUN_BYTES), str(path))
-        if not found:  # Passing over it would show its tool as removed.
-            raise InputError(f"{path} is empty.")
-        tools += [each for each in found if _has_name(each) or _has_schema(each)]
-    if not any(map(_has_schema, tools)):
-        raise InputError(
-            f'{folder} holds no tools: none of its .json or .snap files has a "name" and an "inputSchema".'
-        )
-    return Surface(folder.resolve().name, "unknown", lists={Kind.TOOL: tools})
 
 
 def _from_results(results: list[dict[str, Json]], origin: str, name: str) -> Surface | None:
@@ -113,7 +126,7 @@ def _from_results(results: list[dict[str, Json]], origin: str, name: str) -> Sur
         status, error = Status.PARTIAL, "The list has further pages, which were not saved."
     return Surface(
         name=name,
-        transport="unknown",
+        transport=UNKNOWN_TRANSPORT,
         status=status,
         error=error,
         protocol_version=as_text(fields.get("protocolVersion")) or None,
@@ -126,8 +139,30 @@ def _from_results(results: list[dict[str, Json]], origin: str, name: str) -> Sur
     )
 
 
-def _parse(text: str) -> Json:
-    return parse(text, on_constant=_refuse, depth=JSON_DEPTH + _WRAPPING_LEVELS)
+def _with_shadowed(surface: Surface, parsed: list[Parsed]) -> Surface:
+    if not any(each.repeats for each in parsed):
+        return surface
+    items = {id(item.sent): item for item in surface.all_items if isinstance(item.sent, dict)}
+    shadowed = [_placed(repeat, each.value, items) for each in parsed for repeat in each.repeats]
+    return replace(surface, shadowed=tuple(shadowed))
+
+
+def _placed(repeat: Repeat, value: Json, items: dict[int, Item]) -> Shadowed:
+    """In the item that its path leads through, if there is one. `items` is by the `id` of what was sent."""
+    for depth, step in enumerate(repeat.path):
+        if item := items.get(id(value)):
+            return Shadowed(item.kind, item.position, repeat.path[depth:], repeat.value)
+        try:
+            value = value[step]
+        except (LookupError, TypeError):  # The path runs through a value that is itself shadowed.
+            break
+    return Shadowed(None, 0, ("tools/list", *repeat.path), repeat.value)
+
+
+def _parse(text: str) -> Parsed:
+    repeats: list[Repeat] = []
+    value = parse(text, on_constant=_refuse, on_repeat=repeats.append, depth=JSON_DEPTH + _WRAPPING_LEVELS)
+    return Parsed(value, repeats)
 
 
 def _refuse(constant: str) -> NoReturn:
@@ -135,7 +170,9 @@ def _refuse(constant: str) -> NoReturn:
 
 
 def _body(text: str) -> str:
-    """Without the headers that `curl -i` prints, and without the framing of an event stream."""
+    """Without a Markdown fence, the framing of an event stream, or the headers that `curl -i` prints."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     if lines := _DATA_LINE.findall(text):
         return "\n".join(lines)
     if heads := _HTTP_HEADS.match(text):

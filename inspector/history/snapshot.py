@@ -53,7 +53,7 @@ def load(data: bytes, origin: str, name: str = "tools") -> list[Surface]:
     found = saved_lists.documents(data, origin)
     if not found:
         raise InputError(f"{origin} is empty, so it is not a snapshot. {remedy}")
-    document = as_object(found[0])
+    document = as_object(found[0].value)
     version, servers = document.get("format"), document.get("servers")
     if type(version) is int and version > FORMAT:
         raise InputError(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from inspector.base.errors import InputError
 from inspector.history import snapshot
 from inspector.history.saved_lists import looks_like_tools
-from inspector.surface.records import Kind, Status
+from inspector.surface.records import Kind, Shadowed, Status
 from tests.render.reading import any_json
 
 TIDE = {"name": "tide", "description": "Reads\u2028the tide.\ndata: x", "inputSchema": {"type": "object"}}
@@ -37,6 +37,7 @@ FORMS = {
     "batch": f"[{NOTICE}, {ANSWER}]",
     "result": text({"tools": TOOLS}, indent=2),
     "array": text(TOOLS),
+    "fenced": f"```json\n{ANSWER}\n```\n",
     "jq": text(TIDE, indent=2) + "\n" + text(MOON, indent=2),
     "stdio": f"{NOTICE}\n{ANSWER}\n",
     "events": f": ping\nid: 1\ndata:\n\nevent: message\ndata: {NOTICE}\n\nevent: message\ndata:{ANSWER}\n\n",
@@ -80,6 +81,17 @@ def test_a_whole_exchange_gives_all_that_it_says():
         "2025-06-18",
         "Ask first.",
     )
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_key_that_comes_twice_keeps_its_first_value(form):
+    surface = opened(FORMS[form].replace('"name": "moon"', '"name": "sun", "name": "moon"'))
+    assert surface.shadowed == (Shadowed(Kind.TOOL, 1, ("name",), "sun"),)
+
+
+def test_a_whole_list_that_is_shadowed_is_kept():
+    surface = opened('{"tools": [1, {"a": 1, "a": 2}], "tools": []}')
+    assert [each.path for each in surface.shadowed] == [("tools/list", "tools"), ("tools/list", "tools", 1, "a")]
 
 
 def test_a_first_page_does_not_pass_for_the_whole():
