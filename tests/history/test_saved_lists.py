@@ -91,7 +91,10 @@ def test_a_key_that_comes_twice_keeps_its_first_value(form):
 
 def test_a_whole_list_that_is_shadowed_is_kept():
     surface = opened('{"tools": [1, {"a": 1, "a": 2}], "tools": []}')
-    assert [each.path for each in surface.shadowed] == [("tools/list", "tools"), ("tools/list", "tools", 1, "a")]
+    assert [each.path for each in surface.shadowed] == [
+        ("tools/list", "tools"),
+        ("tools/list", "tools", 1, "a"),
+    ]
 
 
 def test_a_first_page_does_not_pass_for_the_whole():
