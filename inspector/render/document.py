@@ -62,6 +62,8 @@ class Verb(Enum):
     """A pair: the name of one of the page's options, such as its sort order, and the new value."""
     IGNORE = auto()
     """A server's name, a check's id, and whether to ignore it."""
+    MUTE = auto()
+    """A check's id, and whether to ignore it in every server."""
     REVIEW = auto()
     """A server's name, and the stored version that is shown."""
     SIGN_IN = auto()

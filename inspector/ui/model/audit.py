@@ -1,41 +1,99 @@
 """Audits each result once it is on screen: first by itself, and then with the other enabled servers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject
 
 from inspector.audit.findings import Audited
+from inspector.audit.muted import muted_checks, set_muted
+from inspector.base.errors import InputError
+from inspector.hosts.table import HOSTS
+from inspector.surface.records import Item, Kind
+from inspector.ui.model.preferences import Preferences
 from inspector.ui.model.result import Result
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
 from inspector.ui.runtime.workers import Priority, Worker
+
+# The tokenizer takes longer to start than to count this many, so the next tool's page need not wait for it.
+_TOOLS_COUNTED_TOGETHER = 200
 
 
 class AuditInput(NamedTuple):
     server: Server
     result: Result
     ignored: frozenset[str]
+    hosts: tuple[str, ...]
 
 
 _Together = tuple[AuditInput, ...]
 
 
 class AuditJobs(QObject):
-    def __init__(self, server_list: ServerList) -> None:
+    def __init__(self, server_list: ServerList, preferences: Preferences) -> None:
         super().__init__(server_list)
         self.in_view: Server | None = None
+        self.muted: frozenset[str] = frozenset()
         self._server_list = server_list
+        self._preferences = preferences
+        self._counting: set[tuple[Result, int]] = set()
         self._worker = Worker(self)
         self._begun: set[_Together] = set()
         self._has_told = False
-        server_list.listed.connect(self._go_on)
-        server_list.reloaded.connect(self._go_on)
-        self._worker.job_ended.connect(self._go_on)
-        self._go_on()
+        if server_list.source.writable:
+            try:
+                self.muted = muted_checks()
+            except InputError as error:
+                self._worker.later(partial(self._worker.failed.emit, str(error)))
+        server_list.listed.connect(self.go_on)
+        server_list.reloaded.connect(self.go_on)
+        self._worker.job_ended.connect(self.go_on)
+        self.go_on()
 
-    def _go_on(self) -> None:
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """Those that the findings are narrowed to. None, if the user cares about them all."""
+        chosen = self._preferences.hosts
+        return () if set(chosen) == set(HOSTS) else tuple(chosen)
+
+    def mute(self, check: str, muted: bool) -> None:
+        """For good in the user's own list, and otherwise until the window closes."""
+        self.muted = self.muted | {check} if muted else self.muted - {check}
+        if self._server_list.source.writable:
+            self._server_list.worker.write(partial(set_muted, check, muted))
+        self.go_on()
+
+    def inputs(self, servers: Sequence[Server]) -> _Together:
+        return tuple(self._input(server, server.current) for server in servers if server.current)
+
+    def want_parameter_costs(self, server: Server, result: Result, tool: Item) -> None:
+        first = tool.position - tool.position % _TOOLS_COUNTED_TOGETHER
+        if (
+            result.cost is None
+            or tool.position in result.parameter_costs
+            or (result, first) in self._counting
+        ):
+            return
+
+        def count() -> dict[int, Mapping[str, int]]:
+            from inspector.audit.tokens.parameters import parameter_costs
+
+            return parameter_costs(result.surface.items(Kind.TOOL)[first : first + _TOOLS_COUNTED_TOGETHER])
+
+        def show(costs: dict[int, Mapping[str, int]]) -> None:
+            self._counting.discard((result, first))
+            result.parameter_costs |= costs
+            self._server_list.changed.emit(server)
+
+        self._counting.add((result, first))
+        self._server_list.worker.submit(count, show, Priority.SOON)
+
+    def _input(self, server: Server, result: Result) -> AuditInput:
+        return AuditInput(server, result, server.ignored | self.muted, self.hosts)
+
+    def go_on(self) -> None:
         """One job at a time, so that the next is chosen by what is in view by then."""
         if self._worker.pending:
             return
@@ -47,9 +105,9 @@ class AuditJobs(QObject):
 
     def _wanted(self) -> list[_Together]:
         """The most pressing first."""
-        together = audit_inputs(self._server_list.enabled)
+        together = self.inputs(self._server_list.enabled)
         every = [
-            AuditInput(server, result, server.ignored)
+            self._input(server, result)
             for server in self._server_list.servers
             for result in (server.listed, server.failed)
             if result
@@ -60,16 +118,12 @@ class AuditJobs(QObject):
         return [*((each,) for each in (*unaudited, *apart)), *([together] if together else [])]
 
     def _show(self, news: dict[AuditInput, Audited]) -> None:
-        for (server, result, _), audited in news.items():
+        for (server, result, *_), audited in news.items():
             result.audited = audited
             self._server_list.changed.emit(server)
             if audited.why_no_cost and not self._has_told:
                 self._has_told = True
                 self._worker.failed.emit(audited.why_no_cost)
-
-
-def audit_inputs(servers: Sequence[Server]) -> _Together:
-    return tuple(AuditInput(server, server.current, server.ignored) for server in servers if server.current)
 
 
 def audit_together(inputs: Sequence[AuditInput]) -> list[Audited]:
@@ -79,7 +133,9 @@ def audit_together(inputs: Sequence[AuditInput]) -> list[Audited]:
     with tokenizer_ready():  # It loads while the checks do.
         from inspector.audit.run import audit
 
-        return audit({each.result.surface: each.ignored for each in inputs})
+        return audit(
+            {each.result.surface: each.ignored for each in inputs}, inputs[0].hosts if inputs else ()
+        )
 
 
 def _news(inputs: _Together) -> dict[AuditInput, Audited]:

@@ -4,7 +4,7 @@ A job fills in the record that it was given. A new run gets a new record, so a j
 it, and whatever a page takes from one record is about the same tools.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -50,6 +50,8 @@ class Result:
     hosts: "dict[str, HostSummary]" = field(default_factory=dict)
     host_costs: "dict[str, HostCost]" = field(default_factory=dict)
     """Of the hosts that have been looked at."""
+    parameter_costs: dict[int, Mapping[str, int]] = field(default_factory=dict)
+    """By position, of the tools that have been looked at and those near them."""
     search: Search = field(init=False)
 
     def __post_init__(self) -> None:

@@ -15,7 +15,7 @@ from inspector.render.parts import banner, segment
 from inspector.surface.records import Surface
 from inspector.surface.search import Search, highlighter
 from inspector.ui.kit import file_dialogs, theme, widgets
-from inspector.ui.model.audit import audit_inputs, audit_together
+from inspector.ui.model.audit import audit_together
 from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
@@ -58,7 +58,7 @@ class AuditPage(PageWithToolbar):
         from inspector.pages.report import SUFFIXES, report
 
         servers = self._server_list.enabled
-        rows, inputs = list(map(_row, servers)), audit_inputs(servers)
+        rows, inputs = list(map(_row, servers)), self.context.audits.inputs(servers)
         everything = bool(self.context.options.get("everything"))
         hosts = self._chosen_hosts()
 

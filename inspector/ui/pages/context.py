@@ -10,6 +10,7 @@ from inspector.render.document import Action, Style
 from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import widgets
+from inspector.ui.model.audit import AuditJobs
 from inspector.ui.model.history import HistoryJobs
 from inspector.ui.model.hosts import HostJobs
 from inspector.ui.model.preferences import Preferences
@@ -20,6 +21,7 @@ from inspector.ui.model.server_list import ServerList
 class PageContext(NamedTuple):
     server_list: ServerList
     history: HistoryJobs
+    audits: AuditJobs
     hosts: HostJobs
     preferences: Preferences
     perform: Callable[[Action], None]

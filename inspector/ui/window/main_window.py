@@ -56,13 +56,15 @@ class MainWindow(QMainWindow):
         self.item: Item | None = None
         self._places: dict[Server | None, tuple[str, Bookmark | None]] = {}
 
-        self.history, self.audits = HistoryJobs(server_list), AuditJobs(server_list)
+        self.history, self.audits = HistoryJobs(server_list), AuditJobs(server_list, preferences)
         self._hosts = HostJobs(server_list)
         self.options: dict[str, object] = {}
         self.server_column = ServerColumn(server_list, self.command)
         self.item_column = ItemColumn(preferences, self.command)
         self.page_column = PageColumn(
-            PageContext(server_list, self.history, self._hosts, preferences, self.perform, self.options)
+            PageContext(
+                server_list, self.history, self.audits, self._hosts, preferences, self.perform, self.options
+            )
         )
         self.trail = Trail()
         self.page_bar = PageBar(self.command)
@@ -245,6 +247,8 @@ class MainWindow(QMainWindow):
                 self._show()
             case Action(Verb.IGNORE, (name, check, ignored)) if server := self.server_list.named(name):
                 self.server_list.ignore(server, check, ignored)
+            case Action(Verb.MUTE, (check, muted)):
+                self.audits.mute(check, muted)
             case Action(Verb.REVIEW, (name, version)) if server := self.server_list.named(name):
                 self.history.review(server, version)
 
@@ -297,6 +301,7 @@ class MainWindow(QMainWindow):
             return
         for window in self.open_windows:
             if name in ("display", "hosts"):
+                window.audits.go_on()
                 window._show()
             else:
                 window.item_column.refilter()
