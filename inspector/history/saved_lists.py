@@ -14,11 +14,13 @@ from typing import NamedTuple, NoReturn
 from inspector.base.errors import InputError
 from inspector.base.files import explained, read_bounded
 from inspector.base.limits import ITEMS, JSON_DEPTH, MB, RUN_BYTES
-from inspector.surface.jsontext import Json, Repeat, as_array, as_object, as_text, parse
-from inspector.surface.records import UNKNOWN_TRANSPORT, Item, Kind, Shadowed, Status, Surface
+from inspector.base.words import counted, shortened
+from inspector.surface.jsontext import Json, Repeat, as_array, as_object, as_text, parse, pointer
+from inspector.surface.records import UNKNOWN_TRANSPORT, Item, Kind, Problem, Shadowed, Status, Surface
 
 _TOOL_FILES = (".json", ".snap")
 _WRAPPING_LEVELS = 2
+_LONGEST_PLACE = 120
 _HTTP_HEADS = re.compile(r"\s*(?:HTTP/\d.*\n(?:.*\S.*\n)*+\r?\n)++")
 # The old transport's first event holds an address, and no message.
 _DATA_LINE = re.compile(r"^data:(?! ?(?:/|https?:))(.*)", re.MULTILINE)
@@ -144,7 +146,12 @@ def _with_shadowed(surface: Surface, parsed: list[Parsed]) -> Surface:
         return surface
     items = {id(item.sent): item for item in surface.all_items if isinstance(item.sent, dict)}
     shadowed = [_placed(repeat, each.value, items) for each in parsed for repeat in each.repeats]
-    return replace(surface, shadowed=tuple(shadowed))
+    first = shadowed[0]
+    place = shortened(pointer(first.path), _LONGEST_PLACE)
+    if first.kind:
+        place += f" of {first.kind.noun} {first.position + 1}"
+    message = f"The saved list repeats {counted(len(shadowed), 'key')}, first at {place}."
+    return replace(surface, shadowed=tuple(shadowed), problems=(Problem("duplicate-key", message),))
 
 
 def _placed(repeat: Repeat, value: Json, items: dict[int, Item]) -> Shadowed:
