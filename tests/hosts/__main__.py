@@ -26,8 +26,8 @@ def parse():
     add("--as", dest="hosts", action="append", choices=HOSTS, metavar="HOST", help="default: all eight")
     add("--newest", action="store_true", help="each host's newest release, not the one that its view names")
     add("--only-files", action="store_true", help="leave out the made-up and generated surfaces")
-    add("--generated", type=int, default=3, metavar="N", help="hundreds of generated tools (default: 3)")
-    add("--seed", type=int, default=1, help="of the first hundred (default: 1)")
+    add("--generated", type=int, default=3, metavar="N", help="seeds, of 200 tools each (default: 3)")
+    add("--seed", type=int, default=1, help="the first seed (default: 1)")
     add("--installs", type=Path, default=cache / "installs", metavar="FOLDER", help="default: %(default)s")
     add(
         "--recordings", type=Path, default=cache / "recordings", metavar="FOLDER", help="default: %(default)s"

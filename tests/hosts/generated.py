@@ -1,4 +1,4 @@
-"""Seeded surfaces of random, valid tools, which mix the keywords that SDKs write in ways nobody planned."""
+"""Seeded surfaces of random tools, which mix the keywords that SDKs write in ways nobody planned."""
 
 import random
 
@@ -73,6 +73,57 @@ KEYWORDS = {
     "object": {"minProperties": (1,), "default": ({},), "propertyNames": ({"type": "string"},)},
 }
 DIALECTS = ("http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema")
+
+# Values at the edges of JSON Schema, of JSON and of the languages in which the hosts are written.
+ODD = {
+    "description": [
+        "",
+        "  ",
+        "a\r\nb",
+        "x */ y",
+        "m² ﬁ \u200b",
+        "天气 😀",
+        "a\u2028b",
+        "\ttab\\n",
+        '"q" `b` ${x}',
+    ],
+    "default": [None, [1, "a"], {"b": 1, "a": None}, 1e21, 1e-7, -0.0, 2**63, "é\n"],
+    "enum": [[None], [True, False], [1.5, "a", None], [{"a": 1}], [[1]], ["a", "a"], [""]],
+    "const": [None, 0, False, "", {"a": 1}, [1]],
+    "nullable": [True, False],
+    "type": [["null"], ["string"], ["integer", "number", "null"], ["object", "array"], "null"],
+    "not": [{}, {"type": "null"}],
+    "if": [{"type": "string"}],
+    "then": [{"minLength": 1}],
+    "patternProperties": [{"^x": {"type": "string"}}],
+    "additionalProperties": [False, True, {"type": ["string", "null"]}],
+    "unevaluatedProperties": [False],
+    "items": [True, {}, False],
+    "contentMediaType": ["text/plain"],
+    "example": ["a", 1],
+    "format": ["int64", "time", "date", "duration", "hostname", "ipv4", "float", "byte"],
+    "discriminator": [{"propertyName": "type"}],
+    "anyOf": [[{"not": {}}, {"type": "string"}], [{"type": "null"}], [True]],
+    "$ref": ["#", "#/properties/id", "#/$defs/Part/properties/id"],
+    "required": [[], ["ghost"]],
+    "properties": [
+        {},
+        {
+            "1": {"type": "string"},
+            "a b": {"type": "string"},
+            "0": {},
+            "é": True,
+            "__proto__": {"type": "string"},
+            "constructor": {"type": "string"},
+        },
+    ],
+    "pattern": ["^(?!x)\\p{L}+$"],
+    "title": [""],
+    "$comment": ["c"],
+    "minimum": [1e21, -1e-7],
+    "writeOnly": [True],
+    "$defs": [{"In": {"type": "string"}}],
+}
 
 
 class Maker:
@@ -166,9 +217,24 @@ class Maker:
         return made
 
 
+class OddMaker(Maker):
+    def schema(self, depth):
+        schema = super().schema(depth)
+        if self.chance(0.15):
+            keyword = self.random.choice(list(ODD))
+            schema[keyword] = self.random.choice(ODD[keyword])
+        return schema
+
+    def tool(self, number):
+        made = super().tool(number)
+        made.pop("outputSchema", None)  # One odd output schema can cost a host the whole server.
+        return made
+
+
 def surfaces(seeds):
+    """For each seed, a hundred ordinary tools and a hundred odd ones."""
     made = {}
     for seed in seeds:
-        maker = Maker(seed)
-        made[f"generated-{seed}"] = surface([maker.tool(number) for number in range(TOOLS_IN_A_SURFACE)])
+        for kind, maker in (("generated", Maker(seed)), ("odd", OddMaker(seed))):
+            made[f"{kind}-{seed}"] = surface([maker.tool(number) for number in range(TOOLS_IN_A_SURFACE)])
     return made
