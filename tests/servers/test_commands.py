@@ -4,6 +4,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from inspector.client.oauth import store
+from inspector.client.oauth.grants import Grant
 from inspector.main import main
 from inspector.servers.file.find_servers import read_own
 from tests.servers.cases import assert_servers, every_case
@@ -69,3 +71,15 @@ def test_reading_our_file_loads_no_paste_or_editing_code(servers_file):
     assert not {"inspector.servers.paste.read", "inspector.servers.file.editor", "tomllib", "filelock"} & set(
         loaded.split()
     )
+
+
+def test_the_last_entry_of_a_url_takes_its_tokens_along(capsys):
+    url = "https://removed.example.com/mcp"
+    for name in "ab":
+        main(["add", "--name", name, url])
+    store.save(url, Grant("https://example.com", "client", access_token="token"))
+    assert main(["remove", "a"]) == 0
+    assert store.load(url)
+    assert main(["remove", "b"]) == 0
+    assert store.load(url) is None
+    assert capsys.readouterr().out.count("Its tokens are forgotten.") == 1

@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from inspector.base.files import locked
+from inspector.client.oauth import store
+from inspector.client.oauth.grants import Grant
 from inspector.servers.entry import WAIVERS, Entry, OAuthSettings
 from inspector.servers.file.find_servers import read_own
 from inspector.targets import Source
@@ -387,3 +389,11 @@ def test_nothing_is_clipped_or_overlaps_in_a_small_window(zoom, open_page, qtbot
     qtbot.waitUntil(sheet.adder.isEnabled)
     assert_fits(sheet)
     sheet.reject()
+
+
+def test_removing_a_server_forgets_its_tokens(page, qtbot, saved):
+    url = saved()["atlas"].url
+    store.save(url, Grant("https://example.com", "client", access_token="token"))
+    page.select("atlas")
+    control(page, "Remove").click()
+    qtbot.waitUntil(lambda: store.load(url) is None)

@@ -23,6 +23,7 @@ _RUNNERS = {
     "docker": _DOCKER,
 }
 _PUBLIC_REGISTRY = r"https://(?:[\w-]+\.)*(?:npmjs|pypi|nuget)\.(?:org|com)(?:/|$)"
+_VARIABLE = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 _USED_KEYS = (
     *("registryType", "registryName", "identifier", "name", "version", "transport", "runtimeHint"),
     "registryBaseUrl",
@@ -60,7 +61,7 @@ def ways_in(description: Raw) -> Iterator[Way]:
     for given in _listed(description):
         settings = _Settings()
         unused = {key: value for key, value in given.items() if key not in _USED_KEYS}
-        kind = as_text(given.get("registryType") or given.get("registryName") or "remote")
+        kind = as_text(given.get("registryType") or given.get("registryName") or "remote").strip().lower()
         if kind == "remote":
             raw = settings.remote(given)
         elif fault := _package_fault(kind, given):
@@ -91,7 +92,7 @@ def _package_fault(kind: str, package: Raw) -> str:
     if kind == "mcpb":
         return "It is a bundle to download. Unpack that, and add its manifest.json."
     if kind not in _RUNNERS:
-        return "No command is known that runs a package of its registry."
+        return f'Its "registryType" is none of {", ".join(_RUNNERS)}, so no command is known for it.'
     if not isinstance(package.get("identifier") or package.get("name"), str):
         return 'Its package has no "identifier".'
     base = as_text(package.get("registryBaseUrl") or "")
@@ -174,15 +175,15 @@ class _Settings:
             return when_required if setting.get("isRequired") else None
         text = str(value).lower() if isinstance(value, bool) else value
         variables = as_object(setting.get("variables"))
-        for name in dict.fromkeys(re.findall(r"(?<!\$)\{([\w.-]+)\}", text)):
+        filled = {}
+        for name in _VARIABLE.findall(text):
             variable = _in_camel_case(variables.get(name))
-            filled = variable.get("value", variable.get("default"))
-            if not isinstance(filled, str):
+            filled[name] = variable.get("value", variable.get("default"))
+            if not isinstance(filled[name], str):
                 if not (setting.get("isRequired") or variable.get("isRequired")):
                     return None
-                filled = f"${{input:{name}}}"
-            text = text.replace(f"{{{name}}}", filled)
-        return text
+                filled[name] = f"${{input:{name}}}"
+        return _VARIABLE.sub(lambda match: filled[match[1]], text)
 
 
 def _pinned(runner: _Runner, package: Raw) -> str:
@@ -196,7 +197,7 @@ def _pinned(runner: _Runner, package: Raw) -> str:
 
 def _program(package: Raw, given: list[str], own: list[str]) -> list[str]:
     """The package's name, unless the arguments already give the program to run."""
-    after_option = len(given) - 1 - max(i for i, word in enumerate(given) if word.startswith("-"))
-    if after_option > 1 or (own and not own[0].startswith("-")):
+    follows_an_option_value = not any(word.startswith("-") for word in given[-2:])
+    if follows_an_option_value or (own and not own[0].startswith("-")):
         return []
     return [as_text(package.get("identifier") or package["name"])]
