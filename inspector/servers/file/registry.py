@@ -175,7 +175,7 @@ class _Settings:
             return when_required if setting.get("isRequired") else None
         text = str(value).lower() if isinstance(value, bool) else value
         variables = as_object(setting.get("variables"))
-        filled = {}
+        filled: dict[str, Any] = {}
         for name in _VARIABLE.findall(text):
             variable = _in_camel_case(variables.get(name))
             filled[name] = variable.get("value", variable.get("default"))
