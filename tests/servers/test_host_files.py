@@ -235,6 +235,12 @@ mcpServers:
             {"oauth": {"clientId": "c", "clientSecret": "s", "scopes": ["r"]}},
             (),
         ),
+        (
+            "any.json",
+            {"oauth": {"redirectUri": "127.0.0.1:8080", "oauthScopes": ["r"]}},
+            {"oauth": {"redirectUri": "http://127.0.0.1:8080", "scopes": ["r"]}},
+            (),
+        ),
         ("any.json", {"scopes": ["r"], "oauth": {"x": "y"}}, {"oauth": {"scopes": ["r"]}}, ("oauth.x",)),
         ("any.json", {"env": {"K": "1"}, "serverUrl": "https://b"}, {}, ("serverUrl", "env")),
         (

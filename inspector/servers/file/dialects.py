@@ -25,7 +25,12 @@ _TELLING_KEYS = {
     "Continue": ("requestOptions", "uses"),
     "LibreChat": ("initTimeout", "customUserVars", "serverInstructions", "requiresOAuth", "chatMenu"),
 }
-_OAUTH_SPELLINGS = {"CLIENT_ID": "clientId", "CLIENT_SECRET": "clientSecret", "callback_port": "callbackPort"}
+_OAUTH_SPELLINGS = {
+    "CLIENT_ID": "clientId",
+    "CLIENT_SECRET": "clientSecret",
+    "callback_port": "callbackPort",
+    "oauthScopes": "scopes",
+}
 # `pa$word` is more likely a password than a variable in lower case.
 _BARE_VARIABLE = r"(?<!\w)\$([A-Za-z_]\w*)|\$([A-Z_][A-Z\d_]*)\b"
 
@@ -112,6 +117,8 @@ def _with_sign_in_keys(raw: Raw) -> Raw:
     for key in ("redirect_uri", "callback_url"):  # Those of a host that is a web site cannot reach us.
         if "redirectUri" not in oauth and is_on_this_computer(as_text(oauth.get(key))):
             oauth["redirectUri"] = oauth.pop(key)
+    if is_on_this_computer(address := f"http://{as_text(oauth.get('redirectUri'))}"):  # Kiro gives no scheme.
+        oauth["redirectUri"] = address
     return raw | {"oauth": oauth} if oauth else raw
 
 
@@ -154,13 +161,6 @@ def _opencode(raw: Raw) -> Raw:
     return {key: value for key, value in raw.items() if key != "timeout"} | _renamed(stages, **ours)
 
 
-def _kiro(raw: Raw) -> Raw:
-    oauth = as_object(raw.get("oauth"))
-    if is_on_this_computer(address := f"http://{as_text(oauth.get('redirectUri'))}"):
-        return raw | {"oauth": oauth | {"redirectUri": address}}
-    return raw
-
-
 def _goose(raw: Raw) -> Raw:
     if raw.get("type") in ("builtin", "platform", "frontend", "inline_python"):
         raise InputError("It is part of Goose, and has no command or URL of its own.")
@@ -198,7 +198,6 @@ _RULES: dict[str, Callable[[Raw], Raw]] = {
     "Copilot": _in_milliseconds,
     "Gemini CLI": _gemini,
     "Goose": _goose,
-    "Kiro": _kiro,
     "LibreChat": _librechat,
     "opencode": _opencode,
 }

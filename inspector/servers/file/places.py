@@ -48,8 +48,6 @@ def host_of(path: Path) -> str:
         return "Gemini CLI"
     if ".continue" in (folder.name, folder.parent.name):
         return "Continue"
-    if ".kiro" in (folder.name, folder.parent.name):
-        return "Kiro"
     if path.name == "mcp-config.json":
         return "Copilot"
     return {"opencode": "opencode", "librechat": "LibreChat"}.get(path.name.partition(".")[0], "")
