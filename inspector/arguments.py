@@ -188,7 +188,7 @@ def _find(parser: argparse.ArgumentParser) -> None:
 
 
 def _add(parser: argparse.ArgumentParser) -> None:
-    """add servers from JSON, TOML, a URL or a command line"""
+    """add servers from another host's file, a URL or a command line"""
     parser.add_argument(
         "file", metavar="FILE", nargs="?", default="-", help="or a server's URL (default: standard input)"
     )
@@ -278,7 +278,7 @@ def _saved_server(parser: argparse.ArgumentParser) -> None:
 def _target(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("which servers", "Give names, --url, --snapshot, or -- COMMAND ARG…")
     group.add_argument("names", metavar="NAME", nargs="*", help="default: every enabled server")
-    group.add_argument("--snapshot", metavar="FILE", type=Path, help="read a snapshot and start nothing")
+    group.add_argument("--snapshot", metavar="FILE", type=Path, help="read a snapshot or a saved tool list, and start nothing")
     _connection(group)
 
 
