@@ -2,7 +2,7 @@
 
     uv run python -m tests.benchmarks [--repeats N] [--only ROW] [--no-peers]
 
-The peers need Node 22 or later and Chromium. The first run installs them into the user's cache folder, and
+The peers need Node 22 or later, Chromium and uv. The first run installs them into the user's cache folder, and
 later runs need no network. Windows open on Xvfb, or on $DISPLAY if there is no Xvfb.
 """
 
@@ -19,7 +19,7 @@ from tests.benchmarks.lab import BenchmarkError, Lab
 
 def main():
     options = _options()
-    rows = [row for row in table.ROWS if not options.only or any(map(row.key.startswith, options.only))]
+    rows = [row for row in table.ROWS if not options.only or {row.key, _group(row.key)} & {*options.only}]
     began, load = time.monotonic(), os.getloadavg()[0]
     try:
         with ExitStack() as cleanup:
@@ -38,10 +38,14 @@ def main():
     print(f"Load average beforehand: {load:.1f}. {table.machine()}. {', '.join(table.ours() + versions)}.")
 
 
+def _group(key):
+    return key.partition("-")[0]
+
+
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__.split("\n")[0])
     keys = [row.key for row in table.ROWS]
-    groups = dict.fromkeys(key.partition("-")[0] for key in keys)
+    groups = map(_group, keys)
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs to take each median from")
     parser.add_argument(
         "--only",

@@ -47,10 +47,18 @@ class Driver(QObject):
         """When the whole list and a tool's page had been painted."""
         return self._until(lambda: self._shows(count))
 
+    def await_audit(self, count):
+        """When every tool had been checked, counted and stored."""
+        server = self.window.server
+        ended = self._until(lambda: server.listed and server.listed.audited and server.listed.comparison)
+        result = server.listed
+        assert len(result.cost.tools) == result.version.tools == count, "Tools are missing."
+        return ended
+
     def rest(self, seconds):
         ticker = QTimer(interval=20)
         ticker.start()
-        self._until(lambda: not self.window.server_list.busy and self.page.settled)
+        self._until(lambda: self.window.settled)
         ticker.stop()
         self._pause(seconds)
 
@@ -79,6 +87,20 @@ class Driver(QObject):
         ended = self._until(lambda: self.painted_item and self.painted_item.name == name)
         assert name in self.page.text(), f"The page is not that of {name}."
         return ended - began
+
+    def switch_hosts(self):
+        """Through every host and back to As sent: the time from each key until the new page is painted."""
+        self._activate()
+        times = []
+        while not times or self.window.host:
+            before = self.page.text()
+            self.painted_item, began = None, monotonic()
+            self._input.keyClick(self.window.windowHandle(), "j", Qt.KeyboardModifier.ControlModifier)
+            times.append(self._until(lambda: self.painted_item) - began)
+            assert self.page.text() != before, "A stale page was timed."
+            self.rest(_PAUSE_SECONDS)
+        assert len(times) > 1, "No host was shown."
+        return times
 
     def stall(self, count, seconds_after):
         """The longest gap in a 1 ms heartbeat, from asking for a listing until a while after its work."""

@@ -16,14 +16,29 @@ def _environment(lab, servers):
     return {"M2H_SERVERS_FILE": str(servers.file), "M2H_DATA_DIR": tempfile.mkdtemp(dir=lab.folder)}
 
 
-def commands(lab, servers):
+def _m2h():
     m2h = Path(sys.executable).with_name("m2h")
     check(m2h.exists(), f"There is no {m2h}: run this with `uv run`.")
-    return [[m2h, "list", "--json"]], _environment(lab, servers)
+    return m2h
 
 
-def lists(printed):
-    return [server["tools"] for server in printed["servers"]]
+def list_commands(lab, servers):
+    return [[_m2h(), "list", "--json"]], _environment(lab, servers)
+
+
+def lists(_lab, printed):
+    return [server["tools"] for server in json.loads(printed)["servers"]]
+
+
+def audit_commands(lab, servers):
+    return [[_m2h(), "audit", "--format", "json"]], _environment(lab, servers)
+
+
+def audited(_lab, printed):
+    """How many tools had their tokens counted, if the checks found anything."""
+    (server,) = json.loads(printed)["servers"]
+    check(server["findings"], "Our audit has no findings.")
+    return sum(1 for tool in server["toolTokens"] if tool["tokens"])
 
 
 class Window:
@@ -41,6 +56,9 @@ class Window:
 
     def launch_seconds(self, tools):
         return self.ask("await_tools", len(tools)) - self._began
+
+    def audited_seconds(self, tools):
+        return self.ask("await_audit", len(tools)) - self._began
 
     def memory_after(self, seconds):
         self.ask("rest", seconds)

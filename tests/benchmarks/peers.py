@@ -1,5 +1,7 @@
 """Installing the peers, and each one's quickest way to print a server's tools."""
 
+import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,13 +10,17 @@ import platformdirs
 
 from tests.benchmarks.lab import check
 
-INSPECTOR = "@modelcontextprotocol/inspector@2.12.0"
+INSPECTOR = "@modelcontextprotocol/inspector@2.19.0"
 MCPORTER = "mcporter@0.12.3"
+TOOLPRINT = "toolprint==0.3.8"
 _OLDEST_NODE = 22
-_FOLDER = platformdirs.user_cache_path("m2h-benchmarks") / f"{INSPECTOR}+{MCPORTER}".partition("/")[2]
+_CACHE = platformdirs.user_cache_path("m2h-benchmarks")
+_FOLDER = _CACHE / f"{INSPECTOR}+{MCPORTER}".partition("/")[2]
+_TOOLPRINT_FOLDER = _CACHE / TOOLPRINT.replace("==", "-")
 
 INSPECTOR_PROGRAM = _FOLDER / "node_modules/.bin/mcp-inspector"
 _MCPORTER_PROGRAM = _FOLDER / "node_modules/.bin/mcporter"
+_TOOLPRINT_PROGRAM = _TOOLPRINT_FOLDER / "bin/toolprint"
 # By default it opens the user's browser and keychain.
 INSPECTOR_ENVIRONMENT = {"MCP_AUTO_OPEN_ENABLED": "false", "MCP_INSPECTOR_SECRET_STORE": "memory"}
 
@@ -26,7 +32,7 @@ def prepare(lab, *, browser):
         node and int(node.partition(".")[0]) >= _OLDEST_NODE,
         f"The peers need Node {_OLDEST_NODE} or later, and PATH has {node or 'none'}. Or use --no-peers.",
     )
-    versions = [INSPECTOR, MCPORTER, f"Node {node}"]
+    versions = [INSPECTOR, MCPORTER, TOOLPRINT, f"Node {node}"]
     if browser:
         versions.append(" ".join(_version(lab, chromium()).split()[:2]))
     install()
@@ -40,6 +46,25 @@ def chromium():
 
 
 def install():
+    _install_from_npm()
+    _install_toolprint()
+
+
+def _install_toolprint():
+    """On the Python that we run on, and with its bytecode compiled, as pip would leave it."""
+    done = _TOOLPRINT_FOLDER / "installed"
+    if not done.exists():
+        check(shutil.which("uv"), "Installing toolprint needs uv on PATH. Or use --no-peers.")
+        for command in (
+            ["uv", "venv", "--clear", "--python", sys.executable, _TOOLPRINT_FOLDER],
+            ["uv", "pip", "install", "--python", _TOOLPRINT_FOLDER, "--compile-bytecode", TOOLPRINT],
+        ):
+            installed = subprocess.run(command, stdout=sys.stderr)
+            check(installed.returncode == 0, "uv could not install toolprint.")
+        done.touch()
+
+
+def _install_from_npm():
     done = _FOLDER / "installed"
     if not done.exists():
         check(shutil.which("npm"), "Installing the peers needs npm on PATH. Or use --no-peers.")
@@ -66,8 +91,8 @@ def inspector_commands(_lab, servers):
     return [[*command, *quickest, "--server", name] for name in servers.names], INSPECTOR_ENVIRONMENT
 
 
-def inspector_lists(printed):
-    return [printed["result"]["tools"]]
+def inspector_lists(_lab, printed):
+    return [json.loads(printed)["result"]["tools"]]
 
 
 def mcporter_commands(_lab, servers):
@@ -76,5 +101,28 @@ def mcporter_commands(_lab, servers):
     return [[_MCPORTER_PROGRAM, "--config", servers.file, "list", *named, "--json"]], {}
 
 
-def mcporter_lists(printed):
-    return [server.get("tools") for server in printed.get("servers", [printed])]
+def mcporter_lists(_lab, printed):
+    answer = json.loads(printed)
+    return [server.get("tools") for server in answer.get("servers", [answer])]
+
+
+def toolprint_commands(lab, servers):
+    """One command both lists and audits. It prints its findings, and writes the tools to a bundle."""
+    _bundle(lab).unlink(missing_ok=True)
+    scan = [_TOOLPRINT_PROGRAM, "scan", "--connect", "--yes", "--config", servers.file, "--fail-on", "none"]
+    return [[*scan, "--bundle", _bundle(lab)]], {}
+
+
+def toolprint_lists(lab, _printed):
+    return [server.get("tools") for server in json.loads(_bundle(lab).read_bytes())["servers"]]
+
+
+def toolprint_audited(_lab, printed):
+    """How many tools its report weighs."""
+    weighed = re.search(r"([\d,]+) tools · [\d,]+ tokens", printed)
+    check(weighed and "FINDINGS" in printed, "toolprint printed no audit.")
+    return int(weighed[1].replace(",", ""))
+
+
+def _bundle(lab):
+    return lab.folder / "bundle.json"

@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 import psutil
 
-from tests.benchmarks.trials import CONTESTANTS, OURS
+from tests.benchmarks.trials import CONTESTANTS, INSPECTOR, OURS, TOOLPRINT
+
+_TIMES_THE_INSPECTOR = 3
+"""The least that we aim for in all work that both do."""
 
 
 class Row(NamedTuple):
@@ -17,25 +20,42 @@ class Row(NamedTuple):
     work: str
     unit: str
     times_better: float = 0
-    """The goal as a ratio to the best peer."""
+    """The goal as a ratio to `peer`."""
+    peer: str = INSPECTOR
     ceiling: float = 0
     """The goal in the row's unit or, with `baseline`, as a multiple of that figure of ours."""
     baseline: str = ""
+    server_seconds: float = 0
+    """What the server itself takes to start. Goals are judged on the time beyond it."""
 
 
 ROWS = (
-    Row("launch-20", "Launch to tools on screen, 20 tools", "s", times_better=4),
-    Row("launch-10000", "Launch to tools on screen, 10,000 tools", "s", times_better=8),
+    Row("launch-20", "Launch to tools on screen, 20 tools", "s", times_better=5),
+    Row("launch-10000", "Launch to tools on screen, 10,000 tools", "s", times_better=9),
     Row("tab-20", "Launch with the browser already running, 20 tools", "s"),
     Row("tab-10000", "Launch with the browser already running, 10,000 tools", "s"),
     Row("filter", "Worst filter keystroke, 10,000 tools", "ms", ceiling=16),
     Row("select", "Worst change of selection, 10,000 tools", "ms", ceiling=16),
     Row("memory-20", "Memory at rest, 20 tools", "MB", times_better=4),
     Row("memory-10000", "Memory at rest, 10,000 tools", "MB", times_better=4),
-    Row("list-20", "List as JSON, 20 tools", "s", times_better=3),
-    Row("list-10000", "List as JSON, 10,000 tools", "s", times_better=3),
+    Row("list-20", "List as JSON, 20 tools", "s", times_better=1, peer=TOOLPRINT),
+    Row("list-10000", "List as JSON, 10,000 tools", "s", times_better=3, peer=TOOLPRINT),
+    Row("list-slow", "List as JSON, 20 tools, a server that takes 1 s to start", "s", server_seconds=1),
+    Row("audit-20", "Audit, 20 tools", "s", times_better=0.7, peer=TOOLPRINT),
+    Row("audit-10000", "Audit, 10,000 tools", "s", times_better=1, peer=TOOLPRINT),
+    Row("audit-slow", "Audit, 20 tools, a server that takes 1 s to start", "s", server_seconds=1),
+    Row("audited-10000", "Window audited and stored, 10,000 tools", "s", times_better=0.75, peer=TOOLPRINT),
+    Row("host-first-20", "Worst switch to a host, first use, 20 tools", "ms", ceiling=50),
+    Row("host-later-20", "Worst switch to a host, later, 20 tools", "ms", ceiling=50),
+    Row("host-first-10000", "Worst switch to a host, first use, 10,000 tools", "ms", ceiling=50),
+    Row("host-later-10000", "Worst switch to a host, later, 10,000 tools", "ms", ceiling=50),
     Row(
-        "ten-sleeping", "Ten servers that each take 1 s to start", "s", ceiling=1.25, baseline="one-sleeping"
+        "ten-sleeping",
+        "Ten servers that each take 1 s to start",
+        "s",
+        ceiling=1.25,
+        baseline="one-sleeping",
+        server_seconds=1,
     ),
     Row("ten-computing", "Ten servers that each compute for 0.2 s", "s"),
     Row("stall-first", "Longest stall, first listing of 10,000 tools", "ms", ceiling=50),
@@ -43,7 +63,11 @@ ROWS = (
 )
 
 _NOTES = """\
-- Ratio is the best peer's figure divided by ours.
+- A ratio is the peer's figure divided by ours. A goal in bold is missed.
+- Where a server takes 1 s to start, a goal against a peer is judged on the time beyond that second.
+- toolprint has one command, which lists, audits and writes the tools as JSON. It estimates tokens; we count them.
+- Our audit prints JSON, so that every tool's count can be checked. Each of our runs stores a first version.
+- A host is switched to on a tool's page, in a window at rest.
 - Launch runs from process start until every tool is in the painted list and, for us, the first tool's page is
   painted too. The Inspector's includes its backend, browser start, page load and connecting.
 - The Inspector's monitoring sidebar is closed as soon as it opens, which makes it faster on a long list.
@@ -54,28 +78,38 @@ _NOTES = """\
 
 def markdown(rows, samples):
     medians = {key: median(values) for key, values in samples.items()}
-    lines = [("Work", *CONTESTANTS, "Ratio", "Goal", "Met"), ("---", *["--:"] * 4, "---", "---")]
+    lines = [("Work", *CONTESTANTS, "Goals"), ("---", *["--:"] * len(CONTESTANTS), "---")]
     lines += [_cells(row, medians) for row in rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) + f"\n\n{_NOTES}"
 
 
 def _cells(row, medians):
-    figures = [medians.get((row.key, who)) for who in CONTESTANTS]
-    mine, best_peer = figures[0], min(filter(None, figures[1:]), default=None)
-    ratio = best_peer and best_peer / mine
+    figures = {who: medians[row.key, who] for who in CONTESTANTS if (row.key, who) in medians}
+    cells = dict.fromkeys(CONTESTANTS, "–")
+    for who, figure in figures.items():
+        cells[who] = _figure(figure, row.unit)
+        if who != OURS:
+            cells[who] += f" ({figure / figures[OURS]:,.2f}x)"
+    goals = [goal if is_met else f"**{goal}**" for goal, is_met in _goals(row, figures, medians)]
+    return row.work, *cells.values(), "; ".join(goals) or "–"
+
+
+def _goals(row, figures, medians):
+    """Each goal in words, and whether it is met."""
+    mine = figures[OURS]
     if row.baseline:
         one = medians[row.baseline, OURS]
-        goal = f"within {row.ceiling}x of one, {_figure(one, row.unit)} (is {mine / one:.2f}x)"
-        met = mine <= row.ceiling * one
+        yield f"within {row.ceiling}x of one (is {mine / one:.2f}x)", mine <= row.ceiling * one
     elif row.ceiling:
-        goal, met = f"{row.ceiling} ms", mine * 1000 <= row.ceiling
-    elif row.times_better:
-        goal, met = f"{row.times_better}x", ratio and ratio >= row.times_better
-    else:
-        goal, met = "none", None
-    verdict = {True: "yes", False: "**no**", None: "–"}[met]
-    shown = (_figure(figure, row.unit) if figure else "–" for figure in figures)
-    return row.work, *shown, f"{ratio:.2f}x" if ratio else "–", goal, verdict
+        yield f"{row.ceiling} ms", mine * 1000 <= row.ceiling
+    wanted = {INSPECTOR: _TIMES_THE_INSPECTOR}
+    if row.times_better:
+        wanted[row.peer] = row.times_better
+    for peer, times in wanted.items():
+        if peer in figures:
+            ratio = (figures[peer] - row.server_seconds) / (mine - row.server_seconds)
+            beyond = f" (is {ratio:.2f}x)" if row.server_seconds else ""
+            yield f"{times}x {peer}{beyond}", ratio >= times
 
 
 def _figure(value, unit):

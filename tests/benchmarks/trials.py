@@ -1,6 +1,5 @@
 """The work that is timed. It is the same for every contestant, and each must be seen to have done it."""
 
-import json
 import tempfile
 import time
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from tests.benchmarks import browser, made_up, ours, peers, server
 from tests.benchmarks.lab import check
 
-OURS, INSPECTOR, MCPORTER = CONTESTANTS = ("M2H", "Inspector", "mcporter")
+OURS, INSPECTOR, MCPORTER, TOOLPRINT = CONTESTANTS = ("M2H", "Inspector", "mcporter", "toolprint")
 FEW, MANY = 20, 10_000
 
 _QUERY = "tick lim"
@@ -19,10 +18,15 @@ _REST_SECONDS = 3
 _AFTERMATH_SECONDS = 2.2
 """Long enough for the window's next garbage collection, which a listing can make slow."""
 
-_COMMAND_LINES = {
-    OURS: (ours.commands, ours.lists),
+_LISTERS = {
+    OURS: (ours.list_commands, ours.lists),
     INSPECTOR: (peers.inspector_commands, peers.inspector_lists),
     MCPORTER: (peers.mcporter_commands, peers.mcporter_lists),
+    TOOLPRINT: (peers.toolprint_commands, peers.toolprint_lists),
+}
+_AUDITORS = {
+    OURS: (ours.audit_commands, ours.audited),
+    TOOLPRINT: (peers.toolprint_commands, peers.toolprint_audited),
 }
 _WINDOWS = {OURS: ours.window, INSPECTOR: browser.window}
 
@@ -44,23 +48,49 @@ class Listing(NamedTuple):
 
     def run(self, lab):
         servers = lab.servers(self.tools, self.servers, sleep=self.sleep, burn=self.burn)
-        make_commands, read_lists = _COMMAND_LINES[self.who]
-        commands, environment = make_commands(lab, servers)
-        with ExitStack() as cleanup:
-            files = [cleanup.enter_context(tempfile.TemporaryFile()) for _ in commands]
-            began = time.monotonic()
-            processes = [
-                cleanup.enter_context(lab.running(command, environment, stdout=file))
-                for command, file in zip(commands, files, strict=True)
-            ]
-            codes = [process.wait() for process in processes]
-            seconds = time.monotonic() - began
-            check(not any(codes), f"{self.who} failed to list the tools.")
-            for file in files:
-                file.seek(0)
-            lists = [_descriptions(tools) for file in files for tools in read_lists(json.load(file))]
-            check(lists == [_descriptions(servers.tools)] * self.servers, f"{self.who} left tools out.")
+        make_commands, read_lists = _LISTERS[self.who]
+        seconds, outputs = _time_commands(lab, self.who, *make_commands(lab, servers))
+        lists = [_descriptions(tools) for printed in outputs for tools in read_lists(lab, printed)]
+        check(lists == [_descriptions(servers.tools)] * self.servers, f"{self.who} left tools out.")
         return {self.key: seconds}
+
+
+class Audit(NamedTuple):
+    """From starting the command until it has printed its findings and token counts, and ended."""
+
+    who: str
+    key: str
+    tools: int = FEW
+    sleep: float = 0
+
+    is_window = False
+
+    def warm_up(self):
+        return Audit(self.who, "")
+
+    def run(self, lab):
+        make_commands, count_audited = _AUDITORS[self.who]
+        commands, environment = make_commands(lab, lab.servers(self.tools, sleep=self.sleep))
+        seconds, (printed,) = _time_commands(lab, self.who, commands, environment)
+        check(count_audited(lab, printed) == self.tools, f"{self.who} left tools out of its audit.")
+        return {self.key: seconds}
+
+
+def _time_commands(lab, who, commands, environment):
+    """Starts them together. Returns the seconds until the last has ended, and what each printed."""
+    with ExitStack() as cleanup:
+        files = [cleanup.enter_context(tempfile.TemporaryFile()) for _ in commands]
+        began = time.monotonic()
+        processes = [
+            cleanup.enter_context(lab.running(command, environment, stdout=file))
+            for command, file in zip(commands, files, strict=True)
+        ]
+        codes = [process.wait() for process in processes]
+        seconds = time.monotonic() - began
+        check(not any(codes), f"{who} failed, with exit codes {codes}.")
+        for file in files:
+            file.seek(0)
+        return seconds, [file.read().decode() for file in files]
 
 
 def _descriptions(tools):
@@ -86,6 +116,7 @@ class Session(NamedTuple):
             figures = {f"launch-{self.tools}": window.launch_seconds(servers.tools)}
             if self.who == OURS:
                 figures[f"tab-{self.tools}"] = figures[f"launch-{self.tools}"]
+                figures[f"audited-{self.tools}"] = window.audited_seconds(servers.tools)
             if self.steps:
                 figures[f"memory-{self.tools}"] = window.memory_after(_REST_SECONDS)
             if "filter" in self.steps:
@@ -114,6 +145,26 @@ class NewTab(NamedTuple):
             return {f"tab-{self.tools}": window.launch_seconds(servers.tools)}
 
 
+class HostSwitch(NamedTuple):
+    """On a tool's page in a window at rest, Ctrl+J goes twice through every host."""
+
+    tools: int
+
+    who = OURS
+    is_window = True
+
+    def warm_up(self):
+        return HostSwitch(FEW)
+
+    def run(self, lab):
+        servers = lab.servers(self.tools)
+        with ours.window(lab, servers) as window:
+            window.audited_seconds(servers.tools)
+            window.ask("rest", 0)
+            first, later = window.ask("switch_hosts"), window.ask("switch_hosts")
+        return {f"host-first-{self.tools}": max(first), f"host-later-{self.tools}": max(later)}
+
+
 class Stall(NamedTuple):
     """A click lists a server. Then its tools change, and Ctrl+R lists it again."""
 
@@ -137,15 +188,28 @@ class Stall(NamedTuple):
 def plan(keys, *, with_peers):
     """The trials that fill these rows, in the order of one round."""
     contestants = CONTESTANTS if with_peers else (OURS,)
+    auditors = [who for who in contestants if who in _AUDITORS]
     trials = []
     for tools in (FEW, MANY):
         steps = frozenset(keys & {f"memory-{tools}", *(("filter", "select") if tools == MANY else ())})
         if steps or keys & {f"launch-{tools}", f"tab-{tools}"}:
             trials += [Session(who, tools, steps) for who in contestants if who in _WINDOWS]
+        elif f"audited-{tools}" in keys:
+            trials.append(Session(OURS, tools))
+        if with_peers and f"audited-{tools}" in keys:
+            trials.append(Audit(TOOLPRINT, f"audited-{tools}", tools))
+        if keys & {f"host-first-{tools}", f"host-later-{tools}"}:
+            trials.append(HostSwitch(tools))
         if with_peers and f"tab-{tools}" in keys:
             trials.append(NewTab(tools))
         if f"list-{tools}" in keys:
             trials += [Listing(who, f"list-{tools}", tools) for who in contestants]
+        if f"audit-{tools}" in keys:
+            trials += [Audit(who, f"audit-{tools}", tools) for who in auditors]
+    if "list-slow" in keys:
+        trials += [Listing(who, "list-slow", sleep=1) for who in contestants]
+    if "audit-slow" in keys:
+        trials += [Audit(who, "audit-slow", sleep=1) for who in auditors]
     if "ten-sleeping" in keys:
         trials.append(Listing(OURS, "one-sleeping", sleep=1))
         trials += [Listing(who, "ten-sleeping", servers=10, sleep=1) for who in contestants]
