@@ -2,8 +2,8 @@
 
     uv run python -m tests.benchmarks [--repeats N] [--only ROW] [--no-peers]
 
-The peers need Node 22 or later, Chromium and uv. The first run installs them into the user's cache folder, and
-later runs need no network. Windows open on Xvfb, or on $DISPLAY if there is no Xvfb.
+The peers need Node 22 or later, Chromium and uv. The first run installs them into the user's cache
+folder, and later runs need no network. Windows open on Xvfb, or on $DISPLAY if there is no Xvfb.
 """
 
 import argparse

@@ -1,9 +1,8 @@
 """Times `m2h audit` on snapshots of growing size, and the checks on definitions made to be slow.
 
-Run: python tests/benchmarks/audit_scale.py [TOOLS…]   (peak memory needs Linux or macOS)
+Run: python -m tests.benchmarks.audit_scale [TOOLS…]   (peak memory needs Linux or macOS)
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -13,9 +12,9 @@ from pathlib import Path
 
 from inspector.audit.run import check_across, check_server
 from inspector.audit.tokens.count import count_tokens, tokenizer_ready
-from inspector.base.folders import RESOURCES
 from inspector.history import snapshot
 from inspector.surface.records import Kind, Surface
+from tests.benchmarks import made_up
 
 MEGABYTE = 1024 * 1024 if sys.platform == "darwin" else 1024
 """In the unit of `ru_maxrss`."""
@@ -23,14 +22,6 @@ MEGABYTE = 1024 * 1024 if sys.platform == "darwin" else 1024
 
 def server(tools, name="big"):
     return Surface(name, "stdio", protocol_version="2025-11-25", lists={Kind.TOOL: tools})
-
-
-def ordinary_tools(count, tag=""):
-    demos = [
-        json.loads((RESOURCES / "demo" / f"{name}.json").read_bytes()) for name in ("tickets", "bookshop")
-    ]
-    models = [tool for demo in demos for tool in demo["tools"]]
-    return [models[at % len(models)] | {"name": f"tool{tag}_number_{at}"} for at in range(count)]
 
 
 def awkward_tools():
@@ -62,7 +53,7 @@ def awkward_tools():
 
 def time_command(count, folder):
     path = folder / "snapshot.json"
-    path.write_bytes(snapshot.dump([server(ordinary_tools(count))]))
+    path.write_bytes(snapshot.dump([server(made_up.tools(count))]))
     command = [sys.executable, "-m", "inspector", "audit", "--snapshot", path, "--format", "json"]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
@@ -81,7 +72,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for count in map(int, sys.argv[1:] or (100, 1_000, 10_000, 100_000)):
             time_command(count, Path(folder))
-    fleet = [server(ordinary_tools(50, at), f"s{at}") for at in range(200)]
+    fleet = [server(made_up.tools(50, seed=at), f"s{at}") for at in range(200)]
     print(
         f"200 servers of 50 tools, across: {timed(check_across, fleet)}, again {timed(check_across, fleet)}"
     )

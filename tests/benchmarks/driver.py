@@ -29,7 +29,7 @@ class Driver(QObject):
     def __init__(self, window):
         super().__init__()
         self.window, self.items, self.page = window, window.item_column.items, window.page_column.view
-        self.painted_rows = self.painted_item = None
+        self.painted_rows = self.painted_item = self.painted_blocks = None
         self.items.viewport().installEventFilter(self)
         self.page.viewport().installEventFilter(self)
 
@@ -38,7 +38,7 @@ class Driver(QObject):
             if watched is self.items.viewport():
                 self.painted_rows = len(self.items.rows)
             elif self.page.settled or len(self.page.blocks) >= SCREENFUL:
-                self.painted_item = self.window.item
+                self.painted_item, self.painted_blocks = self.window.item, self.page.blocks
         return False
 
     # Steps
@@ -93,11 +93,12 @@ class Driver(QObject):
         self._activate()
         times = []
         while not times or self.window.host:
-            before = self.page.text()
-            self.painted_item, began = None, monotonic()
+            old_text, old_blocks = self.page.text(), self.page.blocks
+            self.painted_blocks, began = old_blocks, monotonic()
             self._input.keyClick(self.window.windowHandle(), "j", Qt.KeyboardModifier.ControlModifier)
-            times.append(self._until(lambda: self.painted_item) - began)
-            assert self.page.text() != before, "A stale page was timed."
+            # The old page is still painted until the new one has arrived.
+            times.append(self._until(lambda old=old_blocks: self.painted_blocks is not old) - began)
+            assert self.page.text() != old_text, "A stale page was timed."
             self.rest(_PAUSE_SECONDS)
         assert len(times) > 1, "No host was shown."
         return times

@@ -47,7 +47,7 @@ class Lab:
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LANG": "C.UTF-8"}
 
     def servers(self, tool_count, how_many=1, **start):
-        """One file that every contestant reads. Without `imports`, mcporter would look for other hosts' files."""
+        """One file for all. Without `imports`, mcporter would look for other hosts' files."""
         if tool_count not in self._payloads:
             tools, payload = made_up.tools(tool_count), self.folder / f"{tool_count}.jsonl"
             schemas = {json.dumps(tool["inputSchema"], sort_keys=True) for tool in tools}

@@ -65,7 +65,7 @@ ROWS = (
 _NOTES = """\
 - A ratio is the peer's figure divided by ours. A goal in bold is missed.
 - Where a server takes 1 s to start, a goal against a peer is judged on the time beyond that second.
-- toolprint has one command, which lists, audits and writes the tools as JSON. It estimates tokens; we count them.
+- toolprint's one command lists, audits and writes the tools as JSON. It estimates tokens; we count them.
 - Our audit prints JSON, so that every tool's count can be checked. Each of our runs stores a first version.
 - A host is switched to on a tool's page, in a window at rest.
 - Launch runs from process start until every tool is in the painted list and, for us, the first tool's page is

@@ -188,34 +188,35 @@ class Stall(NamedTuple):
 def plan(keys, *, with_peers):
     """The trials that fill these rows, in the order of one round."""
     contestants = CONTESTANTS if with_peers else (OURS,)
-    auditors = [who for who in contestants if who in _AUDITORS]
-    trials = []
+    return [*_in_windows(keys, contestants), *_in_commands(keys, contestants)]
+
+
+def _in_windows(keys, contestants):
     for tools in (FEW, MANY):
         steps = frozenset(keys & {f"memory-{tools}", *(("filter", "select") if tools == MANY else ())})
         if steps or keys & {f"launch-{tools}", f"tab-{tools}"}:
-            trials += [Session(who, tools, steps) for who in contestants if who in _WINDOWS]
+            yield from (Session(who, tools, steps) for who in contestants if who in _WINDOWS)
         elif f"audited-{tools}" in keys:
-            trials.append(Session(OURS, tools))
-        if with_peers and f"audited-{tools}" in keys:
-            trials.append(Audit(TOOLPRINT, f"audited-{tools}", tools))
+            yield Session(OURS, tools)
+        if TOOLPRINT in contestants and f"audited-{tools}" in keys:
+            yield Audit(TOOLPRINT, f"audited-{tools}", tools)
+        if INSPECTOR in contestants and f"tab-{tools}" in keys:
+            yield NewTab(tools)
         if keys & {f"host-first-{tools}", f"host-later-{tools}"}:
-            trials.append(HostSwitch(tools))
-        if with_peers and f"tab-{tools}" in keys:
-            trials.append(NewTab(tools))
-        if f"list-{tools}" in keys:
-            trials += [Listing(who, f"list-{tools}", tools) for who in contestants]
-        if f"audit-{tools}" in keys:
-            trials += [Audit(who, f"audit-{tools}", tools) for who in auditors]
-    if "list-slow" in keys:
-        trials += [Listing(who, "list-slow", sleep=1) for who in contestants]
-    if "audit-slow" in keys:
-        trials += [Audit(who, "audit-slow", sleep=1) for who in auditors]
+            yield HostSwitch(tools)
+    if keys & {"stall-first", "stall-refresh"}:
+        yield Stall()
+
+
+def _in_commands(keys, contestants):
+    for size, tools, sleep in ((FEW, FEW, 0), (MANY, MANY, 0), ("slow", FEW, 1)):
+        if f"list-{size}" in keys:
+            yield from (Listing(who, f"list-{size}", tools, sleep=sleep) for who in contestants)
+        if f"audit-{size}" in keys:
+            yield from (Audit(who, f"audit-{size}", tools, sleep) for who in contestants if who in _AUDITORS)
     if "ten-sleeping" in keys:
-        trials.append(Listing(OURS, "one-sleeping", sleep=1))
-        trials += [Listing(who, "ten-sleeping", servers=10, sleep=1) for who in contestants]
+        yield Listing(OURS, "one-sleeping", sleep=1)
+        yield from (Listing(who, "ten-sleeping", servers=10, sleep=1) for who in contestants)
     if "ten-computing" in keys:
         at_once = (who for who in contestants if who != INSPECTOR)
-        trials += [Listing(who, "ten-computing", servers=10, burn=0.2) for who in at_once]
-    if keys & {"stall-first", "stall-refresh"}:
-        trials.append(Stall())
-    return trials
+        yield from (Listing(who, "ten-computing", servers=10, burn=0.2) for who in at_once)
