@@ -1,41 +1,127 @@
 """`m2h audit`: findings and token counts, with an exit code for CI."""
 
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from inspector.audit.findings import Severity
+from inspector import arguments, targets
+from inspector.audit.findings import Audited, Severity
 from inspector.audit.tokens.count import tokenizer_ready
 from inspector.audit.tokens.in_hosts import costs_together
 from inspector.base import exits
 from inspector.base.errors import InputError
+from inspector.base.words import counted
 from inspector.cli import output, running
+from inspector.hosts.table import HOSTS
 from inspector.pages.audit import AuditRow
-from inspector.pages.report import report, report_page
+from inspector.pages.report import Scope, report, report_page, with_changes
+from inspector.surface.records import Kind, Surface
 
 
 def run(options: Namespace) -> int:
     ignored = frozenset(_known(check.strip()) for given in options.ignore for check in given.split(","))
+    source = arguments.source(options)
+    baseline = targets.in_snapshot(options.baseline) if options.baseline else None
+    earlier = baseline.surfaces() if baseline else []  # A bad file is refused before any server starts.
     with tokenizer_ready():  # It loads while the servers list.
-        if not (results := running.named_by(options)):
+        if not (results := running.results(source, options.names, login=options.login)):
             raise InputError("There is nothing to audit.")  # Passing would let a CI gate through unchecked.
-        audits = running.audits(results, ignored)
+        audits = running.audits(source, results, ignored, options.hosts)
         costs = costs_together(options.hosts, [each.surface for each in results])
-    rows = [
-        AuditRow(each.surface.name, each.run, audit, host_costs=cost)
-        for each, audit, cost in zip(results, audits, costs, strict=True)
+        rows = [
+            AuditRow(each.surface.name, each.run, audit, host_costs=cost)
+            for each, audit, cost in zip(results, audits, costs, strict=True)
+        ]
+        if baseline:
+            news = _since_baseline(audits, earlier, baseline.label)
+            rows = [row._replace(new=new) for row, new in zip(rows, news, strict=True)]
+    if source.path and options.format != "json":
+        rows = with_changes(rows, source.history())
+    failing = None if options.fail_on == "never" else Severity[options.fail_on.upper()]
+    scope = Scope(options.hosts, failing or Severity.ERROR, baseline.label if baseline else "")
+    _print(rows, options.format, scope)
+    reasons = [
+        *_too_severe(rows, failing, scope.baseline),
+        *_too_costly(rows, options.max_tokens, scope.hosts),
     ]
-    everything = options.fail_on == Severity.INFO.label
-    if options.format == "text":
-        output.show(report_page(rows, everything=everything))
-    elif options.format == "json":
-        output.show_json(report(rows, "json"))
-    elif options.format == "html":
-        output.show_html(report(rows, "html", everything=everything).decode())
+    for reason in reasons:
+        output.say(f"m2h: {reason}")
+    return running.exit_code(results) or (exits.FOUND if reasons else 0)
+
+
+def _print(rows: Sequence[AuditRow], form: str, scope: Scope) -> None:
+    if form == "text":
+        output.show(report_page(rows, form, scope))
+    elif form == "json":
+        output.show_json(report(rows, form, scope))
+    elif form == "html":
+        output.show_html(report(rows, form, scope).decode())
     else:
-        output.write(report(rows, options.format, everything=everything).decode())
-    failing = options.fail_on != "never" and any(
-        audit.worst and audit.worst >= Severity[options.fail_on.upper()] for audit in audits
-    )
-    return running.exit_code(results) or (exits.FOUND if failing else 0)
+        output.write(report(rows, form, scope).decode())
+
+
+def _since_baseline(audits: Sequence[Audited], earlier: Sequence[Surface], label: str) -> list[Audited]:
+    """Each audit with only the findings that are new."""
+    from inspector.audit.baseline import new_findings
+    from inspector.audit.run import audit
+
+    names = [each.surface.name for each in audits]
+    if len(earlier) == len(audits) == 1:  # Two lone servers are compared whatever their names.
+        earlier = [replace(earlier[0], name=names[0])]
+    olds = {
+        each.surface.name: each for each in audit({old: frozenset() for old in earlier if old.name in names})
+    }
+    if not olds:
+        raise InputError(
+            f"{label} holds no server named {' or '.join(names)}. "
+            "Servers are matched by name, unless there is only one on each side."
+        )
+    news = []
+    for audited in audits:
+        if old := olds.get(audited.surface.name):
+            former = _former_names(old.surface, audited.surface)
+            news.append(replace(audited, findings=new_findings(old.findings, audited.findings, former)))
+        else:
+            output.say(f"m2h: {audited.surface.name} is not in {label}, so all its findings are new.")
+            news.append(audited)
+    return news
+
+
+def _former_names(old: Surface, new: Surface) -> dict[str, str]:
+    from inspector.diff.compare import compare
+
+    if {tool.name for tool in old.items(Kind.TOOL)} <= {tool.name for tool in new.items(Kind.TOOL)}:
+        return {}  # No name has gone, which saves the comparison.
+    return {rename.new.name: rename.old.name for rename in compare(old, new).renames}
+
+
+def _too_severe(rows: Sequence[AuditRow], failing: Severity | None, baseline: str) -> Iterator[str]:
+    if failing is None:
+        return
+    findings = (each for row in rows if row.to_report for each in row.to_report.shown)
+    checks = Counter(each.check for each in findings if each.severity >= failing)
+    if checks:
+        what = counted(checks.total(), "finding") + (f" that {baseline} does not have" if baseline else "")
+        tally = ", ".join(f"{check} {count:,}" for check, count in checks.items())
+        yield f"Failed --fail-on {failing.label} with {what}: {tally}."
+
+
+def _too_costly(rows: Sequence[AuditRow], most: int | None, hosts: Sequence[str]) -> Iterator[str]:
+    """The limit is for all the servers together."""
+    if most is None:
+        return
+    if any(row.audited and row.audited.cost is None for row in rows):
+        raise InputError("--max-tokens cannot be checked, as the tokens were not counted.")
+    totals = {
+        f"at the start in {HOSTS[host].label}": sum(
+            row.host_costs[host].at_start for row in rows if row.listed
+        )
+        for host in hosts
+    }
+    for where, total in (totals or {"as sent": sum(row.tokens for row in rows)}).items():
+        if total > most:
+            yield f"Failed --max-tokens {most} with {counted(total, 'token')} {where}, {total - most:,} too many."
 
 
 def _known(check: str) -> str:

@@ -34,10 +34,18 @@ class Outcome(NamedTuple):
         return frozenset(self.entry.ignored_checks if self.entry else ())
 
 
-def audits(found: Sequence[Outcome], also_ignored: frozenset[str] = frozenset()) -> "list[Audited]":
+def audits(
+    source: targets.Source,
+    found: Sequence[Outcome],
+    also_ignored: frozenset[str] = frozenset(),
+    hosts: Sequence[str] = (),
+) -> "list[Audited]":
+    from inspector.audit.muted import muted_checks
     from inspector.audit.run import audit
 
-    audited = audit({each.surface: each.ignored | also_ignored for each in found})
+    if source.writable:  # So that a gate on a file or a command gives the same answer on every machine.
+        also_ignored |= muted_checks()
+    audited = audit({each.surface: each.ignored | also_ignored for each in found}, hosts)
     if audited and audited[0].why_no_cost:
         output.say(f"m2h: {audited[0].why_no_cost}")
     return audited

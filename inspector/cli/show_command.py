@@ -4,7 +4,9 @@ from argparse import Namespace
 from contextlib import nullcontext
 from difflib import get_close_matches
 
+from inspector import arguments
 from inspector.audit.tokens.count import count_texts, counted_texts, tokenizer_ready
+from inspector.audit.tokens.parameters import parameter_costs
 from inspector.base.errors import InputError
 from inspector.cli import output, running
 from inspector.hosts import table
@@ -20,7 +22,8 @@ from inspector.surface.records import Item, Kind, Surface
 def run(options: Namespace) -> int:
     is_page = not (options.json or options.exact)
     with tokenizer_ready() if is_page else nullcontext():  # It loads while the servers list.
-        results = running.named_by(options)
+        source = arguments.source(options)
+        results = running.results(source, options.names, login=options.login)
         surfaces = [result.surface for result in results]
         code = running.exit_code(results)
         found = _find(surfaces, options.tool)
@@ -32,8 +35,9 @@ def run(options: Namespace) -> int:
             _print_in_host(*found, surfaces, options)
         elif is_page:
             surface, item = found
-            audited = running.audits(results)[surfaces.index(surface)]
-            output.show(audited_item_page(item, Display(options.display), audited))
+            audited = running.audits(source, results)[surfaces.index(surface)]
+            costs = parameter_costs([item])[item.position] if audited.cost and item.kind is Kind.TOOL else {}
+            output.show(audited_item_page(item, Display(options.display), audited, costs=costs))
         else:
             _print_as_sent(found[1], options.json)
     return code

@@ -1,22 +1,24 @@
 """All servers side by side, their findings, and the search across them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from inspector.audit.findings import Audited, Finding, FindingGroup, Severity
+from inspector.audit.findings import Audited, Severity
 from inspector.audit.tokens.in_hosts import HostCost
 from inspector.base.words import counted, duration, shortened
 from inspector.hosts.table import HOSTS
 from inspector.pages import findings as shown
-from inspector.pages.cost import ESTIMATE, about_tokens
+from inspector.pages.by_check import by_check, folded
+from inspector.pages.cost import ESTIMATE, about_tokens, savings_section
+from inspector.pages.hints import DECLARED_TONES
 from inspector.pages.host_tool import FROM_A_MOCK
 from inspector.pages.parameters import NO_DESCRIPTION
 from inspector.render.description.displays import first_line
 from inspector.render.document import (
     Action,
     Bar,
-    Block,
     Cell,
     Document,
     Gap,
@@ -27,17 +29,21 @@ from inspector.render.document import (
     Style,
     Verb,
 )
-from inspector.render.parts import DETAIL, absent, detail, link, pill, section, spaced
+from inspector.render.parts import DETAIL, SPACE, absent, detail, link, pill, section, spaced
+from inspector.surface.hints import Effect, declared, effect_of
+from inspector.surface.jsontext import as_object, as_text
 from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
 from inspector.surface.search import excerpt
 
-_FINDING_COLUMNS = (9, 30, 54, 18)
+if TYPE_CHECKING:
+    from inspector.diff.changes import Difference
+
 _HOST_COLUMNS = (24, 10, 40, 12)
-_RESULT_COLUMNS = (32, 78)
-_FINDINGS_AT_FIRST = 3
+_RESULT_COLUMNS = (42, 68)
 _RESULTS_AT_FIRST = 25
 _SUMMARY_CHARACTERS = 160
+_VERSION_CHARACTERS = 40
 
 
 class AuditRow(NamedTuple):
@@ -45,12 +51,24 @@ class AuditRow(NamedTuple):
     run: Run | None = None
     audited: Audited | None = None
     state: str = ""
-    """Shown while there is no result, or in place of the time of one that is not fresh."""
+    """Shown while there is no result, or beside one that is not fresh."""
     changes: Sequence[Span] = ()
     is_stored: bool = False
     """Whether the run is from the history."""
     host_costs: Mapping[str, HostCost] = {}
     """By host, for those that were asked for."""
+    new: Audited | None = None
+    """With only the findings that a baseline does not have, if one was given."""
+    since_reviewed: "tuple[Difference, float] | None" = None
+    """For a report: what changed, and since when."""
+
+    @property
+    def to_report(self) -> Audited | None:
+        return self.new or self.audited
+
+    @property
+    def effects(self) -> Counter[Effect | None]:
+        return Counter(map(effect_of, self.surface.items(Kind.TOOL) if self.surface else ()))
 
     @property
     def surface(self) -> Surface | None:
@@ -80,6 +98,7 @@ class _Column(NamedTuple):
     weight: int
     order: Callable[[AuditRow], Any]
     descending: bool = True
+    tip: str = ""
 
 
 def _severity_counts(row: AuditRow) -> list[int]:
@@ -90,16 +109,39 @@ def _protocol(row: AuditRow) -> str:
     return (row.surface and row.surface.protocol_version) or ""
 
 
+def _version(row: AuditRow) -> str:
+    return as_text(as_object(row.surface and row.surface.server_info).get("version"))
+
+
+_CLAIM = "That is the server's own claim, which nothing enforces."
 _COLUMNS = {
-    "server": _Column("Server", 16, lambda row: row.name.casefold(), descending=False),
-    "protocol": _Column("Protocol", 13, _protocol),
-    "tools": _Column("Tools", 8, lambda row: row.tools),
-    "context": _Column("Context", 10, lambda row: row.tokens),
-    "bar": _Column("", 16, lambda row: row.tokens),
-    "findings": _Column("Findings", 21, _severity_counts),
-    "changes": _Column("Since last reviewed", 26, lambda row: bool(row.changes)),
-    "time": _Column("Time", 11, lambda row: row.seconds),
+    "server": _Column("Server", 15, lambda row: row.name.casefold(), descending=False),
+    "version": _Column("Version", 10, _version),
+    "protocol": _Column("Protocol", 12, _protocol),
+    "tools": _Column("Tools", 7, lambda row: row.tools),
+    "read-only": _Column(
+        "Read-only", 10, lambda row: row.effects[Effect.READ_ONLY], tip=f"Tools that change nothing. {_CLAIM}"
+    ),
+    "destructive": _Column(
+        "Destructive",
+        11,
+        lambda row: row.effects[Effect.DESTRUCTIVE],
+        tip=f"Tools that may delete or overwrite. {_CLAIM}",
+    ),
+    "undeclared": _Column(
+        "Undeclared",
+        11,
+        lambda row: row.effects[Effect.UNDECLARED],
+        tip="Tools that do not say, so a host must assume that they are destructive.",
+    ),
+    "context": _Column("Context", 9, lambda row: row.tokens, tip=ESTIMATE),
+    "bar": _Column("", 9, lambda row: row.tokens),
+    "findings": _Column("Findings", 24, _severity_counts),
+    "changes": _Column("Since last reviewed", 20, lambda row: bool(row.changes)),
+    "state": _Column("State", 16, lambda row: row.state),
+    "time": _Column("Time", 8, lambda row: row.seconds),
 }
+_NOT_WHEN_NARROW = ("protocol", "tools", "bar", "changes", "state", "time")
 
 
 def audit_summary(rows: Sequence[AuditRow]) -> str:
@@ -112,51 +154,80 @@ def audit_summary(rows: Sequence[AuditRow]) -> str:
 
 
 def audit_page(
-    rows: Sequence[AuditRow], *, sort: str = "context", everything: bool = False, in_hosts: Document = ()
+    rows: Sequence[AuditRow],
+    *,
+    sort: str = "context",
+    everything: bool = False,
+    in_hosts: Document = (),
+    muted: Collection[str] = (),
+    narrow: bool = False,
 ) -> Document:
     """`sort` is a column's key, with `-` before it for the reverse order."""
-    yield from server_table(rows, sort)
+    yield from server_table(rows, sort, without=["version", *(_NOT_WHEN_NARROW if narrow else ())])
     audits = [row.audited for row in rows if row.audited]
     if not audits:
         return
     yield from in_hosts
-    groups = sorted((group for each in audits for group in each.groups), key=lambda group: -group.severity)
-    groups = [group for group in groups if everything or group.severity > Severity.INFO]
+    checks = [each for each in by_check(audits) if everything or each[0].severity > Severity.INFO]
     ignored = sum(sum(each.ignored_counts.values()) for each in audits)
     notes = [detail(f"{ignored:,} ignored", "Each server's Findings page lists them.")] if ignored else []
     yield section("Findings", *notes, aside=shown.severity_switch(everything))
-    if not groups:
+    if not checks:
         yield Line([absent(f"No {'findings' if everything else 'errors or warnings'}. {shown.NO_VERDICT}")])
-    for group in groups:
-        yield from _group_rows(group)
+    for groups in checks:
+        yield from folded(groups)
+    yield from savings_section(audits)
+    if muted:
+        yield section("Muted for all servers")
+    for check in sorted(muted):
+        count = sum(each.ignored_counts.get(check, 0) for each in audits)
+        spans = [Span(check, Style.CODE), detail(counted(count, "finding"))]
+        yield Line(spaced([*spans, link("Unmute", Verb.MUTE, (check, False))]), gap=Gap.ITEM)
 
 
-def server_table(rows: Sequence[AuditRow], sort: str = "context") -> Iterator[Row]:
-    unused = {
-        "changes": not any(row.changes for row in rows),
-        "time": not any(row.seconds or (row.state and row.listed) for row in rows),
-    }
-    keys = [key for key in _COLUMNS if not unused.get(key)]
-    weights = [_COLUMNS[key].weight for key in keys]
-    yield Row([_heading(key, sort) for key in keys], weights, header=True)
-    column = _COLUMNS.get(sort.lstrip("-"), _COLUMNS["context"])
+def server_table(
+    rows: Sequence[AuditRow], sort: str = "context", without: Collection[str] = ()
+) -> Iterator[Row]:
+    """Servers that failed come first, and those that have not been run last."""
     listed = [row for row in rows if row.listed]
+    is_empty = {
+        "version": not any(map(_version, listed)),
+        "protocol": bool(listed) and not any(map(_protocol, listed)),
+        "changes": not any(row.changes for row in rows),
+        "state": not any(row.state for row in listed),
+        "time": not any(row.seconds for row in listed),
+    }
+    keys = [key for key in _COLUMNS if key not in without and not is_empty.get(key)]
+    weights = [_COLUMNS[key].weight for key in keys]
+
+    def unlisted(row: AuditRow) -> Row:
+        return Row([[_going(Span(row.name), Place(row.name))], _trouble(row)], weights)
+
+    yield Row([_heading(key, sort) for key in keys], weights, header=True)
+    yield from (unlisted(row) for row in rows if row.surface and not row.listed)
+    column = _COLUMNS.get(sort.lstrip("-"), _COLUMNS["context"])
     heaviest = max((row.tokens for row in listed), default=0)
     for row in sorted(listed, key=column.order, reverse=column.descending != sort.startswith("-")):
         cells = _cells(row, heaviest)
+        if row.state and "state" in without:  # An old list must never pass for a fresh one.
+            cells["server"] = [
+                _going(Span(row.name, Style.STRONG), Place(row.name)),
+                SPACE,
+                detail(row.state),
+            ]
         yield Row([cells[key] for key in keys], weights)
         if row.listed and row.listed.status is Status.PARTIAL:
             yield Row([[], [Span("The list is partial. ", Style.WARNING), *_trouble(row)]], weights)
-    for row in rows:
-        if not row.listed:
-            yield Row([[_going(Span(row.name), Place(row.name))], _trouble(row)], weights)
+    yield from (unlisted(row) for row in rows if not row.surface)
 
 
 def host_costs_section(
     rows: Sequence[AuditRow], hosts: Sequence[str], switch: Sequence[Span] = ()
 ) -> Document:
     """What a conversation with all the servers pays in each of the hosts."""
-    yield section("Context in a host", detail("tokens, all servers together", FROM_A_MOCK), aside=switch)
+    yield section("Context in a host", detail("tokens, all servers together", FROM_A_MOCK))
+    if switch:
+        yield Line(switch, gap=Gap.ITEM)
     for host in hosts:
         costs = sorted(
             ((row.host_costs[host], row.name) for row in rows if host in row.host_costs),
@@ -202,22 +273,33 @@ def _heading(key: str, sort: str) -> list[Span]:
     if key == sort.lstrip("-"):
         arrow = " ▾" if column.descending == (sort == key) else " ▴"
     action = Action(Verb.SET, ("sort", f"-{key}" if sort == key else key))
-    return [Span(column.heading + arrow, DETAIL | Style.STRONG, ESTIMATE if key == "context" else "", action)]
+    return [Span(column.heading + arrow, DETAIL | Style.STRONG, column.tip, action)]
 
 
 def _cells(row: AuditRow, heaviest: int) -> dict[str, Cell]:
     cost = row.audited and row.audited.cost
+    effects = row.effects
     extra = f"The instructions take {cost.instructions:,} more." if cost and cost.instructions else ""
     return {
         "server": [_going(Span(row.name, Style.STRONG), Place(row.name))],
+        "version": [Span(shortened(_version(row), _VERSION_CHARACTERS), Style.MUTED)],
         "protocol": [Span(_protocol(row), Style.MUTED)],
         "tools": [Span(f"{row.tools:,}")],
+        **{effect.value: [_effect_count(row.name, effect, effects[effect])] for effect in Effect},
         "context": [Span(f"{row.tokens:,}", tip=extra)] if cost else [],
         "bar": Bar(row.tokens / heaviest) if row.tokens else [],
         "findings": _finding_pills(row.audited) if row.audited else [Span("Checking…", Style.MUTED)],
         "changes": row.changes,
-        "time": [Span(row.state or duration(row.seconds), Style.MUTED)],
+        "state": [Span(row.state, Style.MUTED)],
+        "time": [Span(duration(row.seconds), Style.MUTED)] if row.seconds else [],
     }
+
+
+def _effect_count(server: str, effect: Effect, count: int) -> Span:
+    if not count:
+        return Span("0", Style.MUTED)
+    style = Style.ERROR | Style.STRONG if effect is Effect.DESTRUCTIVE else Style.PLAIN
+    return _going(Span(f"{count:,}", style, f"Show the {effect} tools"), Place(server, filter=f"is:{effect}"))
 
 
 def _finding_pills(audited: Audited) -> list[Span]:
@@ -247,19 +329,6 @@ def _trouble(row: AuditRow) -> list[Span]:
     return spaced([*spans, link("Show traffic", Verb.GO, Place(row.name, "traffic"))])
 
 
-def _group_rows(group: FindingGroup) -> Iterator[Block]:
-    server = group.findings[0].server
-    check = _going(shown.check_span(group.check), Place(server, "findings"))
-
-    def row(finding: Finding) -> Row:
-        place = shown.place_span(finding, with_server=True)
-        cells = [[shown.severity_pill(finding.severity)], [place], shown.message_spans(finding), [check]]
-        return Row(cells, _FINDING_COLUMNS)
-
-    key = f"{server} {group.severity.label} {group.check}"
-    return shown.first_few(key, group.findings, row, _FINDINGS_AT_FIRST, f"more {group.check} in {server}")
-
-
 def _result_row(server: str, query: str, item: Item) -> Row:
     name = [
         _going(
@@ -267,6 +336,9 @@ def _result_row(server: str, query: str, item: Item) -> Row:
         )
     ]
     name += [] if item.kind is Kind.TOOL else [pill(item.kind.noun)]
+    name += [pill(hint.if_true.label, DECLARED_TONES[hint]) for hint in declared(item)]
+    if effect_of(item) is Effect.UNDECLARED:
+        name.append(Span(Effect.UNDECLARED.value, Style.OUTLINE | DETAIL))
     summary = excerpt(item, query) or shortened(first_line(item.description), _SUMMARY_CHARACTERS)
     return Row([spaced(name), [Span(summary, Style.MUTED) if summary else NO_DESCRIPTION]], _RESULT_COLUMNS)
 

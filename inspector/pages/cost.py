@@ -1,9 +1,11 @@
 """What a server and its tools take of a model's context."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from inspector.audit.findings import Audited, Cost
+from inspector.audit.findings import Audited, Cost, Finding
 from inspector.base.words import counted
+from inspector.pages.findings import check_span, fix_of, fix_spans, message_spans, silencers
 from inspector.render.document import (
     Action,
     Bar,
@@ -18,13 +20,16 @@ from inspector.render.document import (
     Style,
     Verb,
 )
-from inspector.render.parts import detail, section
+from inspector.render.parts import SPACE, detail, section, spaced
 from inspector.surface.records import Item, Kind
 
 ESTIMATE = "Token counts are an estimate, made with the o200k_base tokenizer. They vary by model and host."
 
 _COLUMNS = (34, 9, 30, 27)
 _HEAVIEST = 8
+_SERVERS_IN_A_LINE = 4
+_SAVINGS = "Tokens that can go"
+_OVERLAP = "One fix may save some of the same tokens as another."
 
 
 def about_tokens(count: int) -> str:
@@ -72,3 +77,31 @@ def cost_section(audited: Audited) -> Document:
         )
         yield Fold("cost", Line([detail(lighter)], gap=Gap.ITEM), lambda: rows(rest), printed=False)
     yield Line([detail(ESTIMATE)], gap=Gap.ITEM)
+    yield from savings_section([audited])
+
+
+def savings_section(audits: Sequence[Audited]) -> Document:
+    """A line for each check whose fix saves tokens."""
+    by_check: dict[str, Counter[str]] = {}
+    for finding in (each for audited in audits for each in audited.shown):
+        if finding.savings:
+            by_check.setdefault(finding.check, Counter())[finding.server] += finding.savings
+    if by_check:
+        yield section(_SAVINGS, detail("by fix", _OVERLAP))
+    for check, servers in sorted(by_check.items(), key=lambda each: -each[1].total()):
+        spans = [check_span(check)._replace(style=Style.STRONG), Span(about_tokens(servers.total()))]
+        for name, tokens in servers.most_common(_SERVERS_IN_A_LINE):
+            label = f"{name} {tokens:,}" if len(servers) > 1 else f"in {name}"
+            spans.append(Span(label, Style.MUTED, action=Action(Verb.GO, Place(name, "findings"))))
+        if len(servers) > _SERVERS_IN_A_LINE:
+            spans.append(Span(f"and {len(servers) - _SERVERS_IN_A_LINE:,} more", Style.MUTED))
+        yield Line(spaced(spans), 1, Gap.ITEM, hang="  ")
+
+
+def tool_savings(findings: Sequence[Finding]) -> Document:
+    savings = sorted((each for each in findings if each.savings), key=lambda each: -(each.savings or 0))
+    if savings:
+        yield section(_SAVINGS)
+    for finding in savings:
+        spans = [*message_spans(finding), SPACE, *fix_spans(fix_of(finding))]
+        yield Line(spans, 1, Gap.ITEM, aside=[check_span(finding.check)], menu=silencers(finding))

@@ -1,7 +1,6 @@
 """Findings as people read them: a server's page, an item's banners and the badge."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
 
 from inspector.audit.findings import Audited, Finding, FindingGroup, Severity
@@ -35,7 +34,10 @@ _Entry = TypeVar("_Entry")
 
 
 def findings_page(
-    audited: Audited | None, everything: bool = False, notices: Sequence[Block] = ()
+    audited: Audited | None,
+    everything: bool = False,
+    notices: Sequence[Block] = (),
+    muted: Collection[str] = (),
 ) -> Document:
     if audited is None:
         yield from (title(Span("Findings")), *notices, Line([absent("Checking…")], gap=Gap.PARAGRAPH))
@@ -52,38 +54,68 @@ def findings_page(
     def blocks(group: FindingGroup) -> Iterator[Block]:
         tip = f"Leave {group.check} out of this server's findings"
         ignore = link("Ignore", Verb.IGNORE, (server, group.check, True), tip)
-        return group_blocks(group, [ignore], _ROWS_AT_FIRST)
+        return _group_blocks(group, spaced([ignore, mute_link(group.check, "Mute")]))
 
     for group in audited.groups:
         if everything or group.severity > Severity.INFO:
             yield from blocks(group)
-    if not everything and (advice := advice_in(audited)):
-        yield Fold(
-            "advice", advice_head(advice), lambda: (each for group in advice for each in blocks(group))
-        )
+    if not everything and (advice := [each for each in audited.groups if each.severity is Severity.INFO]):
+        head = advice_head(" · ".join(f"{group.check} {len(group.findings):,}" for group in advice))
+        yield Fold("advice", head, lambda: (each for group in advice for each in blocks(group)))
     if audited.ignored:
         yield section("Ignored")
     for check, count in audited.ignored_counts.items():
         spans = [Span(check, Style.CODE), detail(counted(count, "finding"))]
-        spans += [link("Stop ignoring", Verb.IGNORE, (server, check, False))]
+        if check in muted:
+            spans += [detail("muted for all servers"), link("Unmute", Verb.MUTE, (check, False))]
+        else:
+            spans += [link("Stop ignoring", Verb.IGNORE, (server, check, False))]
         yield Line(spaced(spans), gap=Gap.ITEM)
 
 
-def group_blocks(
-    group: FindingGroup, controls: Sequence[Span] = (), at_first: int | None = None
-) -> Iterator[Block]:
-    """The places where one check found something, and its fix. Rows past `at_first` are folded."""
+def _group_blocks(group: FindingGroup, controls: Sequence[Span]) -> Iterator[Block]:
+    findings = group.findings
+    count = [detail(f"{len(findings):,}")] if len(findings) > 1 else []
+    head = section(group.check, severity_pill(group.severity), *count, aside=controls)
+    name = head.spans[0]._replace(tip=check_span(group.check).tip)
+    yield head._replace(spans=[name, *head.spans[1:]], menu=silencers(findings[0]))
+    yield from reason_and_fix(group.check, shared_fix(findings))
+    yield from first_few(f"{group.severity.label} {group.check}", findings, finding_row, _ROWS_AT_FIRST)
+
+
+def reason_and_fix(check_id: str, fix: str) -> Iterator[Line]:
     from inspector.audit.checks import explained
 
-    check, findings = explained(group.check), group.findings
-    count = [detail(f"{len(findings):,}")] if len(findings) > 1 else []
-    yield section(group.check, severity_pill(group.severity), *count, aside=controls)
-    key = f"{group.severity.label} {group.check}"
-    yield from first_few(key, findings, _row, at_first or len(findings))
-    if check.fix:
-        yield Line([Span("Fix: ", Style.STRONG), *worded(check.fix)], gap=Gap.PARAGRAPH)
-    about = Line([Span("About this check", DETAIL | Style.LINK)], gap=Gap.ITEM)
-    yield Fold(f"{key} about", about, partial(_about, check.condition, check.consequence), printed=False)
+    check = explained(check_id)
+    spans = worded(check.consequence or check.condition, Style.MUTED)
+    yield Line([*spans, Span(" "), *fix_spans(fix)] if fix else spans, gap=Gap.ITEM)
+
+
+def fix_spans(fix: str) -> list[Span]:
+    return [Span("Fix:", Style.STRONG), Span(" "), *worded(fix)]
+
+
+def fix_of(finding: Finding) -> str:
+    from inspector.audit.checks import explained
+
+    return finding.fix or explained(finding.check).fix
+
+
+def shared_fix(findings: Sequence[Finding]) -> str:
+    """In the author's language if they all have the same one, and otherwise the check's own."""
+    first = findings[0]
+    return fix_of(first if all(each.fix == first.fix for each in findings) else first._replace(fix=""))
+
+
+def silencers(finding: Finding) -> list[Span]:
+    """For a right-click menu."""
+    label = f"Ignore {finding.check} in This Server"
+    return [link(label, Verb.IGNORE, (finding.server, finding.check, True)), mute_link(finding.check)]
+
+
+def mute_link(check: str, label: str = "") -> Span:
+    tip = f"Leave {check} out of every server's findings"
+    return link(label or f"Mute {check} in All Servers", Verb.MUTE, (check, True), tip)
 
 
 def first_few(
@@ -97,17 +129,14 @@ def first_few(
         yield Fold(key, head, lambda: map(row, entries[few:]))
 
 
-def advice_in(audited: Audited) -> list[FindingGroup]:
-    return [group for group in audited.groups if group.severity is Severity.INFO]
-
-
-def advice_head(advice: Sequence[FindingGroup]) -> Line:
-    summary = " · ".join(f"{group.check} {len(group.findings):,}" for group in advice)
+def advice_head(summary: str) -> Line:
     return Line(spaced([Span("Info", Style.STRONG), detail(summary)]), gap=Gap.SECTION)
 
 
 def item_notes(findings: Sequence[Finding]) -> Iterator[Block]:
     """Banners for the worst few. The rest, and info, are in a fold."""
+    # Advice that saves tokens has a section of its own.
+    findings = [each for each in findings if each.severity > Severity.INFO or not each.savings]
     ordered = sorted(findings, key=lambda finding: -finding.severity)
     first = [finding for finding in ordered[:_BANNERS] if finding.severity > Severity.INFO]
     yield from map(_banner, first)
@@ -172,17 +201,16 @@ def worded(text: str, style: Style = Style.PLAIN) -> list[Span]:
     ]
 
 
-def _row(finding: Finding) -> Row:
-    path = Span(finding.path, DETAIL | Style.CODE)
-    told = [*message_spans(finding), *([SPACE, path] if finding.path else [])]
-    return Row([[place_span(finding)], told], _COLUMNS)
-
-
-def _about(*paragraphs: str) -> Iterator[Line]:
-    return (Line(worded(each, Style.MUTED), 1, Gap.ITEM) for each in paragraphs if each)
+def finding_row(finding: Finding) -> Row:
+    told = message_spans(finding)
+    if finding.path:
+        # A line may break after any slash, which would leave the first one alone. A copy has it.
+        told += [SPACE, Span(finding.path.removeprefix("/"), DETAIL | Style.CODE, source=finding.path)]
+    return Row([[place_span(finding)], told], _COLUMNS, menu=silencers(finding))
 
 
 def _banner(finding: Finding) -> Line:
     tone = TONE[finding.severity]
     spans = [span._replace(tip=finding.path) for span in message_spans(finding, tone)]
-    return Line(spans, gap=Gap.ITEM, role=Role.BANNER, aside=[check_span(finding.check, tone)])
+    aside = [check_span(finding.check, tone)]
+    return Line(spans, gap=Gap.ITEM, role=Role.BANNER, aside=aside, menu=silencers(finding))

@@ -1,18 +1,26 @@
 """The page of a tool, prompt, resource or template, however malformed it is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from inspector.audit.findings import Audited
 from inspector.base.words import counted
-from inspector.pages.cost import token_aside
+from inspector.pages.cost import token_aside, tool_savings
 from inspector.pages.extensions import extension_sections
 from inspector.pages.findings import item_notes
 from inspector.pages.hints import hint_pills
-from inspector.pages.parameters import NO_DESCRIPTION, REQUIRED, name_span, schema_blocks, tally
+from inspector.pages.parameters import (
+    NO_DESCRIPTION,
+    REQUIRED,
+    definition_blocks,
+    name_span,
+    schema_blocks,
+    tally,
+)
 from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Span, Style, Verb
 from inspector.render.highlight import json_lines
 from inspector.render.parts import absent, copy_button, detail, pill, section, segment, spaced, title
+from inspector.surface.definitions import Definitions
 from inspector.surface.hints import HINTS
 from inspector.surface.jsontext import Json, as_object, as_text, pretty
 from inspector.surface.parameters import read_schema
@@ -37,11 +45,15 @@ def audited_item_page(
     audited: Audited | None,
     notices: Sequence[Block] = (),
     switch: Sequence[Block] = (),
+    costs: Mapping[str, int] = {},
 ) -> Document:
+    """`costs` has the tokens of a tool's parameters, by name."""
     if audited is None:
         return item_page(item, display, notices, [detail("Checking…")], switch)
     aside = token_aside(audited.cost, item.position) if item.kind is Kind.TOOL else ()
-    return item_page(item, display, [*notices, *item_notes(audited.of_item(item))], aside, switch)
+    findings = audited.of_item(item)
+    notes = [*notices, *item_notes(findings)]
+    return item_page(item, display, notes, aside, switch, costs, tool_savings(findings))
 
 
 def item_page(
@@ -50,6 +62,8 @@ def item_page(
     notes: Iterable[Block] = (),
     aside: Sequence[Span] = (),
     switch: Sequence[Block] = (),
+    costs: Mapping[str, int] = {},
+    savings: Document = (),
 ) -> Document:
     yield title(Span(item.name, Style.CODE), "" if item.title == item.name else item.title, aside)
     yield from switch
@@ -62,7 +76,9 @@ def item_page(
     yield from notes
     yield from description_section("Description", item.get("description"), display)
     if item.kind is Kind.TOOL:
-        yield from _input_schema(item, display)
+        yield from _input_schema(item, display, costs)
+        yield from savings
+        yield from _unused_definitions(item, display)
         yield from _output_schema(item, display)
     elif item.kind is Kind.PROMPT:
         yield from _arguments(item, display)
@@ -105,7 +121,7 @@ def _kind_pills(item: Item) -> list[Span]:
     return [pill(label) for label in labels if label]
 
 
-def _input_schema(tool: Item, display: Display) -> Iterator[Block]:
+def _input_schema(tool: Item, display: Display, costs: Mapping[str, int]) -> Iterator[Block]:
     schema = tool.get("inputSchema")
     if not isinstance(schema, dict):
         yield section("Parameters")
@@ -118,7 +134,15 @@ def _input_schema(tool: Item, display: Display) -> Iterator[Block]:
     names = root.shape.properties
     required = sum(name in names for name in root.shape.required)
     yield section("Parameters", *([detail(tally(len(names), required))] if names else []))
-    yield from schema_blocks(root, display, "No parameters")
+    yield from schema_blocks(root, display, "No parameters", costs)
+
+
+def _unused_definitions(tool: Item, display: Display) -> Iterator[Fold]:
+    schema = tool.get("inputSchema")
+    if unused := Definitions(schema).unused():
+        note = f"{len(unused):,} that no parameter refers to, sent with the rest of the schema"
+        head = section("Unused definitions", detail(note))
+        yield Fold("unused", head, lambda: definition_blocks(unused, read_schema(schema), display), open=True)
 
 
 def _output_schema(tool: Item, display: Display) -> Iterator[Fold]:

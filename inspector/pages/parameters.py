@@ -1,12 +1,13 @@
 """The parameter reference: a schema's members, with nested ones in folds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, tee
 
 from inspector.base.words import counted
 from inspector.render.description.displays import Display, displayed
 from inspector.render.document import Block, Fold, Gap, Line, Span, Style
 from inspector.render.parts import SPACE, absent, detail, pill, spaced
+from inspector.surface.definitions import Definition
 from inspector.surface.jsontext import Json, compact
 from inspector.surface.parameters import Parameter
 
@@ -21,6 +22,7 @@ _DOT = detail(" · ")
 _RECURSIVE = pill("recursive", tip="It holds the same as an entry that it is inside.")
 _DEPRECATED = pill("deprecated", Style.WARNING)
 _CHARACTERS_AT_ONCE = 1_000_000
+_COST_TIP = "Its name and schema, with the definitions that it refers to."
 _HANG = "    "
 _ROWS_OPEN_AT_FIRST = 8
 _VALUES_IN_THE_HEAD = 24
@@ -36,15 +38,20 @@ def name_span(name: str) -> Span:
     return Span(name, _NAME) if name else absent("(empty name)")
 
 
-def schema_blocks(root: Parameter, display: Display, nothing: str) -> Iterator[Block]:
-    """What the schema says of itself, then its members, or else the words in `nothing`."""
+def schema_blocks(
+    root: Parameter, display: Display, nothing: str, costs: Mapping[str, int] = {}
+) -> Iterator[Block]:
+    """What the schema says of itself, then its members, or else the words in `nothing`.
+
+    `costs` has the tokens of its own properties, by name.
+    """
     empty = next(root.members(), None) is None
     is_object = root.type == "object"
     if empty and is_object:
         yield Line([absent(nothing)], 1, Gap.ITEM)
     for description in root.descriptions:
         yield from displayed(description, display, 1)
-    yield from _members(root, display)
+    yield from _members(root, display, costs)
     spans = ([] if is_object else [Span(root.type, _TYPE)]) + _faults(root)
     if facts := _facts(root):
         spans += [SPACE, *facts] if spans else facts
@@ -58,11 +65,21 @@ def schema_blocks(root: Parameter, display: Display, nothing: str) -> Iterator[B
     yield from _many_values(root, 1)
 
 
-def _members(parent: Parameter, display: Display) -> Iterator[Block]:
-    return _entries(tee(parent.members())[1], display, tall=bool(parent.descriptions))
+def definition_blocks(
+    definitions: Iterable[Definition], root: Parameter, display: Display
+) -> Iterator[Block]:
+    """Each is shown as a parameter is."""
+    members = (Parameter(each.name, root.shape.inner(each.schema)) for each in definitions)
+    return _entries(tee(members)[1], display, {}, tall=True)
 
 
-def _entries(members: Iterator[Parameter], display: Display, tall: bool) -> Iterator[Block]:
+def _members(parent: Parameter, display: Display, costs: Mapping[str, int] = {}) -> Iterator[Block]:
+    return _entries(tee(parent.members())[1], display, costs, tall=bool(parent.descriptions))
+
+
+def _entries(
+    members: Iterator[Parameter], display: Display, costs: Mapping[str, int], tall: bool
+) -> Iterator[Block]:
     """References can repeat a huge text in each. After one, the rest are in a fold that print can shut."""
     taken: dict[str, int] = {}
     told = 0
@@ -71,6 +88,8 @@ def _entries(members: Iterator[Parameter], display: Display, tall: bool) -> Iter
         # Entries of one line each sit close together.
         gap = Gap.PARAGRAPH if tall or described or member.is_top_level else Gap.ITEM
         head, tall = Line(_head(member), 1, gap, hang=_HANG), described
+        if member.is_property and member.name in costs:
+            head = head._replace(aside=[detail(counted(costs[member.name], "token"), _COST_TIP)])
         if nested:
             # A key that does not depend on position keeps a fold open when a refresh adds a parameter.
             taken[member.name] = taken.get(member.name, 0) + 1
@@ -81,7 +100,9 @@ def _entries(members: Iterator[Parameter], display: Display, tall: bool) -> Iter
         told += sum(len(span.text) for span in head.spans) + sum(map(len, member.descriptions))
         if told > _CHARACTERS_AT_ONCE and next(tee(members)[1], None):
             rest = Line([detail("Further parameters")], 0, Gap.PARAGRAPH)
-            yield Fold("further", rest, lambda: _entries(tee(members)[1], display, tall=True), open=True)
+            yield Fold(
+                "further", rest, lambda: _entries(tee(members)[1], display, costs, tall=True), open=True
+            )
             return
 
 

@@ -1,31 +1,86 @@
 """The audit as a file, for Export and `m2h audit`."""
 
+import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from inspector import __version__
 from inspector.audit.findings import Audited, Finding, Severity
-from inspector.base.words import timestamp
+from inspector.base.errors import InputError
+from inspector.base.words import counted, timestamp
+from inspector.hosts.table import HOSTS
 from inspector.pages.audit import AuditRow, audit_summary, host_costs_section, server_table
-from inspector.pages.cost import ESTIMATE, cost_section
-from inspector.pages.findings import NO_VERDICT, advice_head, advice_in, group_blocks, tally
+from inspector.pages.by_check import by_check, folded, in_print, tally_by_check
+from inspector.pages.changes import changes_section, summary
+from inspector.pages.cost import ESTIMATE, cost_section, savings_section
+from inspector.pages.findings import NO_VERDICT, advice_head, fix_of
 from inspector.pages.host_tool import FROM_A_MOCK
 from inspector.pages.item import audited_item_page, description_section
 from inspector.render.description.displays import Display
-from inspector.render.document import Action, Block, Document, Fold, Gap, Line, Place, Span, Verb
-from inspector.render.parts import detail, title
-from inspector.surface.jsontext import Json, pretty_bytes
-from inspector.surface.records import Kind
+from inspector.render.document import (
+    Action,
+    Bar,
+    Block,
+    Document,
+    Fold,
+    Gap,
+    Line,
+    Place,
+    Row,
+    Span,
+    Style,
+    Verb,
+)
+from inspector.render.parts import SPACE, absent, detail, section, spaced, title
+from inspector.surface.hints import Effect, effect_of
+from inspector.surface.jsontext import Json, as_object, pretty_bytes
+from inspector.surface.records import Item, Kind, Status
+
+if TYPE_CHECKING:
+    from inspector.history.store import History
 
 SUFFIXES = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt"}
 """By format."""
 
 
-def report(rows: Sequence[AuditRow], format: str, *, everything: bool = False) -> bytes:
-    """Text and Markdown only count info, unless `everything` is set."""
+class Scope(NamedTuple):
+    hosts: Sequence[str] = ()
+    """Those that the findings were narrowed to."""
+    failing: Severity = Severity.ERROR
+    """Text and Markdown spell out findings this severe or worse, and otherwise only count info."""
+    baseline: str = ""
+    """The name of the file whose findings are left out."""
+
+
+_USUAL = Scope()
+
+
+def with_changes(rows: Sequence[AuditRow], history: "History") -> list[AuditRow]:
+    """Adds what has changed since each server was last reviewed. Blocks."""
+    return [_with_changes(row, history) for row in rows]
+
+
+def _with_changes(row: AuditRow, history: "History") -> AuditRow:
+    from inspector.diff.compare import compare
+
+    if row.surface is None or row.surface.status is not Status.OK:
+        return row
+    try:
+        old = history.reviewed(row.name)
+        since = next((each.first_seen for each in history.versions(row.name) if each.reviewed), 0)
+    except InputError as error:
+        return row._replace(changes=[Span("not known", Style.WARNING, str(error))])
+    if old and (difference := compare(old, row.surface)):
+        return row._replace(changes=summary(difference), since_reviewed=(difference, since))
+    return row._replace(changes=())
+
+
+def report(rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL) -> bytes:
     if format == "json":
-        return pretty_bytes({"servers": [_server(row) for row in rows]}) + b"\n"
-    page = report_page(rows, everything=everything, reference=format == "html")
+        return pretty_bytes({"date": timestamp(time.time()), "servers": list(map(_server, rows))}) + b"\n"
+    page = report_page(rows, format, scope)
     if format == "html":
         from inspector.render.output.html import html_lines
 
@@ -41,39 +96,126 @@ def report(rows: Sequence[AuditRow], format: str, *, everything: bool = False) -
     return b"".join(f"{line}\n".encode() for line in lines)
 
 
-def report_page(rows: Sequence[AuditRow], *, everything: bool = False, reference: bool = False) -> Document:
-    """`reference` adds each server's cost chart, instructions and items."""
+def report_page(rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL) -> Document:
+    """HTML adds each server's cost chart, instructions and items."""
     yield title(Span("Audit"), audit_summary(rows))
-    heading, *table = server_table(rows)
-    yield from (heading._replace(gap=Gap.PARAGRAPH), *table)
+    yield Line([detail(_record(scope))])
+    yield from map(_linked_within, _overview(rows, format, scope))
+    for row in rows:
+        if row.since_reviewed:
+            changes = changes_section(row.name, *row.since_reviewed, limit=None, bracketed=format == "text")
+            yield from changes
+    yield from _commands(rows)
+    for row in rows if format == "html" else ():
+        yield _anchored(title(Span(row.name), "reference" if row.listed else "not listed"), Place(row.name))
+        if row.audited:
+            yield from map(_linked_within, _reference(row.audited))
+    yield Line([detail(f"{ESTIMATE} {NO_VERDICT}")], gap=Gap.SECTION)
+
+
+def _record(scope: Scope) -> str:
+    facts = [time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()), f"M2H Inspector {__version__}"]
+    if scope.hosts:
+        facts.append(f"host findings for {'; '.join(HOSTS[host].label for host in scope.hosts)}")
+    return " · ".join(facts)
+
+
+def _overview(rows: Sequence[AuditRow], format: str, scope: Scope) -> Iterator[Block]:
+    heading, *table = server_table(rows, without=["time"] if format == "html" else ["time", "bar"])
+    # Nothing can be sorted in a file.
+    names = [
+        [Span(span.text.rstrip(" ▾"), span.style, span.tip) for span in cell]
+        for cell in heading.cells
+        if not isinstance(cell, Bar)
+    ]
+    yield from (heading._replace(cells=names, gap=Gap.PARAGRAPH), *table)
     if hosts := list(dict.fromkeys(host for row in rows for host in row.host_costs)):
         yield from host_costs_section(rows, hosts)
         yield Line([detail(FROM_A_MOCK)], gap=Gap.PARAGRAPH)
-    for row in rows:
-        if row.audited and row.audited.findings:
-            yield _anchored(title(Span(row.name), tally(row.audited)), Place(row.name, "findings"))
-            yield from _findings(row.audited, everything)
-    for row in rows if reference else ():
-        yield _anchored(title(Span(row.name), "reference" if row.listed else "not listed"), Place(row.name))
-        if row.audited:
-            yield from _reference(row.audited)
-    notes = f"M2H Inspector {__version__}. {ESTIMATE} {NO_VERDICT}"
-    yield Line([detail(notes)], gap=Gap.SECTION)
+    if audits := [row.audited for row in rows if row.audited]:
+        yield from _findings(rows, format, scope)
+        yield from _ignored(audits)
+        yield from savings_section(audits)
 
 
-def _findings(audited: Audited, everything: bool) -> Iterator[Block]:
-    for group in audited.groups:
-        if everything or group.severity > Severity.INFO:
-            yield from group_blocks(group)
-    if not everything and (advice := advice_in(audited)):
-        body = (block for group in advice for block in group_blocks(group))
-        yield Fold("advice", advice_head(advice), lambda: body, printed=False)
-    if ignored := [f"{check} {count:,}" for check, count in audited.ignored_counts.items() if count]:
-        yield Line([detail(f"Ignored: {' · '.join(ignored)}")], gap=Gap.PARAGRAPH)
+def _findings(rows: Sequence[AuditRow], format: str, scope: Scope) -> Iterator[Block]:
+    audits = [row.to_report for row in rows if row.to_report]
+    if scope.baseline:
+        known = sum(len(row.audited.shown) - len(row.new.shown) for row in rows if row.audited and row.new)
+        yield section("New findings", detail(f"without {known:,} that {scope.baseline} has"))
+    else:
+        yield section("Findings")
+    checks = by_check(audits)
+    if all(groups[0].severity is Severity.INFO for groups in checks):
+        yield Line([absent("No errors or warnings.")])
+    advice = []
+    for groups in checks:
+        severity = groups[0].severity
+        if format == "html":
+            yield from folded(groups)
+        elif severity is Severity.INFO and severity < scope.failing:
+            advice.append(groups)
+        else:
+            yield from in_print(groups, spelled_out=severity >= scope.failing or len(rows) == 1)
+    if advice:
+        yield advice_head(tally_by_check(advice))
+
+
+def _ignored(audits: Sequence[Audited]) -> Iterator[Line]:
+    counts = sum((Counter(each.ignored_counts) for each in audits), Counter[str]())
+    if counts:
+        told = " · ".join(f"{check} {count:,}" for check, count in sorted(counts.items()))
+        yield Line([detail(f"Ignored: {told}")], gap=Gap.PARAGRAPH)
+
+
+def _commands(rows: Sequence[AuditRow]) -> Iterator[Line]:
+    addresses = {row.name: row.run.address for row in rows if row.run and row.run.address}
+    if addresses:
+        yield section("Listed from")
+    for name, address in addresses.items():
+        yield Line([Span(name, Style.STRONG), SPACE, Span(address, Style.CODE)], 1, Gap.ITEM, hang="  ")
+
+
+def _linked_within(block: Block) -> Block:
+    """A report has one part for each server, so a link to any of a server's pages leads there."""
+
+    def linked(spans: Sequence[Span]) -> list[Span]:
+        return list(map(_to_server, spans))
+
+    if isinstance(block, Row):
+        return block._replace(cells=[each if isinstance(each, Bar) else linked(each) for each in block.cells])
+    if isinstance(block, Fold):
+        return block._replace(head=block.head._replace(spans=linked(block.head.spans)))
+    return block._replace(spans=linked(block.spans))
+
+
+def _to_server(span: Span) -> Span:
+    match span.action:
+        case Action(Verb.GO, Place(server=server, kind=None)):
+            return span._replace(action=Action(Verb.GO, Place(server)))
+    return span
+
+
+def _tools_by_effect(server: str, tools: Sequence[Item]) -> Iterator[Fold]:
+    for effect in (Effect.DESTRUCTIVE, Effect.UNDECLARED, Effect.READ_ONLY):
+        links = [
+            Span(tool.name, Style.CODE, action=Action(Verb.GO, _place(server, tool)))
+            for tool in tools
+            if effect_of(tool) is effect
+        ]
+        if links:
+            head = Line([Span(counted(len(links), f"{effect} tool"))], gap=Gap.ITEM)
+            body = [Line(spaced(links, Span(", ")), 1)]
+            yield Fold(effect, head, partial(iter, body), open=effect is Effect.DESTRUCTIVE)
+
+
+def _place(server: str, item: Item) -> Place:
+    return Place(server, kind=item.kind, position=item.position, name=item.name)
 
 
 def _reference(audited: Audited) -> Iterator[Block]:
     surface = audited.surface
+    yield from _tools_by_effect(surface.name, surface.items(Kind.TOOL))
     yield from cost_section(audited)
     if surface.instructions is not None:
         yield from description_section("Instructions", surface.instructions, Display.REFLOWED)
@@ -81,8 +223,7 @@ def _reference(audited: Audited) -> Iterator[Block]:
         page = iter(audited_item_page(item, Display.REFLOWED, audited))
         head = next(page)
         assert isinstance(head, Line)
-        place = Place(surface.name, kind=item.kind, position=item.position, name=item.name)
-        yield Fold("item", _anchored(head, place), partial(iter, page), open=True)
+        yield Fold("item", _anchored(head, _place(surface.name, item)), partial(iter, page), open=True)
 
 
 def _anchored(heading: Line, place: Place) -> Line:
@@ -93,16 +234,20 @@ def _anchored(heading: Line, place: Place) -> Line:
 
 def _server(row: AuditRow) -> dict[str, Json]:
     surface, audited = row.surface, row.audited
-    cost = audited and audited.cost
+    cost, effects = audited and audited.cost, row.effects
+    new = set(row.new.findings) if row.new else None
     return {
         "name": row.name,
         "status": surface and surface.status.value,
         "error": surface.error if surface else row.state,
         "protocolVersion": surface and surface.protocol_version,
+        "version": as_object(surface and surface.server_info).get("version"),
+        "command": (row.run and row.run.address) or None,
         "toolCount": row.tools,
+        "hints": {effect.value: effects[effect] for effect in Effect},
         "tokens": cost.total if cost else None,
         "instructionTokens": cost.instructions if cost else None,
-        "findings": [_finding(finding) for finding in audited.shown] if audited else [],
+        "findings": [_finding(finding, new) for finding in audited.shown] if audited else [],
         "ignored": dict(audited.ignored_counts) if audited else {},
         "toolTokens": _tool_tokens(audited) if audited else [],
         "hostTokens": {
@@ -113,19 +258,23 @@ def _server(row: AuditRow) -> dict[str, Json]:
     }
 
 
-def _finding(finding: Finding) -> dict[str, Json]:
-    from inspector.audit.checks import explained
-
-    return {
+def _finding(finding: Finding, new: set[Finding] | None) -> dict[str, Json]:
+    fields: dict[str, Json] = {
         "check": finding.check,
         "severity": finding.severity.label,
         "tool": finding.item if finding.kind is Kind.TOOL else None,
         "path": finding.path,
         "message": finding.message,
-        "fix": explained(finding.check).fix,
+        "fix": fix_of(finding),
         "item": finding.kind
         and {"list": finding.kind.value, "index": finding.position, "name": finding.item},
+        "hosts": list(finding.hosts),
     }
+    if finding.savings is not None:
+        fields["savings"] = finding.savings
+    if new is not None:
+        fields["new"] = finding in new
+    return fields
 
 
 def _tool_tokens(audited: Audited) -> list[Json]:

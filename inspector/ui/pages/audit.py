@@ -1,10 +1,12 @@
 """Every server at once: the audit, the search across servers, and Export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QLineEdit, QMenu
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidgetAction
 
+from inspector.audit.findings import Severity
 from inspector.audit.tokens.in_hosts import HostCost, costs_together
 from inspector.base.words import ago
 from inspector.hosts.table import HOSTS
@@ -22,6 +24,7 @@ from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.runtime.workers import Priority, Worker
 
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
+_NARROW_PIXELS = 900
 
 
 class AuditPage(PageWithToolbar):
@@ -32,14 +35,20 @@ class AuditPage(PageWithToolbar):
         self._counting.failed.connect(self.worker.failed)
         self._counted: object = None
         self._host_costs: dict[str, dict[str, HostCost]] = {}
+        self._left_out: set[str] = set()
+        self._is_narrow = False
         self.filter: QLineEdit = widgets.search_field("Search every server", lambda _: self.show_server(None))
         self.filter.setMinimumWidth(theme.px(190))
         widgets.on_keys(self.filter, "Down", self.view.focus_first_link)
         self.filter.returnPressed.connect(self._open_first_hit)
         self.export_button = widgets.button("Export…", lambda: None)
         menu = QMenu(self)
-        for form, label in _FORMATS.items():
-            menu.addAction(f"{label}…", partial(self.export, form))
+        self._formats = [
+            menu.addAction(f"{label}…", partial(self.export, form)) for form, label in _FORMATS.items()
+        ]
+        menu.addSeparator()
+        self.servers_menu = menu.addMenu("Servers")
+        menu.aboutToShow.connect(self._offer_servers)
         self.export_button.setMenu(menu)
         self.refresh_button = widgets.button(
             "",
@@ -48,6 +57,39 @@ class AuditPage(PageWithToolbar):
         )
         self.lay_out([self.filter, self.export_button, self.refresh_button])
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        is_narrow = self.width() < theme.px(_NARROW_PIXELS)
+        if is_narrow != self._is_narrow:
+            self._is_narrow = is_narrow
+            self.show_server(None)
+
+    def _offer_servers(self) -> None:
+        """Check boxes, as a click on an ordinary entry would close the menu."""
+        self.servers_menu.clear()
+        for server in self._server_list.enabled:
+            toggle = partial(self._toggle_exported, server.name)
+            box = widgets.check_box(server.name, server.name not in self._left_out, toggle)
+            holder = widgets.Panel("page")
+            holder.setLayout(widgets.row(box, margins=(12, 4, 12, 4)))
+            entry = QWidgetAction(self.servers_menu)
+            entry.setDefaultWidget(holder)
+            self.servers_menu.addAction(entry)
+        self._show_exported()
+
+    def _toggle_exported(self, name: str) -> None:
+        self._left_out ^= {name}
+        self._show_exported()
+
+    def _show_exported(self) -> None:
+        chosen, total = len(self._exported()), len(self._server_list.enabled)
+        self.servers_menu.setTitle("All Servers" if chosen == total else f"{chosen:,} of {total:,} Servers")
+        for action in self._formats:
+            action.setEnabled(chosen > 0)
+
+    def _exported(self) -> list[Server]:
+        return [server for server in self._server_list.enabled if server.name not in self._left_out]
+
     def _open_first_hit(self) -> None:
         if self.filter.text().strip():
             self.view.focus_first_link()
@@ -55,12 +97,14 @@ class AuditPage(PageWithToolbar):
 
     def export(self, form: str) -> None:
         """What `m2h audit` would write for the same runs, however far the window's own audit has come."""
-        from inspector.pages.report import SUFFIXES, report
+        from inspector.pages.report import SUFFIXES, Scope, report, with_changes
 
-        servers = self._server_list.enabled
+        servers, source = self._exported(), self._server_list.source
         rows, inputs = list(map(_row, servers)), self.context.audits.inputs(servers)
         everything = bool(self.context.options.get("everything"))
-        hosts = self._chosen_hosts()
+        scope = Scope(self.context.audits.hosts, Severity.INFO if everything else Severity.ERROR)
+        hosts = list(dict.fromkeys([*scope.hosts, *self._chosen_hosts()]))
+        history = self.context.history.store
 
         def contents() -> bytes:
             audits = {each.surface.name: each for each in audit_together(inputs)}
@@ -69,7 +113,9 @@ class AuditPage(PageWithToolbar):
                 row._replace(audited=audits.get(row.name), changes=(), host_costs=costs.get(row.name, {}))
                 for row in rows
             ]
-            return report(whole, form, everything=everything)
+            if source.path and form != "json":
+                whole = with_changes(whole, history)
+            return report(whole, form, scope)
 
         file_dialogs.save(self, self.worker, f"audit{SUFFIXES[form]}", contents)
 
@@ -96,10 +142,16 @@ class AuditPage(PageWithToolbar):
             self._count_in_host([each.surface for each in results])
             rows = [row._replace(host_costs=self._host_costs.get(row.name, {})) for row in rows]
             in_hosts = list(host_costs_section(rows, self._chosen_hosts(), self._host_switch()))
-            whole = partial(
-                _whole, self._server_list.error, rows, changed, dict(self.context.options), in_hosts
+            page = partial(
+                audit_page,
+                rows,
+                sort=str(self.context.options.get("sort", "context")),
+                everything=bool(self.context.options.get("everything")),
+                in_hosts=in_hosts,
+                muted=self.context.audits.muted,
+                narrow=self._is_narrow,
             )
-            self.view.show_page(whole, key=None)
+            self.view.show_page(partial(_whole, self._server_list.error, page, changed), key=None)
 
     def _chosen_hosts(self) -> list[str]:
         host = str(self.context.options.get("host", ""))
@@ -151,20 +203,11 @@ def _found(query: str, searches: Sequence[tuple[str, Search]]) -> Document:
 
 
 def _whole(
-    error: str,
-    rows: Sequence[AuditRow],
-    changed: Sequence[tuple[str, Comparison | None, object]],
-    options: dict[str, object],
-    in_hosts: Document,
+    error: str, page: Callable[[], Document], changed: Sequence[tuple[str, Comparison | None, object]]
 ) -> Document:
     if error:
         yield banner(error, Style.ERROR)
-    yield from audit_page(
-        rows,
-        sort=str(options.get("sort", "context")),
-        everything=bool(options.get("everything")),
-        in_hosts=in_hosts,
-    )
+    yield from page()
     for name, comparison, version in changed:
         assert comparison and comparison.difference and comparison.reviewed
         yield from changes.changes_section(

@@ -36,7 +36,8 @@ def document_for(
         address = masked_address(server.entry)
         return partial(waiting_page, server.name, server.running, server.idle_words, address, notices)
     if page == "findings":
-        return partial(findings_page, result.audited, bool(context.options.get("everything")), notices)
+        everything = bool(context.options.get("everything"))
+        return partial(findings_page, result.audited, everything, notices, context.audits.muted)
     if item is None:
         return partial(overview_page, result.run, display, notices, result.audited)
     if result.surface.status is Status.PARTIAL:
@@ -47,7 +48,9 @@ def document_for(
     losing = [each for each, summary in result.hosts.items() if item.position in summary.losing]
     switch = list(host_switch(context.preferences.hosts, host, losing))
     if not host:
-        return partial(audited_item_page, item, display, result.audited, notices, switch)
+        context.audits.want_parameter_costs(server, result, item)
+        costs = result.parameter_costs.get(item.position, {})
+        return partial(audited_item_page, item, display, result.audited, notices, switch, costs)
     context.hosts.want_costs(server, [host])
     tokens = None
     if host in result.host_costs and (as_sent := result.tokens_of(item)):
