@@ -278,7 +278,12 @@ def _saved_server(parser: argparse.ArgumentParser) -> None:
 def _target(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("which servers", "Give names, --url, --snapshot, or -- COMMAND ARG…")
     group.add_argument("names", metavar="NAME", nargs="*", help="default: every enabled server")
-    group.add_argument("--snapshot", metavar="FILE", type=Path, help="read a snapshot or a saved tool list, and start nothing")
+    group.add_argument(
+        "--snapshot",
+        metavar="FILE",
+        type=Path,
+        help="read a snapshot or a saved tool list, and start nothing",
+    )
     _connection(group)
 
 

@@ -1,7 +1,7 @@
 """Which findings an earlier version of a server did not have.
 
-Positions move and wordings change from one release to the next, so a finding is known by its check, the name of
-its item, its path without positions, and the server's own words in it.
+Positions move and wordings change from one release to the next, so a finding is known by its check, the
+name of its item, its path without positions, and the server's own words in it.
 """
 
 import re

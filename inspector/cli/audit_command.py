@@ -1,5 +1,7 @@
 """`m2h audit`: findings and token counts, with an exit code for CI."""
 
+import shutil
+import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +19,8 @@ from inspector.hosts.table import HOSTS
 from inspector.pages.audit import AuditRow
 from inspector.pages.report import Scope, report, report_page, with_changes
 from inspector.surface.records import Kind, Surface
+
+_WHOLE_TABLE_COLUMNS = 110
 
 
 def run(options: Namespace) -> int:
@@ -52,7 +56,8 @@ def run(options: Namespace) -> int:
 
 def _print(rows: Sequence[AuditRow], form: str, scope: Scope) -> None:
     if form == "text":
-        output.show(report_page(rows, form, scope))
+        is_narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < _WHOLE_TABLE_COLUMNS
+        output.show(report_page(rows, form, scope, narrow=is_narrow))
     elif form == "json":
         output.show_json(report(rows, form, scope))
     elif form == "html":
@@ -121,7 +126,8 @@ def _too_costly(rows: Sequence[AuditRow], most: int | None, hosts: Sequence[str]
     }
     for where, total in (totals or {"as sent": sum(row.tokens for row in rows)}).items():
         if total > most:
-            yield f"Failed --max-tokens {most} with {counted(total, 'token')} {where}, {total - most:,} too many."
+            cost = f"{counted(total, 'token')} {where}"
+            yield f"Failed --max-tokens {most} with {cost}, {total - most:,} too many."
 
 
 def _known(check: str) -> str:

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector import __version__
@@ -96,11 +97,13 @@ def report(rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL) -> byte
     return b"".join(f"{line}\n".encode() for line in lines)
 
 
-def report_page(rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL) -> Document:
+def report_page(
+    rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL, *, narrow: bool = False
+) -> Document:
     """HTML adds each server's cost chart, instructions and items."""
     yield title(Span("Audit"), audit_summary(rows))
     yield Line([detail(_record(scope))])
-    yield from map(_linked_within, _overview(rows, format, scope))
+    yield from map(_linked_within, chain(_table(rows, format, narrow), _results(rows, format, scope)))
     for row in rows:
         if row.since_reviewed:
             changes = changes_section(row.name, *row.since_reviewed, limit=None, bracketed=format == "text")
@@ -120,8 +123,11 @@ def _record(scope: Scope) -> str:
     return " · ".join(facts)
 
 
-def _overview(rows: Sequence[AuditRow], format: str, scope: Scope) -> Iterator[Block]:
-    heading, *table = server_table(rows, without=["time"] if format == "html" else ["time", "bar"])
+def _table(rows: Sequence[AuditRow], format: str, narrow: bool) -> Iterator[Row]:
+    without = ["time"] if format == "html" else ["time", "bar"]
+    if narrow:
+        without += ["version", "protocol", "changes"]
+    heading, *table = server_table(rows, without=without)
     # Nothing can be sorted in a file.
     names = [
         [Span(span.text.rstrip(" ▾"), span.style, span.tip) for span in cell]
@@ -129,6 +135,9 @@ def _overview(rows: Sequence[AuditRow], format: str, scope: Scope) -> Iterator[B
         if not isinstance(cell, Bar)
     ]
     yield from (heading._replace(cells=names, gap=Gap.PARAGRAPH), *table)
+
+
+def _results(rows: Sequence[AuditRow], format: str, scope: Scope) -> Iterator[Block]:
     if hosts := list(dict.fromkeys(host for row in rows for host in row.host_costs)):
         yield from host_costs_section(rows, hosts)
         yield Line([detail(FROM_A_MOCK)], gap=Gap.PARAGRAPH)
