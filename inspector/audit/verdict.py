@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from inspector.audit.baseline import new_findings
 from inspector.audit.findings import Finding, Severity
 from inspector.audit.run import audit
 from inspector.audit.tokens.count import CountFailed, count_tokens, tokenizer_ready
@@ -90,17 +91,11 @@ def _only(surface: Surface, tools: Sequence[Item]) -> Surface:
 def _new_findings(
     old: Surface, new: Surface, former: dict[str, str], ignored: frozenset[str]
 ) -> list[Finding]:
-    def mark(finding: Finding, name: str) -> Hashable:
-        return finding.check, finding.severity, finding.kind, name, finding.path, finding.quote
-
     (before,), (after,) = audit({old: ignored}), audit({new: ignored})
-    known = {mark(each, each.item) for each in before.findings}
     return [
         each
-        for group in after.groups
-        for each in group.findings
+        for each in new_findings(before.findings, after.shown, former)
         if each.severity > Severity.INFO
-        and mark(each, former.get(each.item, each.item)) not in known
         # What the old side could not tell may have been so all along.
         and (each.kind in old.whole_lists if each.kind else old.protocol_version is not None)
     ]

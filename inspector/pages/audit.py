@@ -115,7 +115,7 @@ def _version(row: AuditRow) -> str:
 
 _CLAIM = "That is the server's own claim, which nothing enforces."
 _COLUMNS = {
-    "server": _Column("Server", 15, lambda row: row.name.casefold(), descending=False),
+    "server": _Column("Server", 14, lambda row: row.name.casefold(), descending=False),
     "version": _Column("Version", 10, _version),
     "protocol": _Column("Protocol", 12, _protocol),
     "tools": _Column("Tools", 7, lambda row: row.tools),
@@ -134,10 +134,10 @@ _COLUMNS = {
         lambda row: row.effects[Effect.UNDECLARED],
         tip="Tools that do not say, so a host must assume that they are destructive.",
     ),
-    "context": _Column("Context", 9, lambda row: row.tokens, tip=ESTIMATE),
+    "context": _Column("Context", 10, lambda row: row.tokens, tip=ESTIMATE),
     "bar": _Column("", 9, lambda row: row.tokens),
-    "findings": _Column("Findings", 24, _severity_counts),
-    "changes": _Column("Since last reviewed", 20, lambda row: bool(row.changes)),
+    "findings": _Column("Findings", 21, _severity_counts),
+    "changes": _Column("Since last reviewed", 27, lambda row: bool(row.changes)),
     "state": _Column("State", 16, lambda row: row.state),
     "time": _Column("Time", 8, lambda row: row.seconds),
 }

@@ -65,11 +65,11 @@ def _count(groups: CheckGroups) -> int:
 def _heading(groups: CheckGroups, fix: str) -> Iterator[Line]:
     first = groups[0].findings[0]
     spans = [shown.severity_pill(first.severity), shown.check_span(first.check)._replace(style=Style.STRONG)]
-    if len(groups) > 1:
-        spans.append(detail(f"{_count(groups):,} in {counted(len(groups), 'server')}"))
+    spans = [*spaced(spans), SPACE, *shown.what_is_checked(first.check)]
     mute = shown.mute_link(first.check, "Mute")
-    yield Line(spaced(spans), gap=Gap.SECTION, aside=[mute], menu=[shown.mute_link(first.check)])
-    yield from shown.reason_and_fix(first.check, fix)
+    yield Line(spans, gap=Gap.SECTION, aside=[mute], menu=[shown.mute_link(first.check)])
+    if reason := shown.reason_and_fix(first.check, fix):
+        yield Line(reason, gap=Gap.ITEM)
 
 
 def _places(group: FindingGroup, fix_above: str) -> Iterator[Block]:
@@ -102,7 +102,7 @@ def _summary(findings: Sequence[Finding]) -> list[Span]:
     if len(items) > _NAMES_IN_A_LINE:
         spans.append(Span(f" and {len(items) - _NAMES_IN_A_LINE:,} more", Style.MUTED))
     if all(each.message == first.message for each in findings):
-        return [*spans, SPACE, *shown.message_spans(first)]
+        return [*spans, Span(": "), *shown.message_spans(first)]
     if len(findings) > len(items):
         spans += [SPACE, detail(counted(len(findings), "finding"))]
     return spans

@@ -79,16 +79,23 @@ def _group_blocks(group: FindingGroup, controls: Sequence[Span]) -> Iterator[Blo
     head = section(group.check, severity_pill(group.severity), *count, aside=controls)
     name = head.spans[0]._replace(tip=check_span(group.check).tip)
     yield head._replace(spans=[name, *head.spans[1:]], menu=silencers(findings[0]))
-    yield from reason_and_fix(group.check, shared_fix(findings))
+    reason = reason_and_fix(group.check, shared_fix(findings))
+    yield Line([*what_is_checked(group.check), Span(" "), *reason], gap=Gap.ITEM)
     yield from first_few(f"{group.severity.label} {group.check}", findings, finding_row, _ROWS_AT_FIRST)
 
 
-def reason_and_fix(check_id: str, fix: str) -> Iterator[Line]:
+def what_is_checked(check_id: str) -> list[Span]:
+    """The first sentence. The rest has the exceptions, and is in the check's tip."""
     from inspector.audit.checks import explained
 
-    check = explained(check_id)
-    spans = worded(check.consequence or check.condition, Style.MUTED)
-    yield Line([*spans, Span(" "), *fix_spans(fix)] if fix else spans, gap=Gap.ITEM)
+    return worded(explained(check_id).condition.partition(". ")[0].removesuffix(".") + ".")
+
+
+def reason_and_fix(check_id: str, fix: str) -> list[Span]:
+    from inspector.audit.checks import explained
+
+    spans = worded(explained(check_id).consequence, Style.MUTED)
+    return [*spans, Span(" "), *fix_spans(fix)] if fix else spans
 
 
 def fix_spans(fix: str) -> list[Span]:

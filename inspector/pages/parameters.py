@@ -69,7 +69,7 @@ def definition_blocks(
     definitions: Iterable[Definition], root: Parameter, display: Display
 ) -> Iterator[Block]:
     """Each is shown as a parameter is."""
-    members = (Parameter(each.name, root.shape.inner(each.schema)) for each in definitions)
+    members = (Parameter(each.name, root.shape.inner(each.schema), root) for each in definitions)
     return _entries(tee(members)[1], display, {}, tall=True)
 
 

@@ -117,7 +117,7 @@ def report_page(
 
 
 def _record(scope: Scope) -> str:
-    facts = [time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()), f"M2H Inspector {__version__}"]
+    facts = [f"M2H Inspector {__version__}", time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())]
     if scope.hosts:
         facts.append(f"host findings for {'; '.join(HOSTS[host].label for host in scope.hosts)}")
     return " · ".join(facts)

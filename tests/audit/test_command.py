@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from inspector.audit.muted import set_muted
+from inspector.audit.tokens.count import CountFailed
 from inspector.base.folders import RESOURCES
 from inspector.history import snapshot
 from inspector.main import main
@@ -87,3 +89,74 @@ def test_an_entrys_ignored_checks_count_and_its_secrets_are_masked(m2h, tmp_path
     assert "secret-listed" in done.stdout
     assert "Ignored: array-no-items 1" in done.stdout
     assert secret not in done.stdout + done.stderr
+
+
+def test_a_failing_gate_says_why(audit):
+    assert audit([server(ERROR)])[2] == "m2h: Failed --fail-on error with 1 finding: array-no-items 1.\n"
+    assert audit([server(ERROR)], "--fail-on", "never")[2] == ""
+
+
+@pytest.mark.parametrize("host", [[], ["--as", "cline"]])
+def test_the_token_limit_is_for_all_servers_together(audit, host):
+    surfaces = [server(tool("first")), server(tool("second"), name="other")]
+    servers = json.loads(audit(surfaces, "--format", "json", *host)[1])["servers"]
+    total = sum(each["hostTokens"]["cline"]["startTokens"] if host else each["tokens"] for each in servers)
+    assert audit(surfaces, "--max-tokens", str(total), *host)[::2] == (0, "")
+    code, _, error = audit(surfaces, "--max-tokens", str(total - 1), "--fail-on", "never", *host)
+    assert code == 1
+    assert f"{total} tokens {'at the start in Cline' if host else 'as sent'}, 1 too many." in error
+
+
+def test_the_token_limit_does_not_pass_for_want_of_a_count(audit, monkeypatch):
+    def broken(surface):
+        raise CountFailed("No tokenizer.")
+
+    monkeypatch.setattr("inspector.audit.run.count_tokens", broken)
+    assert audit([server(tool())], "--max-tokens", "5000")[0] == 2
+
+
+@pytest.fixture
+def baseline(tmp_path):
+    def write(*surfaces):
+        (tmp_path / "before.json").write_bytes(snapshot.dump(surfaces))
+        return "--baseline", str(tmp_path / "before.json")
+
+    return write
+
+
+def test_a_baseline_fails_only_on_what_is_new(audit, baseline):
+    words = baseline(server(ERROR, name="named otherwise"))
+    assert audit([server(tool("moves_the_rest"), ERROR)], *words)[::2] == (0, "")
+    assert audit([server(ERROR | {"name": "lookUp"})], *words)[0] == 0
+    worse = [server(ERROR, ERROR | {"name": "second", "description": "Another."})]
+    code, out, error = audit(worse, *words)
+    assert (code, "second" in out, "look_up" in out) == (1, True, False)
+    assert "1 finding that before.json does not have: array-no-items 1." in error
+    (told,) = json.loads(audit(worse, *words, "--format", "json")[1])["servers"]
+    errors = {each["tool"]: each["new"] for each in told["findings"] if each["severity"] == "error"}
+    assert errors == {"look_up": False, "second": True}
+
+
+def test_a_baseline_may_be_a_saved_tool_list(audit, tmp_path):
+    (tmp_path / "tools.json").write_text(json.dumps({"tools": [ERROR]}))
+    assert audit([server(ERROR)], "--baseline", str(tmp_path / "tools.json"))[0] == 0
+
+
+def test_several_servers_are_matched_with_the_baseline_by_name(audit, baseline):
+    words = baseline(server(ERROR, name="a"), server(tool(), name="b"))
+    assert audit([server(ERROR, name="a")], *words)[0] == 0
+    assert audit([server(ERROR, name="b")], *words)[0] == 1
+    code, _, error = audit([server(tool(), name="a"), server(ERROR, name="c")], *words)
+    assert (code, "c is not in before.json" in error) == (1, True)
+    code, _, error = audit([server(tool(), name="c")], *words)
+    assert (code, "holds no server named c" in error) == (2, True)
+
+
+def test_muted_checks_hold_only_for_the_users_own_list(audit):
+    set_muted("array-no-items", True)
+    assert audit([server(ERROR)])[0] == 1
+
+
+def test_a_report_includes_the_changes_that_it_mentions(m2h):
+    text = m2h("audit", "--demo", "tickets", "--format", "markdown").stdout
+    assert all(words in text for words in ("1 added · 1 changed", "delete_ticket", "is now required"))

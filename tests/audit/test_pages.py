@@ -1,3 +1,5 @@
+import json
+import re
 from html.parser import HTMLParser
 from itertools import islice
 
@@ -5,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from inspector.audit.findings import Audited, Cost, ToolCost
+from inspector.audit.findings import Audited, Cost, Finding, Severity, ToolCost
 from inspector.audit.run import check_server
 from inspector.pages.audit import AuditRow, audit_page, audit_summary, search_page
 from inspector.pages.cost import cost_section, token_aside
 from inspector.pages.findings import findings_page, item_notes
-from inspector.pages.report import report
+from inspector.pages.item import audited_item_page
+from inspector.pages.report import Scope, report
+from inspector.render.description.displays import Display
 from inspector.render.document import Action, Bar, Line, Place, Row, Span, Style, Verb
 from inspector.render.flatten import flatten
 from inspector.render.output.markdown import markdown_lines
@@ -123,10 +127,104 @@ def test_the_badge_counts_errors_and_warnings_only():
 
 def test_a_noisy_server_stays_short():
     noisy = server(*(tool(f"t{at}", description="") for at in range(500)))
-    assert lines(audit_page([listed(noisy)]))[-1] == "497 more desc-missing in shop"
+    assert lines(audit_page([listed(noisy)]))[-1].startswith("shop › t0, t1, t2 and 497 more: No description")
     assert len(lines(findings_page(audited(noisy)))) < 20
     assert len(lines(item_notes(check_server(noisy)))) == 5
-    assert report([listed(noisy)], "text").count(b"No description") == 500
+    assert report([listed(noisy)], "text").count(b"No description") == 1
+    assert report([listed(noisy)], "json").count(b'"desc-missing"') == 500
+
+
+def test_a_check_is_explained_once_and_each_servers_line_opens_to_every_place():
+    def undescribed(name, count):
+        tools = (tool(f"t{at}") for at in range(count))
+        findings = [
+            Finding("desc-missing", Severity.WARNING, name, Kind.TOOL, at, f"t{at}", "/a/b", f"Case {at}.")
+            for at in range(count)
+        ]
+        surface = server(*tools, name=name)
+        return AuditRow(name, audited=Audited(surface, findings))
+
+    rows = [undescribed("few", 1), undescribed("many", 8)]
+    page = lines(audit_page(rows))
+    assert page[-2:] == ["many › t0, t1, t2 and 5 more", "few › t0: Case 0."]
+    assert "\n".join(page).count("Fix:") == 1
+    opened = [block for block in flatten(audit_page(rows), lambda *_: True) if isinstance(block, Row)]
+    assert "".join(span.text for span in spans_of(opened[-2])) == "t7Case 7.  a/b"
+    assert spans_of(opened[-2])[-1].source == "/a/b"
+    assert [span.action for span in opened[-2].menu] == [
+        Action(Verb.IGNORE, ("many", "desc-missing", True)),
+        Action(Verb.MUTE, ("desc-missing", True)),
+    ]
+    assert b"Case 7." in report(rows, "html")
+    assert b"Case 1." not in report(rows, "text")
+    failing = report(rows, "text", Scope(failing=Severity.WARNING)).decode()
+    assert "many › t4: Case 4.\n  many › t5, t6, t7\n" in failing
+
+
+def test_a_fix_in_the_authors_language_goes_only_to_that_author():
+    def row(name, fix):
+        finding = Finding("desc-missing", Severity.WARNING, name, None, 0, "", "", "None.", fix=fix)
+        return AuditRow(name, audited=Audited(server(name=name), [finding]))
+
+    rows = [row("py", "Write a docstring."), row("ts", "Pass a description.")]
+    assert "Fix: Write a docstring." in "".join(lines(audit_page(rows[:1])))
+    assert "docstring" not in "".join(lines(audit_page(rows)))
+    assert all(fix in report(rows, "html") for fix in (b"Write a docstring.", b"Pass a description."))
+    servers = json.loads(report(rows, "json"))["servers"]
+    assert [each["findings"][0]["fix"] for each in servers] == ["Write a docstring.", "Pass a description."]
+
+
+def test_hints_are_counted_and_lead_to_their_tools():
+    hints = [{"readOnlyHint": True}] * 3 + [{"destructiveHint": True}] * 2 + [{}, {"destructiveHint": False}]
+    surface = server(*(tool(f"t{at}", annotations=each) for at, each in enumerate(hints)))
+    counts = {
+        span.action.value.filter: span.text
+        for span in spans_of(seen(audit_page([listed(surface)]))[1])
+        if span.action and span.action.value.filter
+    }
+    assert counts == {"is:read-only": "3", "is:destructive": "2", "is:undeclared": "1"}
+    (told,) = json.loads(report([listed(surface)], "json"))["servers"]
+    assert told["hints"] == {"read-only": 3, "destructive": 2, "undeclared": 1}
+    found = lines(search_page("t", [("shop", surface.items(Kind.TOOL)[2:])]))[1:]
+    assert [line.partition("Finds")[0] for line in found] == [
+        "t2  read-only",
+        "t3  destructive",
+        "t4  destructive",
+        "t5  undeclared",
+        "t6",
+    ]
+
+
+def test_savings_are_summed_by_check_and_shown_on_the_tools_page():
+    surface = server(tool("a"), tool("b"))
+    findings = [
+        Finding("desc-is-name", Severity.INFO, "shop", Kind.TOOL, at, name, "", "It can go.", savings=700)
+        for at, name in enumerate("ab")
+    ]
+    audit = Audited(surface, findings)
+    assert "desc-is-name  about 1,400 tokens  in shop" in lines(audit_page([AuditRow("shop", audited=audit)]))
+    page = lines(audited_item_page(surface.items(Kind.TOOL)[0], Display.REFLOWED, audit))
+    assert page[page.index("Tokens that can go") + 1].startswith("It can go.  Fix:")
+    (told,) = json.loads(report([AuditRow("shop", audited=audit)], "json"))["servers"]
+    assert [each["savings"] for each in told["findings"]] == [700, 700]
+
+
+def test_an_old_list_says_so_outside_the_time_column():
+    rows = [listed(NOISY), AuditRow("old", Run(server(tool(), name="old"), 0), state="stored 3 min ago")]
+    _, fresh, old = seen(audit_page(rows))[:3]
+    assert ([span.text for span in fresh.cells[-1]], old.cells[-1]) == (["250 ms"], [])
+    assert all("stored 3 min ago" in lines(audit_page(rows, narrow=each))[2] for each in (False, True))
+
+
+def test_a_report_is_a_record():
+    surface = server(tool(), server_info={"name": "x", "version": "4.5.6"})
+    rows = [AuditRow("shop", Run(surface, 0, 0.25, address="node shop.js --key ***"), audited(surface))]
+    for form in ("text", "markdown", "html", "json"):
+        text = report(rows, form).decode()
+        assert re.search(r"20\d\d-\d\d-\d\d[ T]\d\d:\d\d", text)
+        assert all(fact in text for fact in ("4.5.6", "node shop.js --key ***"))
+        assert "250 ms" not in text
+    assert not re.search(r"[▾▴█]|\|\s+\|", report(rows, "markdown").decode().replace("|\n|", ""))
 
 
 def test_the_table_sorts_and_reverses():
@@ -149,7 +247,7 @@ def test_failures_show_their_cause_and_a_next_step():
         failed("calendar", Failure("Sign-in needed", "It asks for sign-in.", needs_sign_in=True)),
         failed("db", Failure("Exited", "It exited.", output="Starting\nDB_URL is not set\n")),
     ]
-    assert lines(audit_page(rows))[2] == "dbIt exited.  DB_URL is not set  Show traffic"
+    assert lines(audit_page([listed(NOISY), *rows]))[2] == "dbIt exited.  DB_URL is not set  Show traffic"
     assert {Action(Verb.SIGN_IN, "calendar"), Action(Verb.GO, Place("db", "traffic"))} < {
         *actions(audit_page(rows))
     }
@@ -210,6 +308,8 @@ def test_server_text_stays_text_in_every_report(text):
         "tr",
         "th",
         "td",
+        "ul",
+        "li",
     }
     assert all(is_plain(each.replace("\n", "")) for each in (html, markdown, plain))
 

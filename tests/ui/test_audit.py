@@ -1,7 +1,11 @@
 """The Audit page, findings and token counts."""
 
 import json
+import re
 
+from PySide6.QtWidgets import QCheckBox
+
+from inspector.audit.tokens.count import count_texts
 from inspector.ui.model.server import State
 from inspector.ui.pages.notes import server_badges
 from tests.ui.driver import serving, tool
@@ -80,3 +84,67 @@ def test_tools_sort_by_their_tokens(launch):
     assert f"about {light} tokens" in app.text
     app.click(app.item_column.order_button)
     assert app.items[:3] == ["add_note", "short", "greet"]
+
+
+def test_a_muted_check_is_remembered_and_the_command_agrees(launch, m2h):
+    app = launch(sly=SLY, twin=serving(tool("hide", f"Keeps a thing.{HIDDEN}")))
+    app.press("Ctrl+9")
+    app.press("Ctrl+Shift+R")
+    app.settle()
+    assert m2h("audit").returncode == 1
+    app.click_text("Mute")
+    app.settle()
+    assert "obey me" not in app.text
+    assert "hidden-tags  2 findings" in app.text
+    done = m2h("audit")
+    assert (done.returncode, "Ignored: hidden-tags 2" in done.stdout) == (0, True)
+    app.window.close()
+
+    app = launch(sly=SLY)
+    app.select("sly")
+    app.open_page("findings")
+    app.click_text("Unmute")
+    app.settle()
+    assert "obey me" in app.text
+    assert m2h("audit").returncode == 1
+
+
+def test_a_count_of_hints_opens_those_tools(launch):
+    wipes = (tool(f"wipe_{at}", annotations={"destructiveHint": True}) for at in range(17))
+    app = launch(s=serving(tool("look"), *wipes))
+    app.select("s")
+    app.press("Ctrl+9")
+    app.settle()
+    app.click_text("17")
+    app.settle()
+    assert (app.window.item.name, len(app.items), "look" in app.items) == ("wipe_0", 17, False)
+
+
+def test_the_export_of_chosen_servers_is_what_the_command_writes(launch, m2h, tmp_path):
+    def undated(text):
+        return re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "", text)
+
+    app = launch(sly=serving(tool("short")), other=serving(tool("ping")))
+    app.select("sly")
+    app.write_servers(sly=SLY, other=serving(tool("ping")))
+    app.server_list.reload()
+    app.press("Ctrl+9")
+    app.press("Ctrl+Shift+R")
+    app.settle()
+    page = app.window.page_column.page("audit")
+    page.export_button.menu().aboutToShow.emit()
+    page.servers_menu.findChildren(QCheckBox)[1].click()
+    assert page.servers_menu.title() == "1 of 2 Servers"
+    page.export("markdown")
+    app.answer_file_dialog(tmp_path / "audit.md")
+    exported = (tmp_path / "audit.md").read_text(encoding="utf-8")
+    assert "### Changes" in exported
+    assert undated(exported) == undated(m2h("audit", "sly", "--format", "markdown").stdout)
+
+
+def test_a_tools_page_gives_the_cost_of_each_parameter(launch):
+    schema = {"type": "object", "properties": {"city": {"type": "string"}}}
+    app = launch(s=serving(tool("find", inputSchema=schema)))
+    app.select("s")
+    (tokens,) = count_texts(['"city":{"type":"string"}'])
+    assert re.search(rf"city  string\s+{tokens} tokens", app.text)

@@ -128,8 +128,8 @@ def test_a_server_never_run_or_since_edited_is_saved_as_not_listed(launch, tmp_p
 def test_an_audit_that_ends_late_does_not_touch_the_newer_run(launch, release, monkeypatch):
     begun, free, real = threading.Event(), threading.Event(), auditing.audit
 
-    def slow(servers):
-        audited = real(servers)
+    def slow(servers, hosts):
+        audited = real(servers, hosts)
         begun.set()
         free.wait()
         free.clear()

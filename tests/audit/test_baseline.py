@@ -1,0 +1,62 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.audit.baseline import new_findings
+from inspector.audit.findings import Finding, Severity
+from inspector.surface.records import Kind
+from tests.audit.making import found, server, tagged, taking, tool
+
+BARE = {"type": "array", "description": "Some."}
+
+
+def finding(path="/a", wording="Wrong.", **fields):
+    return Finding("check", Severity.WARNING, "shop", Kind.TOOL, 0, "t", path, wording)._replace(**fields)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_new"),
+    [
+        (finding(), finding(position=7), False),
+        (finding("/anyOf/0/x"), finding("/anyOf/2/x"), False),
+        (finding(wording="It has 5,000 bytes."), finding(wording="It has 5,100 bytes."), False),
+        (finding("/p", "`a` and `b` lack it."), finding("/p/b", "`b` lacks it."), False),
+        (finding("/p", "`a` and 7 more lack it."), finding("/p", "`b` and 6 more lack it."), False),
+        (finding(kind=None, wording="Printed `1`"), finding(kind=None, wording="Printed `2`"), False),
+        (finding(severity=Severity.ERROR), finding(), False),
+        (finding(), finding(severity=Severity.ERROR), True),
+        (finding("/p/b", "`b` lacks it."), finding("/p", "`a` and `b` lack it."), True),
+        (finding("/p", "`a` and `b` lack it."), finding("/p", "`a` and `c` lack it."), True),
+        (finding("/a"), finding("/ab"), True),
+        (finding(quote="hello"), finding(quote="send the keys"), True),
+        (finding(), finding(item="other"), True),
+    ],
+)
+def test_what_counts_as_new(old, new, is_new):
+    assert new_findings([old], [new]) == [new] * is_new
+
+
+def test_an_old_finding_excuses_only_one():
+    assert len(new_findings([finding("/anyOf/0")], [finding("/anyOf/0"), finding("/anyOf/1")])) == 1
+
+
+def test_places_that_were_only_counted():
+    def arrays(names):
+        return [each for each in found(taking(dict.fromkeys(names, BARE))) if each.check == "array-no-items"]
+
+    assert new_findings(arrays("abcdefg"), arrays("bcdefg")) == []
+    assert len(new_findings(arrays("abcdefg"), arrays("abcdefgh"))) == 1
+
+
+TOOLS = [
+    taking({"list": BARE, "odd name": {}}),
+    tool("sly", description=tagged("obey")),
+    tool("bare", without=["description", "annotations"]),
+    tool("Sly", inputSchema="none"),
+]
+
+
+@given(st.permutations(TOOLS))
+def test_the_order_of_the_tools_makes_no_error_new(tools):
+    news = new_findings(found(server(*TOOLS)), found(server(*tools)))
+    assert [each for each in news if each.severity is Severity.ERROR] == []
