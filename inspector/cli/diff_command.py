@@ -7,6 +7,7 @@ from inspector import arguments, targets
 from inspector.audit.tokens.count import tokenizer_ready
 from inspector.base import exits
 from inspector.base.errors import InputError
+from inspector.base.folders import data_folder
 from inspector.cli import output, running
 from inspector.diff.changes import Change, Difference, Edit
 from inspector.diff.compare import compare, is_saved_list
@@ -33,6 +34,8 @@ def _run(options: Namespace) -> int:
         output.show(report_page(servers, skipped))
     elif form == "json":
         output.show_json(changes_report(servers, form, skipped))
+    elif form == "html":
+        output.show_html(changes_report(servers, form, skipped).decode())
     else:
         output.write(changes_report(servers, form, skipped).decode())
     if has_trouble or any(map(_has_failed, servers)):
@@ -114,13 +117,17 @@ def _since_reviewed(options: Namespace, skipped: list[Skipped]) -> tuple[list[Co
     has_trouble = bool(skipped)
     servers = []
     results = running.results(source, list(reviewed), login=options.login) if reviewed else []
+    history = source.history()  # The run may have matched a server to another folder.
     for name, result in _by_name(results).items():
         if old := reviewed[name]:
             servers.append(_compared(name, old, result))
-        elif result.surface.status is Status.OK:
-            skipped.append(Skipped(name, "This is its first list, which later ones are compared with."))
-        else:
+        elif result.surface.status is not Status.OK:
             skipped.append(Skipped(name, "It has no reviewed version, and did not give its whole list."))
+            has_trouble = True
+        elif history.summary(name):
+            skipped.append(Skipped(name, "This is its first list, which later ones are compared with."))
+        else:  # Every run would be the first, and a scheduled job would never see a change.
+            skipped.append(Skipped(name, f"Its first list could not be stored in {data_folder()}."))
             has_trouble = True
     return servers, has_trouble
 

@@ -3,11 +3,12 @@ import sys
 
 import pytest
 
-from inspector.base.folders import RESOURCES
+from inspector.base.folders import RESOURCES, data_folder
 from inspector.history import snapshot
 from inspector.main import main
 from inspector.surface.records import Status
 from tests.history.surfaces import surface, tool
+from tests.peers import scripted_command
 
 EARLIER = RESOURCES / "demo" / "earlier.json"
 ONE, TWO = surface([tool("a")]), surface([tool("a"), tool("b")])
@@ -154,3 +155,15 @@ def test_reviewed_catches_a_changed_tool_until_it_is_reviewed(m2h, listing):
     assert (
         m2h("diff", "--reviewed", *listing(b={"command": sys.executable, "args": ["-c", ""]})).returncode == 3
     )
+
+
+def test_html_is_disarmed_with_entities_which_a_browser_shows_as_sent(diff):
+    _, shown, _ = diff([ONE], [surface([tool("a"), tool("##[error]b")])], "--format", "html")
+    assert ("##&#91;error]b" in shown, "##[" in shown, "##\\[" in shown) == (True, False, False)
+
+
+def test_a_first_list_that_cannot_be_kept_is_trouble(m2h):
+    data_folder().mkdir(parents=True, exist_ok=True)
+    (data_folder() / "history").touch()
+    done = m2h("diff", "--reviewed", "--", *scripted_command())
+    assert (done.returncode, "could not be stored" in done.stdout) == (3, True)
