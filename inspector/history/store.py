@@ -330,8 +330,13 @@ def _completed(surface: Surface, earlier: Surface) -> Surface:
     """With what was last known of each list that failed this time."""
     known = surface.whole_lists
     carried = {kind: items for kind, items in earlier.whole_lists.items() if kind not in known}
+    shadowed = [each for each in surface.shadowed if each.kind not in carried]
+    shadowed += [each for each in earlier.shadowed if each.kind in carried]
     return replace(
-        surface, lists={**surface.lists, **carried}, incomplete=surface.incomplete - carried.keys()
+        surface,
+        lists={**surface.lists, **carried},
+        incomplete=surface.incomplete - carried.keys(),
+        shadowed=tuple(shadowed),
     )
 
 

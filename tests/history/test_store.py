@@ -12,7 +12,7 @@ from inspector.base.folders import data_folder
 from inspector.history import limits
 from inspector.history.identity import Identity
 from inspector.history.store import History, clear_all, remember
-from inspector.surface.records import Kind, Status
+from inspector.surface.records import Kind, Shadowed, Status
 from inspector.surface.run import Run
 from tests.history.surfaces import surface, tool
 from tests.peers import scripted_command
@@ -290,3 +290,11 @@ def test_processes_can_save_at_once(history):
     assert [each.wait(60) for each in writers] == [0, 0, 0]
     stored = sorted(described(history, each) for each in history.versions("shop"))
     assert stored == [f"{letter}{n}" for letter in "abc" for n in range(4)]
+
+
+def test_a_list_that_is_carried_over_brings_its_own_repeated_keys(history):
+    own, other = (Shadowed(Kind.PROMPT, position, ("name",), "x") for position in (0, 1))
+    history.record(release(1, prompts=[{"name": "a"}], shadowed=(own,)), DAY)
+    broken = {"prompts": [{"name": "a"}, {"name": "b"}], "incomplete": frozenset({Kind.PROMPT})}
+    version = history.record(release(2, **broken, shadowed=(other,)), 2 * DAY)
+    assert history.load("shop", version).shadowed == (own,)
