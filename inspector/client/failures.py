@@ -52,8 +52,8 @@ class PastLimit(RunFailed):
 
 
 class MessageTooLarge(PastLimit):
-    def __init__(self) -> None:
-        super().__init__(f"A message is larger than the limit of {MESSAGE_BYTES // MB} MB.")
+    def __init__(self, limit: int = MESSAGE_BYTES) -> None:
+        super().__init__(f"A message is larger than the limit of {limit // MB} MB.")
 
 
 def as_run_failure(error: Exception) -> RunFailed:

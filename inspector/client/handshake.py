@@ -36,6 +36,8 @@ class Greeting(NamedTuple):
     shadowed: Sequence[Shadowed] = ()
     first_tools: Reply | None = None
     """The first page of tools, where the probe has already brought it."""
+    is_described: bool = True
+    """False if discovery failed, so that it is not known which other lists the server has."""
 
 
 async def offer_initialize(connection: Connection, version: str = LEGACY[0], seconds: float = 0) -> Reply:

@@ -106,6 +106,7 @@ class Inspection:
         context = self._context
         seconds = context.timeout * ANSWERS_PER_RUN + context.entry.wait
         context.probe_began = context.traffic.count
+        self._drop_listing()
         with anyio.move_on_after(seconds):
             with context.phase("Connecting"):
                 greeting = await opener.greet()

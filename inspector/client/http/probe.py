@@ -18,6 +18,7 @@ class RemoteOpener:
         self.web = Web(context)
         self.headers = context.entry.headers
         self._context = context
+        self._first_declared = context.declared
         self._connections: list[Connection] = []
 
     async def close(self, *, hurry: bool) -> None:
@@ -33,6 +34,7 @@ class RemoteOpener:
         self.headers = {**self._context.entry.headers, "Authorization": f"Bearer {token}"}
         self._context.decision.clear()
         self._context.problems.clear()
+        self._context.declared = self._first_declared  # A refusal of them must be met, and reported, again.
         self._context.signed_in = True
 
     async def greet(self) -> Greeting:
@@ -132,5 +134,5 @@ async def _greet_modern(connection: Connection, tools: Reply) -> Greeting:
         if tools.error is not None or isinstance(failure, Unauthorized):
             raise
         context.problem("result-incomplete", f"{failure} So only its tools are known.")
-        return Greeting(connection, "modern", MODERN, first_tools=tools)
+        return Greeting(connection, "modern", MODERN, first_tools=tools, is_described=False)
     return handshake.greet_modern(connection, discovery)._replace(first_tools=tools)

@@ -73,7 +73,7 @@ class Response:
             async for piece in pieces:
                 body += piece
                 if len(body) > limit:
-                    raise MessageTooLarge
+                    raise MessageTooLarge(limit)
         return bytes(body)
 
 

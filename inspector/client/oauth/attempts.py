@@ -40,7 +40,13 @@ async def until_admitted(
             if not refusal.failure.needs_sign_in or (has_own_key and not sign_in):
                 raise
             with context.phase("Signing in"):
-                await opener.start_over(await authorizer().next_token(refusal))
+                try:
+                    token = await authorizer().next_token(refusal)
+                finally:
+                    # The tools may have come anonymously, before another list asked for the sign-in.
+                    if not context.signed_in and (sign_in or authorizer().has_grant):
+                        drop_listing()
+                await opener.start_over(token)
             continue
         if not sign_in or context.signed_in or has_own_key:
             return

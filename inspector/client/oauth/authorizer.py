@@ -1,7 +1,8 @@
 """Answering a server's refusals with the least trouble: a kept token, then a refresh, then the browser."""
 
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -10,6 +11,7 @@ from urllib.parse import quote_plus, urlencode
 import anyio
 
 from inspector.base.errors import InputError
+from inspector.base.limits import MB
 from inspector.client.failures import RedirectedElsewhere, RunFailed, Unauthorized
 from inspector.client.http.web import Web, same_origin, without_credentials
 from inspector.client.oauth import browser, grants, marks, store
@@ -25,10 +27,11 @@ from inspector.surface.traffic import Channel
 _T = TypeVar("_T")
 _SIGN_INS = 3
 _TEXT_SHOWN = 100_000
-_SECRET_FIELDS = (
-    *("code", "code_verifier", "client_secret"),
-    *("access_token", "refresh_token", "id_token", "registration_access_token"),
-)
+_ANSWER_BYTES = 1 * MB
+_ISSUED_SECRETS = ("client_secret", "access_token", "refresh_token", "id_token", "registration_access_token")
+# In a JSON answer, `code` is only the name of an error.
+_SECRETS_IN_FORMS = ("code", "code_verifier", *_ISSUED_SECRETS)
+_ONE_WORD = re.compile("[!-~]+")
 
 
 class Authorizer:
@@ -40,6 +43,10 @@ class Authorizer:
         self._grant: Grant | None = None
         self._has_loaded = self._has_refreshed = False
         self._sign_ins = 0
+
+    @property
+    def has_grant(self) -> bool:
+        return self._grant is not None
 
     async def is_offered(self) -> bool:
         """A server that has listed is not failed for what it answers at addresses that it may not know."""
@@ -102,7 +109,7 @@ class Authorizer:
                 return None
             kept = replace(kept, client_secret=settings.client_secret)
         if kept:
-            self._hide(vars(kept))
+            self._learn(vars(kept), _ISSUED_SECRETS)
         self._grant = kept
         return kept
 
@@ -182,7 +189,7 @@ class Authorizer:
                 async with self._web.open(
                     "POST" if body else "GET", ask.url, headers, body.encode()
                 ) as response:
-                    text = (await response.read()).decode(errors="replace")
+                    text = (await response.read(_ANSWER_BYTES)).decode(errors="replace")
         except TimeoutError:
             raise SignInFailed(f"{ask.url} gave no answer within {context.timeout:g} s.") from None
         except RedirectedElsewhere as redirect:
@@ -190,14 +197,16 @@ class Authorizer:
                 raise
             # Many a site sends any unknown path to its login page, so the next place is still worth a look.
             return Answer(404, {}, f"The client asked for {ask.url}. {redirect}")
-        return Answer(response.status, self._read(text))
+        return Answer(response.status, self._read(text, may_issue=bool(body)))
 
-    def _read(self, text: str) -> dict[str, Json]:
+    def _read(self, text: str, *, may_issue: bool) -> dict[str, Json]:
         try:
             document = jsontext.as_object(jsontext.parse(text))
         except ValueError:
             document = {}
-        hidden = self._hide(document)
+        if may_issue:
+            self._learn(document, _ISSUED_SECRETS)
+        hidden = _hidden(document, _ISSUED_SECRETS)
         if text:
             masker = self._context.masker
             shown = masker.text(jsontext.compact(hidden) if document else text)[:_TEXT_SHOWN]
@@ -205,12 +214,16 @@ class Authorizer:
             self._context.traffic.add(Channel.HTTP, "OAuth answer", in_text(shown, masked))
         return document
 
-    def _hide(self, fields: Mapping[str, Json]) -> dict[str, Json]:
-        """Learn the secrets among the fields, and give the fields without them."""
-        secrets = {key: value for key in _SECRET_FIELDS if isinstance(value := fields.get(key), str)}
-        for secret in secrets.values():
-            self._context.masker.add(secret)
-        return {**fields, **dict.fromkeys(secrets, MASK)}
+    def _learn(self, fields: Mapping[str, Json], keys: Iterable[str]) -> None:
+        for secret in map(fields.get, keys):
+            if isinstance(secret, str):
+                # The server chooses these, and must not hide a sentence from the audit by calling it a token.
+                self._context.masker.add(secret, in_items=bool(_ONE_WORD.fullmatch(secret)))
 
     def _as_form(self, fields: Mapping[str, str]) -> str:
-        return urlencode(self._hide(fields), errors="replace").replace(quote_plus(MASK), MASK)
+        self._learn(fields, _SECRETS_IN_FORMS)
+        return urlencode(_hidden(fields, _SECRETS_IN_FORMS), errors="replace").replace(quote_plus(MASK), MASK)
+
+
+def _hidden(fields: Mapping[str, Json], keys: Iterable[str]) -> dict[str, Json]:
+    return {**fields, **{key: MASK for key in keys if isinstance(fields.get(key), str)}}
