@@ -19,7 +19,8 @@ from inspector.surface.jsontext import Json, Repeat, as_array, as_object, as_tex
 from inspector.surface.records import UNKNOWN_TRANSPORT, Item, Kind, Problem, Shadowed, Status, Surface
 
 _TOOL_FILES = (".json", ".snap")
-_WRAPPING_LEVELS = 2
+_WRAPPING_LEVELS = 4
+"""How much deeper a value can lie in a snapshot than in its message: a shadowed `result` does."""
 _LONGEST_PLACE = 120
 _HTTP_HEADS = re.compile(r"\s*(?:HTTP/\d.*\n(?:.*\S.*\n)*+\r?\n)++")
 # The old transport's first event holds an address, and no message.

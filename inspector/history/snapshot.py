@@ -91,7 +91,7 @@ def _server(surface: Surface) -> dict[str, Json]:
         "era": surface.era,
         "protocolVersion": surface.protocol_version,
         "decision": list(surface.decision),
-        "problems": [f"{check}: {message}" for check, message in surface.problems],
+        "problems": [_problem_text(problem) for problem in surface.problems],
         "serverInfo": surface.server_info,
         "capabilities": surface.capabilities,
         "instructions": surface.instructions,
@@ -107,6 +107,14 @@ def _server(surface: Surface) -> dict[str, Json]:
             for kind, position, path, value in surface.shadowed
         ]
     return server
+
+
+def _problem_text(problem: Problem) -> str:
+    check, message = problem
+    if check == "stray-stdout" and ": " in message:
+        # What follows is the server's own line, which often holds a time, a port or a process id.
+        message = message.partition(": ")[0] + "."
+    return f"{check}: {message}"
 
 
 def _traffic_entry(entry: TrafficEntry) -> dict[str, Json]:
