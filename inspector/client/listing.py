@@ -32,7 +32,7 @@ class Listing:
         self._first_tools = greeting.first_tools
         self.unfinished = self._served.copy()
         self.lists: dict[Kind, list[Json] | None] = {
-            kind: None if kind in self.unfinished else [] for kind in Kind
+            kind: None if kind in self.unfinished or not greeting.is_described else [] for kind in Kind
         }
         self.failures: dict[Kind, RunFailed] = {}
         self.first_page: int | None = None
@@ -73,8 +73,8 @@ class Listing:
             raise
         except RunFailed:
             reply = Reply()
-        tools = as_object(reply.result).get(Kind.TOOL)
-        if not tools or not isinstance(tools, list):
+        tools, cursor = map(as_object(reply.result).get, (Kind.TOOL, "nextCursor"))
+        if not (isinstance(tools, list) and (tools or cursor)):
             self.shadowed[Kind.TOOL] = reply.shadowed(method)
             context.traffic.excuse(range(began, context.traffic.count))
             return
@@ -92,7 +92,7 @@ class Listing:
         """A server without a stream to us cannot announce a change, so a wait ends by asking again."""
         context, connection = self._context, self._connection
         may_change = as_object(as_object(self.greeting.capabilities).get(Kind.TOOL)).get("listChanged")
-        if not self._can_list_again(Kind.TOOL):
+        if connection.broken or not self._can_list_again(Kind.TOOL):
             return
         if context.entry.wait:
             seconds = context.entry.wait
@@ -100,13 +100,21 @@ class Listing:
             seconds = LATE_TOOLS_SECONDS
         else:
             return
+        self.unfinished.append(Kind.TOOL)  # A run that is cancelled now has not seen them all.
         with context.phase("Waiting for tools"), anyio.move_on_after(seconds):
             while not connection.broken and (context.entry.wait or Kind.TOOL not in connection.changed):
                 await connection.news()
-        connection.changed.add(Kind.TOOL)
+        if isinstance(connection.broken, PastLimit):
+            raise connection.broken
+        self.unfinished.remove(Kind.TOOL)
+        if not connection.broken:  # A server that left without announcing more has given its list.
+            connection.changed.add(Kind.TOOL)
 
     async def _follow_changes(self) -> None:
-        """Ends once a list is as it was before: some servers announce a change whenever they are asked."""
+        """Ends once a list is as it was before: some servers announce a change whenever they are asked.
+
+        If the server has gone since its announcement, asking fails, and so the list is not called whole.
+        """
         changing = self._changed(self._served)
         for _ in range(RELISTS):
             if not changing:
@@ -129,7 +137,7 @@ class Listing:
         return [kind for kind in kinds if kind in self._connection.changed and self._can_list_again(kind)]
 
     def _can_list_again(self, kind: Kind) -> bool:
-        return kind in self._served and kind not in self.failures and not self._connection.broken
+        return kind in self._served and kind not in self.failures
 
     async def _fetch(self, kind: Kind, tolerated: type[RunFailed]) -> None:
         try:

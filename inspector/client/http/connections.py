@@ -50,6 +50,11 @@ class _HttpConnection(Connection):
             if name == "endpoint":
                 self.take_endpoint(stream_url, data.strip())
 
+    def check_initialized(self, response: Response, message: Outgoing, loss: str) -> None:
+        if message.method is Method.INITIALIZED and not response.ok:
+            words = f"The server answered {message.method} with {response.status_line}, not 202. {loss}"
+            self.context.problem("message-invalid", words)
+
     def refusal(self, response: Response, body: bytes, asked: str) -> RunFailed:
         """Why a response that holds no answer is of no use."""
         text = self.context.masker.text(body.decode(errors="replace"))
@@ -132,12 +137,7 @@ class StreamableConnection(_HttpConnection):
             await self.read_events(response, events, message.request_id)
         if self.awaits(message.request_id):
             raise self.refusal(response, body, str(message.method))
-        if message.method is Method.INITIALIZED and not response.ok:
-            self.context.problem(
-                "message-invalid",
-                f"The server answered {message.method} with {response.status_line}, not 202. "
-                "The TypeScript SDK's client loses the server.",
-            )
+        self.check_initialized(response, message, "The TypeScript SDK's client loses the server.")
 
     async def _resume(self, cut: Events, message: Outgoing) -> None:
         """A legacy server may close a stream early, and expects to be asked for the rest."""
@@ -206,6 +206,8 @@ class SseConnection(_HttpConnection):
         headers = {**self.headers, "Content-Type": "application/json"}
         async with self.web.open("POST", self._endpoint, headers, message.data) as response:
             body = await response.read()
+            loss = "The TypeScript and Python SDKs' clients lose the server."
+            self.check_initialized(response, message, loss)
             if not response.ok:
                 raise self.refusal(response, body, str(message.method))
 

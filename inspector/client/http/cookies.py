@@ -1,10 +1,15 @@
 """The cookies of one attempt. Each goes back only to the origin that set it, whatever domain it names."""
 
+from itertools import islice
+
 import httpx
 
-from inspector.servers.secrets import Masker, in_text, masked
+from inspector.servers import secret_shapes
+from inspector.servers.secrets import Masker
 
 _MOST_COOKIES = 100
+_TOKENS_PER_COOKIE = 4
+_BYTE_FOR_BYTE = "latin-1"
 
 
 class Cookies:
@@ -20,6 +25,7 @@ class Cookies:
         """They join those of the user's own `Cookie` header, and replace any of the same name."""
         if not (jar := self._jars.get(_origin(request.url))):
             return
+        request.headers.encoding = _BYTE_FOR_BYTE
         own = request.headers.pop("Cookie", "")
         jar.set_cookie_header(request)
         returned = _pairs(request.headers.get("Cookie", ""))
@@ -34,14 +40,19 @@ class Cookies:
         jar = self._jars.setdefault(_origin(request.url), httpx.Cookies())
         if len(jar) >= _MOST_COOKIES:
             return
-        response.request = request
-        jar.extract_cookies(response)
+        copy = httpx.Response(response.status_code, headers=response.headers.raw, request=request)
+        copy.headers.encoding = _BYTE_FOR_BYTE
+        jar.extract_cookies(copy)
         for name, value in ((cookie.name, cookie.value or "") for cookie in jar.jar):
             if value not in self._known and len(self._known) < _MOST_COOKIES:
                 self._known.add(value)
                 self._masker.add(f"{name}={value}", in_items=False)  # The value alone may be too short.
-                # One such as `region=eu-west-1` may well be in an innocent description.
-                self._masker.add(value, in_items=in_text(value, masked) != value)
+                self._masker.add(value, in_items=False)
+                # Items lose only what looks like a token. `eu-west-1` may be in an innocent description,
+                # and a server must not hide a sentence from the audit by setting it as a cookie.
+                for start, end, kind in islice(secret_shapes.spans(value), _TOKENS_PER_COOKIE):
+                    if kind == "token":
+                        self._masker.add(value[start:end])
 
 
 def _origin(url: httpx.URL) -> tuple[str, bytes, int | None]:
