@@ -1,4 +1,4 @@
-"""Finding a stdio server's era. docs/protocol.md gives the reason for each step."""
+"""Finding a stdio server's era. docs/reference/protocol.md gives the reason for each step."""
 
 from collections.abc import Awaitable
 
