@@ -20,8 +20,6 @@ from inspector.pages.audit import AuditRow
 from inspector.pages.report import Scope, report, report_page, with_changes
 from inspector.surface.records import Kind, Surface
 
-_WHOLE_TABLE_COLUMNS = 110
-
 
 def run(options: Namespace) -> int:
     ignored = frozenset(_known(check.strip()) for given in options.ignore for check in given.split(","))
@@ -56,8 +54,8 @@ def run(options: Namespace) -> int:
 
 def _print(rows: Sequence[AuditRow], form: str, scope: Scope) -> None:
     if form == "text":
-        is_narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < _WHOLE_TABLE_COLUMNS
-        output.show(report_page(rows, form, scope, narrow=is_narrow))
+        columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        output.show(report_page(rows, form, scope, columns=columns))
     elif form == "json":
         output.show_json(report(rows, form, scope))
     elif form == "html":

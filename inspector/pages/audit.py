@@ -117,7 +117,7 @@ _CLAIM = "That is the server's own claim, which nothing enforces."
 _COLUMNS = {
     "server": _Column("Server", 14, lambda row: row.name.casefold(), descending=False),
     "version": _Column("Version", 10, _version),
-    "protocol": _Column("Protocol", 12, _protocol),
+    "protocol": _Column("Protocol", 13, _protocol),
     "tools": _Column("Tools", 7, lambda row: row.tools),
     "read-only": _Column(
         "Read-only", 10, lambda row: row.effects[Effect.READ_ONLY], tip=f"Tools that change nothing. {_CLAIM}"
@@ -137,9 +137,9 @@ _COLUMNS = {
     "context": _Column("Context", 10, lambda row: row.tokens, tip=ESTIMATE),
     "bar": _Column("", 9, lambda row: row.tokens),
     "findings": _Column("Findings", 21, _severity_counts),
-    "changes": _Column("Since last reviewed", 27, lambda row: bool(row.changes)),
+    "changes": _Column("Since last reviewed", 19, lambda row: bool(row.changes)),
     "state": _Column("State", 16, lambda row: row.state),
-    "time": _Column("Time", 8, lambda row: row.seconds),
+    "time": _Column("Time", 9, lambda row: row.seconds),
 }
 _NOT_WHEN_NARROW = ("protocol", "tools", "bar", "changes", "state", "time")
 
@@ -160,9 +160,13 @@ def audit_page(
     everything: bool = False,
     in_hosts: Document = (),
     muted: Collection[str] = (),
+    hosts: Sequence[str] = (),
     narrow: bool = False,
 ) -> Document:
-    """`sort` is a column's key, with `-` before it for the reverse order."""
+    """`sort` is a column's key, with `-` before it for the reverse order.
+
+    `hosts` are those that the findings were narrowed to.
+    """
     yield from server_table(rows, sort, without=["version", *(_NOT_WHEN_NARROW if narrow else ())])
     audits = [row.audited for row in rows if row.audited]
     if not audits:
@@ -171,6 +175,8 @@ def audit_page(
     checks = [each for each in by_check(audits) if everything or each[0].severity > Severity.INFO]
     ignored = sum(sum(each.ignored_counts.values()) for each in audits)
     notes = [detail(f"{ignored:,} ignored", "Each server's Findings page lists them.")] if ignored else []
+    if hosts:
+        notes.append(detail(f"for {len(hosts)} of {len(HOSTS)} hosts", "The Hosts menu chooses them."))
     yield section("Findings", *notes, aside=shown.severity_switch(everything))
     if not checks:
         yield Line([absent(f"No {'findings' if everything else 'errors or warnings'}. {shown.NO_VERDICT}")])

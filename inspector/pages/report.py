@@ -45,6 +45,8 @@ if TYPE_CHECKING:
 SUFFIXES = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt"}
 """By format."""
 
+_WHOLE_TABLE_COLUMNS = 110
+
 
 class Scope(NamedTuple):
     hosts: Sequence[str] = ()
@@ -98,16 +100,19 @@ def report(rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL) -> byte
 
 
 def report_page(
-    rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL, *, narrow: bool = False
+    rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL, *, columns: int | None = None
 ) -> Document:
-    """HTML adds each server's cost chart, instructions and items."""
+    """HTML adds each server's cost chart, instructions and items. `columns` is a terminal's width."""
+    narrow = columns is not None and columns < _WHOLE_TABLE_COLUMNS
     yield title(Span("Audit"), audit_summary(rows))
     yield Line([detail(_record(scope))])
     yield from map(_linked_within, chain(_table(rows, format, narrow), _results(rows, format, scope)))
     for row in rows:
-        if row.since_reviewed:
-            changes = changes_section(row.name, *row.since_reviewed, limit=None, bracketed=format == "text")
-            yield from changes
+        if row.since_reviewed and columns:  # A release can fill hundreds of lines.
+            yield from changes_section(row.name, *row.since_reviewed, bracketed=True)
+            yield Line([detail("`m2h diff --reviewed` shows every change in full.")], gap=Gap.PARAGRAPH)
+        elif row.since_reviewed:
+            yield from changes_section(row.name, *row.since_reviewed, limit=None, bracketed=format == "text")
     yield from _commands(rows)
     for row in rows if format == "html" else ():
         yield _anchored(title(Span(row.name), "reference" if row.listed else "not listed"), Place(row.name))

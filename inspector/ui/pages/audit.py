@@ -24,7 +24,7 @@ from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.runtime.workers import Priority, Worker
 
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
-_NARROW_PIXELS = 900
+_NARROW_PIXELS = 1040
 
 
 class AuditPage(PageWithToolbar):
@@ -149,6 +149,7 @@ class AuditPage(PageWithToolbar):
                 everything=bool(self.context.options.get("everything")),
                 in_hosts=in_hosts,
                 muted=self.context.audits.muted,
+                hosts=self.context.audits.hosts,
                 narrow=self._is_narrow,
             )
             self.view.show_page(partial(_whole, self._server_list.error, page, changed), key=None)
