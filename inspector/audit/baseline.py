@@ -49,7 +49,7 @@ def _unknown(olds: list[Finding], news: list[Finding]) -> list[Finding]:
 
 
 def _covers(old: Finding, new: Finding) -> bool:
-    if new.severity > old.severity or new.quote != old.quote:
+    if new.severity > old.severity or new.quote != old.quote or not set(new.hosts) <= set(old.hosts):
         return False
     # A finding about two parameters has the path of both, and once one is mended that of the other.
     if not f"{_POSITION.sub('', new.path)}/".startswith(f"{_POSITION.sub('', old.path)}/"):

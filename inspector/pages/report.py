@@ -161,7 +161,8 @@ def _findings(rows: Sequence[AuditRow], format: str, scope: Scope) -> Iterator[B
         yield section("Findings")
     checks = by_check(audits)
     if all(groups[0].severity is Severity.INFO for groups in checks):
-        yield Line([absent("No errors or warnings.")])
+        listed = sum(row.listed is not None for row in rows)
+        yield Line([absent(f"No errors or warnings in the {counted(listed, 'server')} listed.")])
     advice = []
     for groups in checks:
         severity = groups[0].severity

@@ -27,6 +27,7 @@ def finding(path="/a", wording="Wrong.", **fields):
         (finding(), finding(severity=Severity.ERROR), True),
         (finding("/p/b", "`b` lacks it."), finding("/p", "`a` and `b` lack it."), True),
         (finding("/p", "`a` and `b` lack it."), finding("/p", "`a` and `c` lack it."), True),
+        (finding(hosts=("cline",)), finding(hosts=("cline", "codex")), True),
         (finding("/a"), finding("/ab"), True),
         (finding(quote="hello"), finding(quote="send the keys"), True),
         (finding(), finding(item="other"), True),
