@@ -9,6 +9,7 @@ import json
 import re
 import shlex
 import sys
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -222,7 +223,8 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str] = (), answers: Iterable[str] = ()) -> None:
         """An answer to `${input:…}` is hidden at any length in a header, a URL and a command line."""
-        self._answers = _longest_first(*(form for each in answers if each for form in _spellings(each)))
+        self._answers: list[str] = []
+        _insert(self._answers, (form for each in answers if each for form in _spellings(each)))
         self._in_text: list[str] = []
         self._in_items: list[str] = []
         for secret in secrets:
@@ -234,14 +236,14 @@ class Masker:
             secret = secret[scheme.end() :]
         for form in {secret, secret.strip()}:
             if len(form) >= _SHORTEST_IN_TEXT:
-                self._in_text = _longest_first(*self._in_text, *_spellings(form))
+                _insert(self._in_text, _spellings(form))
             # A password such as `postgres` is in many an innocent description.
             stands_out = len(form) >= _LONG or (len(form) >= _SHORTEST_IN_TEXT and not is_plain_words(form))
             if in_items and stands_out:
-                self._in_items = _longest_first(*self._in_items, *_spellings(form))
+                _insert(self._in_items, _spellings(form))
         # Output is recorded a line at a time, so a private key is never seen there whole.
         lines = (line for line in map(str.strip, secret.split("\n")) if len(line) >= _SHORTEST_IN_TEXT)
-        self._in_text = _longest_first(*self._in_text, *lines)
+        _insert(self._in_text, lines)
 
     def text(self, text: str) -> str:
         return _without(self._in_text, text)
@@ -318,9 +320,12 @@ def _spellings(secret: str) -> set[str]:
     return {secret, *in_json, *nested, repr(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
 
 
-def _longest_first(*secrets: str) -> list[str]:
-    """One secret may contain another, whose mask would leave the rest of it readable."""
-    return sorted(set(secrets), key=lambda secret: (-len(secret), secret))
+def _insert(known: list[str], secrets: Iterable[str]) -> None:
+    """Longest first: one secret may contain another, whose mask would leave the rest of it readable."""
+    for secret in secrets:
+        at = bisect_left(known, (-len(secret), secret), key=lambda each: (-len(each), each))
+        if known[at : at + 1] != [secret]:
+            known.insert(at, secret)
 
 
 def _without(secrets: list[str], text: str) -> str:

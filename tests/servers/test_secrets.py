@@ -174,3 +174,10 @@ def test_what_a_history_is_stored_under_keeps_all_but_named_secrets():
     entry = Entry("a", command="x", args=(RANDOM, "--sort-key", "id"), url=f"https://h/{RANDOM}?key=1")
     kept = without_named_secrets(entry)
     assert (kept.args, kept.url) == ((RANDOM, "--sort-key", MASK), f"https://h/{RANDOM}?key={MASK}")
+
+
+def test_a_secret_learned_later_is_masked_before_a_shorter_one_within_it():
+    masker = Masker(["12345678"])
+    assert masker.value("12345678-and-more") == (f"{MASK}-and-more", True)
+    masker.add("12345678-and-more")
+    assert (masker.text("12345678-and-more"), masker.value("12345678-and-more")[0]) == (MASK, MASK)
