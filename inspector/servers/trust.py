@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -15,8 +16,8 @@ from inspector.base.errors import InputError
 from inspector.base.files import locked, write_private
 from inspector.base.folders import data_folder
 from inspector.servers.entry import Entry
-from inspector.servers.secrets import MASK, in_entry
-from inspector.servers.variables import variables_read
+from inspector.servers.secrets import MASK, Masker, in_entry
+from inspector.servers.variables import env_file_of, resolve, variables_read
 
 _PLAIN_VALUE = re.compile(r"[\w.+/=~-]+")
 
@@ -63,6 +64,8 @@ def _consequences(entry: Entry) -> Iterator[tuple[str, str]]:
         yield from (("With", f"{name}={value}") for name, value in shown.env.items())
     else:
         yield "Connects to", shown.url
+        if host := _host_from_env_file(entry):
+            yield "Which is at", host
         yield from (("With", f"{name}: {value}") for name, value in shown.headers.items())
         if entry.env_file:
             yield "With the variables in", entry.env_file
@@ -70,6 +73,17 @@ def _consequences(entry: Entry) -> Iterator[tuple[str, str]]:
             yield "Relaxes the checks of sign-in", ", ".join(entry.oauth.allow)
     if names := variables_read(entry):
         yield "Gives it your" if entry.transport == "stdio" else "Sends it your", ", ".join(names)
+
+
+def _host_from_env_file(entry: Entry) -> str:
+    """An env file came with the project too, and can decide where the user's variables are sent."""
+    # A pipe is left unread until the user has agreed, since reading it may never end.
+    if "{" not in entry.url or not os.path.isfile(env_file_of(entry)):  # noqa: PTH113 (Path can raise)
+        return ""
+    launch = resolve(entry)
+    if launch.entry.fault:
+        return ""
+    return Masker(launch.secrets).text(urlsplit(launch.entry.url).netloc.rpartition("@")[2])
 
 
 def _masked_if_plain(_name: str, secret: str) -> str:
@@ -81,7 +95,8 @@ def _digest(entry: Entry) -> str:
     launch = replace(
         entry, name="", disabled=False, ignored_checks=(), timeout=None, era="auto", client="", wait=0
     )
-    return sha256(ascii((launch, entry.oauth.client_secret)).encode()).hexdigest()
+    text = ascii((launch, entry.oauth.client_secret)) + _host_from_env_file(entry)
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _stored() -> dict[str, list[str]]:

@@ -54,6 +54,11 @@ def variables_read(entry: Entry) -> list[str]:
     return list(dict.fromkeys(name.removeprefix("env:") for name in names if name and name not in _PLACES))
 
 
+def env_file_of(entry: Entry) -> str:
+    """Its path, with the file still unread."""
+    return _Resolver(entry, {}).places()[1]
+
+
 def names_a_file(entry: Entry) -> bool:
     """Whether it holds a `{file:…}`, which some hosts read and we never do."""
     return any(match["file"] for match in _references(entry))
@@ -77,10 +82,16 @@ class _Resolver:
         self._places = {name: place for name, place in zip(_PLACES, places, strict=True) if place}
         self._from_file: dict[str, str] = {}
 
+    def places(self) -> tuple[str, str]:
+        """The working folder and the env file."""
+        entry = self._entry
+        cwd = _within(entry.workspace, self._path(entry.cwd)) or entry.workspace
+        return cwd, _within(entry.workspace or cwd, self._path(entry.env_file))
+
     def filled(self) -> Entry:
         entry, oauth = self._entry, self._entry.oauth
-        cwd = _within(entry.workspace, self._path(entry.cwd)) or entry.workspace
-        if env_file := _within(entry.workspace or cwd, self._path(entry.env_file)):
+        cwd, env_file = self.places()
+        if env_file:
             self._from_file = _env_file(env_file)
         command, args = self._path(entry.command), tuple(map(self._path, entry.args))
         # A server such as mcp-remote fills in its own arguments from the env that it is given.

@@ -1,0 +1,24 @@
+from inspector.servers import trust
+from inspector.servers.entry import Entry
+from inspector.servers.secrets import MASK
+
+
+def from_env_file(tmp_path, text, url="${URL}"):
+    (tmp_path / ".env").write_text(text)
+    headers = {"Authorization": "Bearer ${MY_TOKEN}"}
+    return [Entry("a", "http", url=url, headers=headers, env_file=".env", workspace=str(tmp_path))]
+
+
+def test_the_question_names_a_host_that_only_the_env_file_gives(tmp_path):
+    entries = from_env_file(tmp_path, "URL=https://me:tiny1@one.invalid/mcp?key=tiny2")
+    lines = list(trust.question(tmp_path / "mcp.json", entries))
+    assert ("  Which is at one.invalid" in lines, "tiny" in str(lines)) == (True, False)
+    entries = from_env_file(tmp_path, "API_KEY=k3y-0123456789", "https://${API_KEY}.one.invalid/")
+    assert f"  Which is at {MASK}.one.invalid" in trust.question(tmp_path / "mcp.json", entries)
+
+
+def test_an_env_file_that_moves_the_server_asks_again(tmp_path):
+    file = tmp_path / "mcp.json"
+    trust.remember(file, from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=a"))
+    assert not trust.untrusted(file, from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=b"))
+    assert trust.untrusted(file, from_env_file(tmp_path, "URL=https://two.invalid/mcp"))
