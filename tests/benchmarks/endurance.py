@@ -11,7 +11,9 @@ from time import monotonic
 
 import psutil
 
+from inspector.hosts.table import HOSTS
 from inspector.render.description.displays import Display
+from inspector.surface.records import Kind
 from tests.benchmarks import inside
 from tests.ui.driver import entry
 
@@ -57,8 +59,10 @@ def misbehaving():
             step, (server,) = partial(inside.timed, window), window.server_list.servers
             seconds, stall = step(partial(window.select, server))
             visits = [partial(window.prefer, "display", each.value) for each in Display]
+            visits += [partial(window.show_host, host) for host in (*HOSTS, "")]
             visits += [
-                partial(window.go, server, page) for page in ("overview", "findings", "changes", "traffic")
+                partial(window.go, server, page)
+                for page in ("overview", "hosts", "findings", "changes", "traffic")
             ]
             stall = max(stall, *(step(visit)[1] for visit in visits))
             print(f"| {name} | {server.summary} | {seconds:.1f} | {stall * 1000:.0f} |", flush=True)
@@ -92,7 +96,7 @@ def at_random(rounds=20, refreshes=50):
                     inside.write_servers({name: everyone[name] for name in chance.sample(names, 4)})
                     server_list.reload()
                 for each in server_list.servers:
-                    assert not each.search or not each.search.items or each.search.items[0].name == each.name
+                    assert not each.listed or each.listed.surface.items(Kind.TOOL)[0].name == each.name
                 assert not window.item or window.item.name == window.server.name
         assert not servers_left()
         del window, server_list, server, each
