@@ -94,8 +94,10 @@ class Window:
             times.append(self._time("keydown", shown, "Input.dispatchKeyEvent", ("keyDown", "keyUp"), key))
         return times
 
-    def select_seconds(self, number, tool):
-        click = self._tab.evaluate(f"reveal(rows()[{number}])") | {"button": "left", "clickCount": 1}
+    def select_seconds(self, _number, tool):
+        """It sorts its list, so the row is found by name."""
+        place = self._tab.evaluate(f"reveal(rowNamed({json.dumps(tool['name'])}))")
+        click = place | {"button": "left", "clickCount": 1}
         shown = f"preview()?.textContent.includes({json.dumps(tool.get('title', tool['name']))})"
         # It selects when the button comes up, so its time starts there.
         return self._time(

@@ -2,6 +2,7 @@
 
 const find = (selector) => document.querySelector(selector);
 const rows = () => document.querySelectorAll("[data-testid=tools-screen] button[data-variant=listItem]");
+const rowNamed = (name) => [...rows()].find((row) => row.querySelector("p:last-child").textContent === name);
 const filterField = () => find("input[placeholder='Search tools...']");
 const preview = () => find("[data-testid=tools-screen] [data-variant=preview]");
 const idle = () => new Promise((resolve) => requestIdleCallback(resolve));
