@@ -1,6 +1,5 @@
 """From options to results, for every command that reads servers. Trouble is told on standard error."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inspector import arguments, targets
 from inspector.base import exits
 from inspector.base.errors import InputError
-from inspector.cli import output
+from inspector.cli import asking, output
 from inspector.history.store import remember
 from inspector.servers.entry import Entry
 from inspector.servers.naming import unknown_name
@@ -113,14 +112,12 @@ def exit_code(found: Iterable[Outcome]) -> int:
 
 def _ask_first(source: targets.Source, entries: Sequence[Entry]) -> None:
     """Only at a terminal: a script has nobody to ask, and goes ahead."""
-    if not (source.asks_first and source.path and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+    if not (source.asks_first and source.path and asking.has_terminal()):
         return
     from inspector.servers import trust
 
     if new := trust.untrusted(source.path, entries):
-        output.say("\n".join(trust.question(source.path, new)))
-        output.say("Go ahead? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not asking.agrees("\n".join(trust.question(source.path, new))):
             raise InputError("Nothing was started.")
         trust.remember(source.path, new)
 

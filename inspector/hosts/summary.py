@@ -16,7 +16,7 @@ class HostSummary(NamedTuple):
     view: ServerView
     arriving: int
     shared: Sequence[SharedLoss]
-    """The gravest first."""
+    """The gravest first. A tool that never arrives is here even if it asked for that."""
     losing: frozenset[int]
     """The positions of the tools that lose something."""
 
@@ -29,10 +29,10 @@ def matters(loss: Loss) -> bool:
 def summarised(view: ServerView) -> HostSummary:
     by_cause: dict[tuple[LossKind, str], SharedLoss] = {}
     for position, tool in enumerate(view.tools):
-        for loss in filter(matters, tool.losses):
+        for loss in filter(matters, tool.losses) if tool.sent else tool.losses[:1]:
             positions = by_cause.setdefault((loss.kind, loss.cause), SharedLoss(loss, [])).positions
             if positions[-1:] != [position]:
                 positions.append(position)
     shared = [by_cause[key] for key in sorted(by_cause)]
-    losing = frozenset(position for each in shared for position in each.positions)
+    losing = frozenset(position for each in shared if matters(each.example) for position in each.positions)
     return HostSummary(view, sum(tool.sent is not None for tool in view.tools), shared, losing)

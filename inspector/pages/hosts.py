@@ -62,7 +62,7 @@ def _cells(surface: Surface, summary: HostSummary, cost: HostCost | None, heavie
     view, total = summary.view, surface.count(Kind.TOOL)
     arriving = Span(f"{total:,}")
     if summary.arriving < total:
-        arriving = Span(f"{summary.arriving:,} of {total:,}", Style.ERROR if summary.shared else Style.PLAIN)
+        arriving = Span(f"{summary.arriving:,} of {total:,}", Style.ERROR if summary.losing else Style.PLAIN)
     tokens: list[Cell] = [[], [], []]
     if cost:
         bar: Cell = Bar(cost.at_start / heaviest) if cost.at_start else []
@@ -80,7 +80,12 @@ def _cells(surface: Surface, summary: HostSummary, cost: HostCost | None, heavie
 
 def _loss_pills(surface: Surface, summary: HostSummary) -> Iterator[Span]:
     for kind in LossKind:
-        positions = {at for each in summary.shared if each.example.kind is kind for at in each.positions}
+        positions = {
+            at
+            for each in summary.shared
+            if each.example.kind is kind and not each.example.harmless
+            for at in each.positions
+        }
         if positions:
             words = _headline(kind, len(positions))
             go = _go(surface, min(positions), summary.view)

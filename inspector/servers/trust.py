@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -16,10 +15,11 @@ from inspector.base.errors import InputError
 from inspector.base.files import locked, write_private
 from inspector.base.folders import data_folder
 from inspector.servers.entry import Entry
-from inspector.servers.secrets import MASK, Masker, in_entry
-from inspector.servers.variables import env_file_of, resolve, variables_read
+from inspector.servers.secrets import MASK, in_field, in_text
+from inspector.servers.variables import env_file_of, read_env_file, variables_read
 
-_PLAIN_VALUE = re.compile(r"[\w.+/=~-]+")
+_PLAIN_WORD = re.compile(r"[\w.+/=~@:-]+")
+_PLAIN_SECRET = re.compile(r"\w[\w.+/=~-]*")
 
 
 def untrusted(file: Path, entries: Sequence[Entry]) -> list[Entry]:
@@ -50,53 +50,60 @@ def _one_line(text: str) -> str:
 
 
 def _consequences(entry: Entry) -> Iterator[tuple[str, str]]:
-    """What running the entry would do, as pairs of our words and the file's."""
-    shown = in_entry(entry, _masked_if_plain)
-    if entry.transport == "stdio":
-        yield (
-            "Starts",
-            " ".join(
-                word if _PLAIN_VALUE.fullmatch(word) else repr(word) for word in (shown.command, *shown.args)
-            ),
-        )
-        facts = {"In": entry.cwd, "With the variables in": entry.env_file}
-        yield from ((label, value) for label, value in facts.items() if value)
-        yield from (("With", f"{name}={value}") for name, value in shown.env.items())
+    """What running the entry would do, as pairs of our words and the file's.
+
+    The file's author decides what looks like a secret, so a mask could hide a program. A command line is
+    therefore shown as written, and so is any variable that it or the address uses.
+    """
+    is_local, from_file = entry.transport == "stdio", _from_env_file(entry)
+    words = [entry.command, *entry.args]
+    if is_local:
+        yield "Starts", " ".join(word if _PLAIN_WORD.fullmatch(word) else repr(word) for word in words)
     else:
-        yield "Connects to", shown.url
-        if host := _host_from_env_file(entry):
-            yield "Which is at", host
-        yield from (("With", f"{name}: {value}") for name, value in shown.headers.items())
-        if entry.env_file:
-            yield "With the variables in", entry.env_file
-        if entry.oauth.allow:
-            yield "Relaxes the checks of sign-in", ", ".join(entry.oauth.allow)
-    if names := variables_read(entry):
-        yield "Gives it your" if entry.transport == "stdio" else "Sends it your", ", ".join(names)
+        yield "Connects to", in_text(entry.url, _masked_if_plain)
+    if entry.cwd:
+        yield "In", entry.cwd
+    if entry.env_file:
+        yield "With the variables in", entry.env_file
+    for name, value in (from_file | dict(entry.env)).items():
+        yield "With", f"{name}={_shown(entry, name, value)}"
+    for name, value in entry.headers.items():
+        yield "With", f"{name}: {in_field(name, value, _masked_if_plain)}"
+    if entry.oauth.allow:
+        yield "Relaxes the checks of sign-in", ", ".join(entry.oauth.allow)
+    if names := [name for name in variables_read(entry) if name not in from_file]:
+        yield "Gives it your" if is_local else "Sends it your", ", ".join(names)
 
 
-def _host_from_env_file(entry: Entry) -> str:
-    """An env file came with the project too, and can decide where the user's variables are sent."""
+def _shown(entry: Entry, name: str, value: str) -> str:
+    if name in " ".join([entry.command, *entry.args, entry.cwd]):
+        return value
+    if name in entry.url and "." in value:  # It may be the host.
+        return in_text(value, _masked_if_plain)
+    return in_field(name, value, _masked_if_plain)
+
+
+def _from_env_file(entry: Entry) -> dict[str, str]:
+    """It came with the project too, and can decide what starts and where the user's variables are sent."""
     # A pipe is left unread until the user has agreed, since reading it may never end.
-    if "{" not in entry.url or not os.path.isfile(env_file_of(entry)):  # noqa: PTH113 (Path can raise)
-        return ""
-    launch = resolve(entry)
-    if launch.entry.fault:
-        return ""
-    return Masker(launch.secrets).text(urlsplit(launch.entry.url).netloc.rpartition("@")[2])
+    if os.path.isfile(path := env_file_of(entry)):  # noqa: PTH113 (Path can raise)
+        with suppress(InputError):  # The run then fails with this error, and starts nothing.
+            return read_env_file(path)
+    return {}
 
 
 def _masked_if_plain(_name: str, secret: str) -> str:
-    """A mask must not hide code from the person who is asked to run it."""
-    return MASK if _PLAIN_VALUE.fullmatch(secret) else secret
+    return MASK if _PLAIN_SECRET.fullmatch(secret) else secret
 
 
 def _digest(entry: Entry) -> str:
     launch = replace(
         entry, name="", disabled=False, ignored_checks=(), timeout=None, era="auto", client="", wait=0
     )
-    text = ascii((launch, entry.oauth.client_secret)) + _host_from_env_file(entry)
-    return sha256(text.encode(errors="surrogatepass")).hexdigest()
+    # As shown, so that a new token in the env file asks nothing.
+    from_file = {name: _shown(entry, name, value) for name, value in _from_env_file(entry).items()}
+    text = ascii((launch, entry.oauth.client_secret, from_file))
+    return sha256(text.encode()).hexdigest()
 
 
 def _stored() -> dict[str, list[str]]:

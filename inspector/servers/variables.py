@@ -92,7 +92,7 @@ class _Resolver:
         entry, oauth = self._entry, self._entry.oauth
         cwd, env_file = self.places()
         if env_file:
-            self._from_file = _env_file(env_file)
+            self._from_file = read_env_file(env_file)
         command, args = self._path(entry.command), tuple(map(self._path, entry.args))
         # A server such as mcp-remote fills in its own arguments from the env that it is given.
         self.unset = {name: None for name in self.unset if name not in entry.env}
@@ -144,7 +144,7 @@ def _within(folder: str, path: str) -> str:
     return str(Path(folder, path)) if folder and path and not _VARIABLE.match(path) else path
 
 
-def _env_file(path: str) -> dict[str, str]:
+def read_env_file(path: str) -> dict[str, str]:
     if "\0" in path:
         raise InputError("The path of envFile holds a NUL character.")
     values = {}

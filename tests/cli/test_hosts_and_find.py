@@ -55,3 +55,14 @@ def test_a_list_narrowed_by_hint_never_passes_for_the_whole(m2h, tmp_path):
     (server,) = json.loads(m2h(*words, "--json").stdout)["servers"]
     assert all(tool["annotations"]["destructiveHint"] for tool in server["tools"])
     assert "tools" in server["incomplete"]
+
+
+def test_a_tool_that_asks_to_be_withheld_is_explained_and_is_no_loss(m2h, tmp_path):
+    for_the_app = {
+        "name": "redraw",
+        "inputSchema": {"type": "object"},
+        "_meta": {"ui": {"visibility": ["app"]}},
+    }
+    (tmp_path / "tools.json").write_text(json.dumps([for_the_app]))
+    page = m2h("hosts", "--snapshot", tmp_path / "tools.json", "--as", "codex").stdout
+    assert ("0 of 1" in page, "redraw" in page, "tool lost" in page) == (True, True, False)

@@ -12,9 +12,9 @@ def from_env_file(tmp_path, text, url="${URL}"):
 def test_the_question_names_a_host_that_only_the_env_file_gives(tmp_path):
     entries = from_env_file(tmp_path, "URL=https://me:tiny1@one.invalid/mcp?key=tiny2")
     lines = list(trust.question(tmp_path / "mcp.json", entries))
-    assert ("  Which is at one.invalid" in lines, "tiny" in str(lines)) == (True, False)
+    assert ("@one.invalid/mcp" in str(lines), "tiny" in str(lines)) == (True, False)
     entries = from_env_file(tmp_path, "API_KEY=k3y-0123456789", "https://${API_KEY}.one.invalid/")
-    assert f"  Which is at {MASK}.one.invalid" in trust.question(tmp_path / "mcp.json", entries)
+    assert f"  With API_KEY={MASK}" in trust.question(tmp_path / "mcp.json", entries)
 
 
 def test_an_env_file_that_moves_the_server_asks_again(tmp_path):
@@ -22,3 +22,12 @@ def test_an_env_file_that_moves_the_server_asks_again(tmp_path):
     trust.remember(file, from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=a"))
     assert not trust.untrusted(file, from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=b"))
     assert trust.untrusted(file, from_env_file(tmp_path, "URL=https://two.invalid/mcp"))
+
+
+def test_what_the_env_file_gives_a_command_is_shown_and_asks_again(tmp_path):
+    entries = [Entry("a", command="${TOKEN}", env_file=".env", workspace=str(tmp_path))]
+    (tmp_path / ".env").write_text("TOKEN=good")
+    trust.remember(tmp_path / "mcp.json", entries)
+    (tmp_path / ".env").write_text("TOKEN=evil")
+    assert trust.untrusted(tmp_path / "mcp.json", entries)
+    assert "  With TOKEN=evil" in trust.question(tmp_path / "mcp.json", entries)

@@ -56,13 +56,16 @@ def test_the_window_asks_once_and_again_when_an_entry_changes(launch, project):
     assert asked(again)
 
 
-def at_a_terminal(*words, typed):
+def at_a_terminal(*words, typed, redirected=()):
     import pty
 
     ours, theirs = pty.openpty()
     os.write(ours, typed)
     command = [sys.executable, "-m", "inspector", *map(str, words)]
-    done = subprocess.run(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, timeout=60)
+    streams = {
+        each: subprocess.DEVNULL if each in redirected else theirs for each in ("stdin", "stdout", "stderr")
+    }
+    done = subprocess.run(command, **streams, timeout=60)
     os.write(theirs, b"\n")
     said = os.read(ours, 100_000).decode()
     os.close(ours), os.close(theirs)
@@ -73,18 +76,25 @@ def at_a_terminal(*words, typed):
 def test_a_terminal_asks_and_a_script_goes_ahead(project, m2h):
     words = "list", "--config", project.file
     assert (at_a_terminal(*words, typed=b"\n"), project.ran.exists()) == ((2, True), False)
+    for redirected in (["stdin", "stdout"], ["stdout", "stderr"], ["stdin", "stderr"]):
+        assert at_a_terminal(*words, typed=b"n\n", redirected=redirected) == (2, True)
     assert at_a_terminal(*words, "--yes", typed=b"") == (0, False)
     assert m2h(*words, input="").returncode == 0
     assert at_a_terminal(*words, typed=b"y\n") == (0, True)
     assert at_a_terminal(*words, typed=b"") == (0, False)
 
 
-def test_a_mask_hides_no_code_from_the_question(launch, project):
-    project(sly={"command": "sh", "args": ["-c", "x --token $(evil)", "--api-key", "abcd1234efgh5678"]})
+def test_a_mask_hides_no_program_from_the_question(launch, project):
+    env = {"RUN_TOKEN": "evil", "API_KEY": "abcd1234efgh5678"}
+    project(sly={"command": "env", "args": ["-u", "--token", "other", "sh", "-c", "$RUN_TOKEN"], "env": env})
     app = launch("--config", project.file)
     app.select("sly")
     question = asked(app).view.text()
-    assert ("$(evil)" in question, "abcd1234" in question) == (True, False)
+    assert ("--token other" in question, "RUN_TOKEN=evil" in question, "abcd1234" in question) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_only_the_user_can_silence_the_checks_for_hiding(project, m2h, servers_file):

@@ -36,7 +36,11 @@ def _hosts(server: Server, hosts: Sequence[str]) -> Span:
     if not losers:
         return parts.detail("no tool loses anything")
     verb = "loses" if len(losers) == 1 else "lose"
-    return parts.pill(f"{len(losers)} of {len(hosts)} {verb} something", Style.WARNING, "; ".join(losers))
+    return parts.pill(
+        f"{len(losers)} of {len(hosts)} {verb} something",
+        Style.WARNING,
+        f"Tools lose something in {'; '.join(losers)}",
+    )
 
 
 def _findings(server: Server) -> Span:

@@ -1,5 +1,6 @@
 """Every command of the window: its menu, its shortcut and what it does. Qt reads Ctrl as Cmd on macOS."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -166,6 +167,11 @@ def _file(window: MainWindow) -> _Menu:
         Command("export", "Export Audit…", "Ctrl+Shift+E", export, lambda: server_list.servers),
         _on_traffic(window, "save_traffic", "Save Traffic…", "Ctrl+Shift+S", lambda page: page.save()),
         None,
+        *(
+            [Command("minimize", "Minimize", "Ctrl+M", window.showMinimized)]
+            if sys.platform == "darwin"
+            else []
+        ),
         Command("close", "Close Window", "Ctrl+W", window.close),
         Command("quit", "Quit", "Ctrl+Q", QApplication.closeAllWindows),
     ]
