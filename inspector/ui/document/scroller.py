@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QResizeEvent
@@ -10,12 +10,14 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from inspector.render.document import Document, Line, Role, Row
 from inspector.ui.document.feed import Feed
-from inspector.ui.document.typeset import Typeset, estimated_height
+from inspector.ui.document.table import Table
+from inspector.ui.document.typeset import Typeset, estimated_height, left_of
 from inspector.ui.kit import theme
 
 MARGIN = 30
 _BLOCKS_PER_TICK = 1_500
 _KEPT_LAYOUTS = 400
+_MEASURED_BLOCKS = 40
 
 
 class Scroller(QAbstractScrollArea):
@@ -32,6 +34,9 @@ class Scroller(QAbstractScrollArea):
         self._tops = [top_margin]
         """Where each block starts, and last where the page ends."""
         self._layouts: dict[int, Typeset] = {}
+        self._table_starts: list[int] = []
+        """For each row, the number of its table's first row."""
+        self._tables: dict[Hashable, Table] = {}
         self._open_folds: dict[tuple[str, ...], bool] = {}
         self._open_sections: dict[tuple[str, ...], bool] = {}
         self._timer = QTimer(self, interval=4)
@@ -84,8 +89,19 @@ class Scroller(QAbstractScrollArea):
             )
             self._forget_layouts()
         fresh = feed.blocks[len(self.blocks) : len(self.blocks) + _BLOCKS_PER_TICK]
+        if fresh and max(self._layouts, default=-_MEASURED_BLOCKS) + _MEASURED_BLOCKS > len(self.blocks):
+            self._forget_layouts()  # A table or a block of code depends on the blocks that follow.
         width = self.text_width
-        self.blocks += fresh
+        del self._table_starts[len(self.blocks) :]
+        for block in fresh:
+            goes_on = (
+                isinstance(block, Row)
+                and not block.header
+                and self.blocks
+                and _same_columns(self.blocks[-1], block)
+            )
+            self._table_starts.append(self._table_starts[-1] if goes_on else len(self.blocks))
+            self.blocks.append(block)
         self._heights += [estimated_height(block, width) for block in fresh]
         self._sum_heights(since=len(self.blocks) - len(fresh))
         if done and len(self.blocks) == len(feed.blocks):
@@ -94,6 +110,7 @@ class Scroller(QAbstractScrollArea):
 
     def _forget_layouts(self) -> None:
         self._layouts.clear()
+        self._tables.clear()
         self.horizontalScrollBar().setMaximum(0)
 
     def _sum_heights(self, since: int) -> None:
@@ -119,8 +136,29 @@ class Scroller(QAbstractScrollArea):
         if index not in self._layouts:
             if len(self._layouts) > _KEPT_LAYOUTS:
                 self._layouts.clear()
-            self._layouts[index] = Typeset(self.blocks[index], self.text_width)
+            block = self.blocks[index]
+            if isinstance(block, Row):
+                self._layouts[index] = Typeset(block, self.text_width, self._table_of(block, index))
+            else:
+                ends = not self._continues_code(index), not self._continues_code(index + 1)
+                self._layouts[index] = Typeset(block, self.text_width, ends=ends)
         return self._layouts[index]
+
+    def _continues_code(self, index: int) -> bool:
+        pair = self.blocks[max(index - 1, 0) : index + 1]
+        is_code = [isinstance(block, Line) and block.role is Role.CODE for block in pair]
+        return is_code == [True, True] and not pair[1].gap
+
+    def _table_of(self, row: Row, index: int) -> Table:
+        """It is measured on its first rows. Tables without a header line up with those like them."""
+        start = self._table_starts[index]
+        key = start if _is_header(self.blocks[start]) else (tuple(row.weights), row.indent)
+        if key not in self._tables:
+            first, *following = self.blocks[start : start + _MEASURED_BLOCKS]
+            blocks = [first, *takewhile(lambda block: not _is_header(block), following)]
+            rows = [each for each in blocks if isinstance(each, Row) and _same_columns(each, row)]
+            self._tables[key] = Table(rows, self.text_width - left_of(row, self.text_width))
+        return self._tables[key]
 
     def in_view(self) -> range:
         """Lays out the blocks in view, and corrects the heights that were guessed for them."""
@@ -160,3 +198,11 @@ class Scroller(QAbstractScrollArea):
         if event.type() == QEvent.Type.StyleChange:
             self._forget_layouts()
         super().changeEvent(event)
+
+
+def _is_header(block: Line | Row) -> bool:
+    return isinstance(block, Row) and block.header
+
+
+def _same_columns(block: Line | Row, row: Row) -> bool:
+    return isinstance(block, Row) and block.weights == row.weights and block.indent == row.indent

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QFontMetricsF, QPainter, QPen, QTextCharFormat, QTextLayout, QTextLine, QTextOption
 
 from inspector.render.document import Span, Style
 from inspector.ui.kit import theme
@@ -13,7 +13,10 @@ from inspector.ui.kit.drawing import outline, rounded
 
 _NO_BREAK = "\u00a0"
 _UNBOUNDED = 1e6
+BUTTON = Style.LINK | Style.PILL
 _SHAPES = Style.SHADED | Style.PILL | Style.OUTLINE | Style.MARK | Style.ICON | Style.SEGMENT
+_MEASURED_CHARACTERS = 60
+_PATH_START = re.compile(r"""(?<=[\s"'(=])[~.]{0,2}/$""")
 
 
 def row_height(style: Style = Style.PLAIN) -> int:
@@ -39,6 +42,9 @@ class TextBox:
             styles |= span.style.value
         self._has_shapes = bool(styles & _SHAPES.value)
         self._row = row_height(Style(styles))
+        # Buttons and switches are taller than their text, so their rows stand further apart.
+        has_controls = styles & Style.SEGMENT.value or any(BUTTON in span.style for span in spans)
+        self._pitch = self._row + (theme.px(12) if has_controls else 0)
         self._layout = QTextLayout(self._text, theme.font(Style.PLAIN))
         self._layout.setCacheEnabled(True)
         self._layout.setTextOption(_options())
@@ -52,12 +58,26 @@ class TextBox:
         while (row := self._layout.createLine()).isValid():
             left = min(hanging, width / 2) if top or continued else 0
             row.setLineWidth(width - left)
+            if row.textStart() + row.textLength() < self._edges[-1]:
+                self._keep_path_together(row, width - left)
             # One baseline for every row, however tall a fallback font is.
             row.setPosition(QPointF(left, top + round(self._row * 0.73) - row.ascent()))
             widest = max(widest, left + row.naturalTextWidth())
-            top += self._row
+            top += self._pitch
         self._layout.endLayout()
-        return widest, top
+        return widest, top - self._pitch + self._row
+
+    def _keep_path_together(self, row: QTextLine, width: float) -> None:
+        """Qt would break after a path's first slash. This ends the row before that slash."""
+        if path := _PATH_START.search(self._between(row.textStart(), row.textStart() + row.textLength())):
+            row.setNumColumns(row.textLength() - len(path[0]) - 1, width)
+
+    def _between(self, start: int, end: int) -> str:
+        return self._text.encode("utf-16-le")[2 * start : 2 * end].decode("utf-16-le", errors="ignore")
+
+    def row_texts(self) -> list[str]:
+        rows = map(self._layout.lineAt, range(self._layout.lineCount()))
+        return [self._between(row.textStart(), row.textStart() + row.textLength()) for row in rows]
 
     @property
     def area(self) -> QRectF:
@@ -65,7 +85,7 @@ class TextBox:
 
     def position_at(self, point: QPointF) -> int:
         local = point - self.origin
-        row = self._layout.lineAt(max(0, min(int(local.y() // self._row), self._layout.lineCount() - 1)))
+        row = self._layout.lineAt(max(0, min(int(local.y() // self._pitch), self._layout.lineCount() - 1)))
         return row.xToCursor(local.x())
 
     def span_at(self, point: QPointF) -> Span | None:
@@ -92,7 +112,7 @@ class TextBox:
             if low >= high:
                 return
             left, right = sorted(row.cursorToX(position)[0] for position in (low, high))  # type: ignore[index]
-            yield QRectF(left, number * self._row, right - left, self._row).translated(self.origin)
+            yield QRectF(left, number * self._pitch, right - left, self._row).translated(self.origin)
 
     def paint(
         self, painter: QPainter, selected: tuple[int, int] | None, sought: re.Pattern[str] | None
@@ -136,6 +156,23 @@ def _paint_shape(painter: QPainter, span: Span, area: QRectF) -> None:
         rounded(painter, snug, theme.tint(style), snug.height() / 2 if Style.PILL in style else 3)
 
 
+def natural_width(spans: Sequence[Span]) -> float:
+    """In one row. Only the start of a long text is measured."""
+    return sum(_measured(_drawn(span)[:_MEASURED_CHARACTERS], span.style)[0] for span in spans) + 2
+
+
+def widest_word(spans: Sequence[Span]) -> float:
+    """A pill or a button counts as one word."""
+    return max(_measured(_drawn(span)[:_MEASURED_CHARACTERS], span.style)[1] for span in spans) + 2
+
+
+@theme.until_changed
+def _measured(text: str, style: Style) -> tuple[float, float]:
+    """The width of the text, and of its longest word."""
+    advance = QFontMetricsF(char_format(style).font()).horizontalAdvance
+    return advance(text), advance(max(text.split(" "), key=len))
+
+
 def copied(spans: Sequence[Span], start: int, end: int) -> str:
     """The text between two positions, with a mark giving the characters that it stands for."""
     parts, at = [], 0
@@ -168,7 +205,7 @@ def _drawn(span: Span, width: float | None = None) -> str:
 
 @cache
 def _padding(style: Style) -> str:
-    if style & (Style.SEGMENT | Style.ICON) or Style.LINK | Style.PILL in style:
+    if style & (Style.SEGMENT | Style.ICON) or BUTTON in style:
         return _NO_BREAK * 3
     if style & (Style.PILL | Style.OUTLINE):
         return _NO_BREAK * (1 if Style.CODE in style else 2)

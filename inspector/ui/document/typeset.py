@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from inspector.render.document import Action, Bar, Line, Role, Row, Span, Style, Verb
+from inspector.render.document import Action, Bar, Cell, Line, Role, Row, Span, Style, Verb
+from inspector.render.parts import DETAIL
+from inspector.ui.document.table import CELL_SPACING, Table
 from inspector.ui.document.textbox import TextBox, row_height
 from inspector.ui.kit import theme
 from inspector.ui.kit.drawing import outline, rounded
@@ -14,17 +16,17 @@ from inspector.ui.kit.drawing import outline, rounded
 _GAPS = (0, 6, 10, 18)
 _INDENT = 17
 _READING_WIDTH = 780
-_CELL_SPACING = 12
-_SHORT_COLUMN = 13
 # The space above, below and to either side of the text.
 _PADDING = {
     Role.TITLE: (0, 2, 0),
     Role.SECTION: (0, 13, 0),
     Role.BANNER: (6, 6, 12),
-    Role.CODE: (0, 0, 10),
+    Role.CODE: (0, 0, 14),
     Role.QUOTE: (0, 0, 12),
 }
 _ROW_PADDING = 5
+_CODE_PADDING = 10
+_CODE_CORNER = 8
 
 
 def texts_of(block: Line | Row) -> list[Sequence[Span]]:
@@ -51,30 +53,53 @@ def estimated_height(block: Line | Row, width: float) -> int:
     return theme.px(_GAPS[block.gap]) + row_height() * (1 + int(length * theme.px(6.5) / width))
 
 
+def left_of(block: Line | Row, width: float) -> float:
+    return min(block.indent * theme.px(_INDENT), width / 3)
+
+
 class Typeset:
     """Coordinates count from the top of the block's gap and the left of the page's text."""
 
-    def __init__(self, block: Line | Row, width: float) -> None:
+    def __init__(
+        self,
+        block: Line | Row,
+        width: float,
+        table: Table | None = None,
+        ends: tuple[bool, bool] = (True, True),
+    ) -> None:
+        """A row is given its table. `ends` says whether a line of code is its block's first, and its last."""
         self.block = block
         self.boxes: list[TextBox] = []
+        self._labels: list[TextBox] = []
         self._bars: list[QRectF] = []
         self.width = width
+        self._ends = ends
         self._top = theme.px(_GAPS[block.gap])
-        self._left = min(block.indent * theme.px(_INDENT), width / 2)
-        self.height = self._set_row(block) if isinstance(block, Row) else self._set_line(block)
+        self._left = left_of(block, width)
+        if isinstance(block, Line):
+            self.height = self._set_line(block)
+            return
+        table = table or Table([block], width - self._left)
+        top = self._top + theme.px(_ROW_PADDING)
+        bottom = (
+            self._set_row(block, table, top) if table.holds(block) else self._stack_row(block, table, top)
+        )
+        self.height = bottom + theme.px(_ROW_PADDING) + 1
 
     def _set_line(self, line: Line) -> int:
         above, below, side = map(theme.px, _PADDING.get(line.role, (0, 0, 0)))
+        if line.role is Role.CODE:
+            above, below = (theme.px(_CODE_PADDING) * is_end for is_end in self._ends)
         left = (self._left or (theme.px(_INDENT) if line.fold else 0)) + side
         top, room = self._top + above, self.width - side - left
         aside = TextBox(line.aside, room) if line.aside else None
         # A narrow aside always stays beside the text, and a wide one only if the text need not wrap for it.
         beside = aside is not None and (
             aside.width < room * 0.4
-            or aside.width + theme.px(_CELL_SPACING) + TextBox(line.spans, None).width < room
+            or aside.width + theme.px(CELL_SPACING) + TextBox(line.spans, None).width < room
         )
         if aside and beside:
-            room -= aside.width + theme.px(_CELL_SPACING)
+            room -= aside.width + theme.px(CELL_SPACING)
         elif line.role is Role.TEXT:
             room = min(room, theme.px(_READING_WIDTH))
         text = self._place(
@@ -82,26 +107,55 @@ class Typeset:
         )
         bottom = top + text.height
         if aside:
-            lowered = theme.px(5) if line.role is Role.TITLE else 0
-            self._place(aside, self.width - side - aside.width, top + lowered if beside else bottom + 4)
+            if beside:
+                lowered = theme.px(5) if line.role is Role.TITLE else 0
+                self._place(aside, self.width - side - aside.width, top + lowered)
+            else:
+                self._place(aside, left, bottom + theme.px(6))
             bottom = max(bottom, round(aside.area.bottom()))
         return bottom + below
 
-    def _set_row(self, row: Row) -> int:
-        left, top, tallest = self._left, self._top + theme.px(_ROW_PADDING), row_height()
-        widths = _column_widths(row.weights, self.width - self._left)
-        for column, (cell, width) in enumerate(zip(row.cells, widths, strict=False), start=1):
-            share = self.width - left if column == len(row.cells) else width
-            room = max(share - theme.px(_CELL_SPACING), 10)
+    def _set_row(self, row: Row, table: Table, top: int) -> int:
+        left, tallest = self._left, row_height()
+        for column, (cell, width) in enumerate(zip(row.cells, table.widths, strict=False)):
+            share = self.width - left if column == len(row.cells) - 1 else width
+            room = max(share - theme.px(CELL_SPACING), 10)
             if isinstance(cell, Bar):
                 length = max((cell.end - cell.start) * room, theme.px(4))
                 self._bars.append(QRectF(left + cell.start * room, top + theme.px(7), length, theme.px(8)))
             else:
-                if len(cell) == 1 and Style.PILL in cell[0].style:
-                    room += theme.px(_CELL_SPACING) - 2  # Its own padding sets it apart.
-                tallest = max(tallest, self._place(TextBox(cell, room), left, top).height)
+                box = TextBox(cell, room)
+                spans_columns = column == len(row.cells) - 1 < len(table.widths) - 1
+                shift = room - box.width if table.numeric[column] and not spans_columns else 0
+                tallest = max(tallest, self._place(box, left + shift, top).height)
             left += share
-        return top + tallest + theme.px(_ROW_PADDING) + 1
+        return top + tallest
+
+    def _stack_row(self, row: Row, table: Table, top: int) -> int:
+        """The cells follow one another as words do, each after its column's heading. Bars are left out."""
+        left, bottom, room = self._left, top, self.width - self._left
+        cells = row.cells
+        if row.header and not controls_of(row):
+            cells = cells[:1]  # The other headings are beside their values.
+        has_labels = bool(table.headings) and not row.header and len(cells) == len(table.headings)
+        for column, cell in enumerate(cells):
+            if isinstance(cell, Bar):
+                continue
+            box = TextBox(cell, room)
+            label = _label(table.headings[column], room) if has_labels and column and cell else None
+            lead = label.width + theme.px(5) if label else 0
+            starts_details = has_labels and column == 1
+            if left > self._left and (starts_details or left + lead + box.width > self.width):
+                left, top = self._left, bottom
+            if label:
+                label.origin = QPointF(left, top)
+                self._labels.append(label)
+                if lead + box.width > room:
+                    lead, top = 0, top + label.height
+            self._place(box, left + lead, top)
+            if cell:
+                left, bottom = box.area.right() + theme.px(CELL_SPACING), max(bottom, top + box.height)
+        return bottom
 
     def _place(self, box: TextBox, left: float, top: float) -> TextBox:
         box.origin = QPointF(left, top)
@@ -150,6 +204,8 @@ class Typeset:
             painter.translate(-sideways, 0)
         for box, part in zip(self.boxes, selected, strict=True):
             box.paint(painter, part, sought)
+        for label in self._labels:
+            label.paint(painter, None, None)
         painter.restore()
 
     def _paint_background(self, painter: QPainter, line: Line, area: QRectF) -> None:
@@ -161,7 +217,7 @@ class Typeset:
             case Role.BANNER:
                 rounded(painter, area, theme.tint(line.spans[0].style), 6)
             case Role.CODE:
-                painter.fillRect(area, theme.color("code"))
+                self._paint_code_ground(painter, area)
             case Role.QUOTE:
                 painter.fillRect(QRectF(area.left(), area.top(), 3, area.height()), theme.color("border"))
         if line.fold:
@@ -169,11 +225,20 @@ class Typeset:
             gutter = QRectF(corner.x() - side - theme.px(4), corner.y(), side, row_height())
             theme.draw_icon(painter, "unfolded" if line.fold[1] else "folded", gutter)
 
+    def _paint_code_ground(self, painter: QPainter, area: QRectF) -> None:
+        """Where the block goes on, its round corners lie outside this line."""
+        corner = theme.px(_CODE_CORNER)
+        above, below = (0 if is_end else corner for is_end in self._ends)
+        painter.save()
+        painter.setClipRect(area)
+        rounded(painter, area.adjusted(0, -above, 0, below), theme.color("code"), corner)
+        painter.restore()
+
     def paint_focus(self, painter: QPainter, control: Span) -> None:
-        for area in self._control_areas(control):
+        for area in self.control_areas(control):
             outline(painter, area.adjusted(-1.5, -0.5, 1.5, 1.5), theme.color("accent"), 4)
 
-    def _control_areas(self, control: Span) -> Iterator[QRectF]:
+    def control_areas(self, control: Span) -> Iterator[QRectF]:
         if control.action and control.action.verb is Verb.FOLD:
             yield self.boxes[0].area.adjusted(-theme.px(_INDENT), 0, 2, 0)
         for box in self.boxes:
@@ -183,20 +248,15 @@ class Typeset:
 
 
 def _starts_before(box: TextBox, point: QPointF, below: float) -> bool:
-    return box.origin.y() <= point.y() if box.origin.y() >= below else box.origin.x() <= point.x()
+    if box.origin.y() < below:
+        return box.origin.x() <= point.x()
+    return box.area.bottom() <= point.y() or (box.origin.y() <= point.y() and box.origin.x() <= point.x())
 
 
-def _column_widths(weights: Sequence[int], width: float) -> list[float]:
-    """By weight, but on a narrow page the wide columns give way, so that short words stay whole."""
-    minimums = [theme.px(min(weight, _SHORT_COLUMN) * 7.4) for weight in weights]
-    extras = [
-        max(0, width * weight / sum(weights) - minimum)
-        for weight, minimum in zip(weights, minimums, strict=True)
-    ]
-    spare = width - sum(minimums)
-    if spare <= 0:
-        return [minimum * width / sum(minimums) for minimum in minimums]
-    return [minimum + spare * extra / sum(extras) for minimum, extra in zip(minimums, extras, strict=True)]
+def _label(heading: Cell, room: float) -> TextBox | None:
+    if isinstance(heading, Bar) or not heading:
+        return None
+    return TextBox([Span(heading[0].text.rstrip(" ▾▴"), DETAIL)], room)
 
 
 def _rule(painter: QPainter, area: QRectF, top: float) -> None:

@@ -26,12 +26,16 @@ def outline(painter: QPainter, area: QRectF, pen: QPen | QColor, radius: float) 
     painter.drawRoundedRect(area, radius, radius)
 
 
-def draw_text(painter: QPainter, area: QRectF, span: Span, sought: re.Pattern[str] | None = None) -> None:
+def draw_text(
+    painter: QPainter,
+    area: QRectF,
+    span: Span,
+    sought: re.Pattern[str] | None = None,
+    cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
+) -> None:
     """One line at the left of the area, cut short where it does not fit."""
-    text, height = (
-        _fitted(span.text[:_LONGEST_TEXT], span.style, area.width()),
-        theme.metrics(span.style).height(),
-    )
+    text = _fitted(span.text[:_LONGEST_TEXT], span.style, area.width(), cut)
+    height = theme.metrics(span.style).height()
     for match in sought.finditer(text) if sought else ():
         left, width = (_advance(part, span.style) for part in (text[: match.start()], match[0]))
         painter.fillRect(
@@ -57,6 +61,16 @@ def width_of(*spans: Span) -> float:
     return sum(_width(span) for span in spans) + theme.px(6) * (len(spans) - 1)
 
 
+def compact(badge: Span) -> Span:
+    """For where a badge has no room: the number that it starts with, or else a dot in its tone."""
+    first_word = badge.text.partition(" ")[0]
+    if Style.PILL not in badge.style:
+        return Span("")
+    if first_word[:1].isdigit():
+        return badge._replace(text=first_word)
+    return Span("●", badge.style & ~Style.PILL)
+
+
 def halves(area: QRectF) -> tuple[QRectF, QRectF]:
     """Where a row's two lines go."""
     lower = QRectF(area.left(), area.center().y(), area.width(), theme.px(18))
@@ -72,9 +86,7 @@ def _width(span: Span) -> float:
 
 
 @theme.until_changed
-def _fitted(text: str, style: Style, width: float) -> str:
-    # Names and addresses often share a start and differ at the end.
-    cut = Qt.TextElideMode.ElideMiddle if style == Style.CODE else Qt.TextElideMode.ElideRight
+def _fitted(text: str, style: Style, width: float, cut: Qt.TextElideMode) -> str:
     return theme.metrics(style).elidedText(_one_line(text), cut, width)
 
 

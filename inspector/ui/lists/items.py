@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from inspector.pages.hints import DECLARED_TONES
@@ -15,7 +15,7 @@ from inspector.render.document import Span, Style
 from inspector.surface.hints import DESTRUCTIVE, READ_ONLY, Hint, declared
 from inspector.surface.records import Item, Kind, Surface
 from inspector.ui.kit import theme
-from inspector.ui.kit.drawing import draw_text, draw_trailing, halves
+from inspector.ui.kit.drawing import compact, draw_text, draw_trailing, halves, width_of
 from inspector.ui.lists.rows import RowList
 from inspector.ui.model.result import Result
 
@@ -98,16 +98,25 @@ class ItemList(RowList[Item | Heading]):
         line = self._name_line(area)
         if (tokens := self._tokens(row)) is not None:
             draw_trailing(painter, line, parts.detail(f"{tokens:,}"))
-            line.setRight(line.right() - theme.px(_TOKENS_WIDTH))
+            line.setRight(line.right() - self._tokens_width(row))
         for hint, place in self._emblem_places(row, area):
             theme.draw_icon(painter, _ICONS[hint], place, DECLARED_TONES[hint])
             line.setRight(place.left() - 2)
-        draw_text(
-            painter, draw_trailing(painter, line, self._badge(row)), Span(row.name, Style.CODE), self.sought
-        )
+        name, badge = Span(row.name, Style.CODE), self._badge(row)
+        if badge.text:
+            line = draw_trailing(
+                painter, line, badge if width_of(name, badge) <= line.width() else compact(badge)
+            )
+        # Names and addresses often share a start and differ at the end.
+        draw_text(painter, line, name, self.sought, Qt.TextElideMode.ElideMiddle)
 
     def _tokens(self, item: Item) -> int | None:
         return self.result.tokens_of(item) if self.result else None
+
+    def _tokens_width(self, item: Item) -> float:
+        if (tokens := self._tokens(item)) is None:
+            return 0
+        return max(theme.px(_TOKENS_WIDTH), width_of(parts.detail(f"{tokens:,}")) + theme.px(4))
 
     def _badge(self, item: Item) -> Span:
         difference = self.result.difference if self.result else None
@@ -119,7 +128,7 @@ class ItemList(RowList[Item | Heading]):
 
     def _emblem_places(self, item: Item, area: QRectF) -> Iterable[tuple[Hint, QRectF]]:
         line, side = self._name_line(area), theme.px(20)
-        right = line.right() - (0 if self._tokens(item) is None else theme.px(_TOKENS_WIDTH))
+        right = line.right() - self._tokens_width(item)
         for at, hint in enumerate(reversed(declared(item)), start=1):
             yield hint, QRectF(right - at * side, line.top(), side, line.height())
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from inspector.render.document import Span
 from inspector.ui.kit import theme
-from inspector.ui.kit.drawing import draw_text, draw_trailing, width_of
+from inspector.ui.kit.drawing import compact, draw_text, draw_trailing, width_of
 from inspector.ui.lists.rows import RowList
 
 
@@ -20,13 +20,13 @@ class PageLink(NamedTuple):
 class PageList(RowList[PageLink]):
     def __init__(self, name: str, ground: str) -> None:
         super().__init__(name, ground)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._room = 1 << 20
 
     def show_links(self, links: Sequence[PageLink], page: str | None) -> None:
         current = next((at for at, link in enumerate(links) if link.page == page), -1)
         if len(links) == len(self.rows):
             self.show_notes(links)
-            self.mark(current)
+            self.mark(current, reveal=current != self.current)
         else:
             self.set_rows(links, current)
 
@@ -36,17 +36,25 @@ class PageList(RowList[PageLink]):
             self.viewport().update()
 
     def set_rows(self, rows: Sequence[PageLink], current: int = -1) -> None:
-        self.setFixedHeight(len(rows) * self.row_height())
         super().set_rows(rows, current)
+        self.keep_within(self._room)
+
+    def keep_within(self, room: int) -> None:
+        """With less height than its rows need, it scrolls. Half a row then shows that there are more."""
+        self._room, row = room, self.row_height()
+        whole = len(self.rows) * row
+        self.setFixedHeight(whole if whole <= room else max(1, (room - row // 2) // row) * row + row // 2)
 
     def row_height(self) -> int:
         return theme.px(30)
 
     def paint_row(self, painter: QPainter, row: PageLink, area: QRectF) -> None:
         name = Span(row.page.capitalize())
-        if width_of(name, row.note) <= area.width():
-            area = draw_trailing(painter, area, row.note)
-        draw_text(painter, area, name)
+        note = row.note if width_of(name, row.note) <= area.width() else compact(row.note)
+        draw_text(painter, draw_trailing(painter, area, note), name)
+
+    def tip(self, row: PageLink, point: QPointF, area: QRectF) -> str:
+        return "\n".join(filter(None, (row.note.text, row.note.tip)))
 
     def words(self, row: PageLink) -> str:
         return f"{row.page.capitalize()}, {row.note.tip or row.note.text}"

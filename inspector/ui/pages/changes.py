@@ -24,6 +24,7 @@ from inspector.render.visible import visible
 from inspector.surface.records import Surface
 from inspector.surface.search import highlighter
 from inspector.ui.kit import file_dialogs, theme, widgets
+from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.model.result import Comparison
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
@@ -79,15 +80,14 @@ class ChangesPage(PageWithToolbar):
         self.undo_button = widgets.button("Undo Mark as Reviewed", self._undo)
         self.previous_button = widgets.button("", self._toggle_previous)
         arrow = widgets.Label("→", Style.MUTED)
-        sides = widgets.row(self.old, arrow, self.new, self.previous_button, stretch=[1, 0, 1])
+        sides = WrappingRow(self.old, arrow, self.new, self.previous_button, growing=(self.old, self.new))
         self._filter_bar = self._make_filter_bar()
         controls: list[QWidget] = [self.watch_button, self.undo_button, self.review_button]
         self.lay_out(controls, widgets.column(sides, self._filter_bar))
 
     def _make_filter_bar(self) -> QWidget:
         self.filter: QLineEdit = widgets.search_field("Filter changes", lambda _: self._show_filtered())
-        self.only = QComboBox()
-        self.only.setAccessibleName("Kind of change")
+        self.only = widgets.Chooser("Kind of change")
         self.only.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.only.addItems(list(_ONLY.values()))
         self.only.currentIndexChanged.connect(self._show_filtered)
@@ -97,14 +97,12 @@ class ChangesPage(PageWithToolbar):
         for form, label in _FORMATS.items():
             menu.addAction(f"{label}…", partial(self.export, form))
         self.export_button.setMenu(menu)
-        bar = QWidget()
-        bar.setLayout(widgets.row(self.filter, self.only, self.copy_button, self.export_button, stretch=[1]))
-        return bar
+        return WrappingRow(
+            self.filter, self.only, self.copy_button, self.export_button, growing=(self.filter,)
+        )
 
     def _chooser(self, name: str) -> QComboBox:
-        box = QComboBox()
-        box.setAccessibleName(name)
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box = widgets.Chooser(name)
         box.activated.connect(lambda: self._chosen(box))
         return box
 

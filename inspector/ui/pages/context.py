@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.render import parts
 from inspector.render.document import Action, Style
 from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import widgets
+from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.model.audit import AuditJobs
 from inspector.ui.model.history import HistoryJobs
 from inspector.ui.model.hosts import HostJobs
@@ -54,8 +55,8 @@ class PageWithToolbar(PageWidget):
         self.subtitle = widgets.Shrinking(parts.DETAIL)
 
     def lay_out(
-        self, controls: list[QWidget], second_row: QLayout | None = None, body: QWidget | None = None
+        self, controls: list[QWidget], second_row: widgets.Part = None, body: QWidget | None = None
     ) -> None:
-        top = widgets.row(self._title, self.subtitle, *controls, stretch=[0, 1])
+        top = WrappingRow(self._title, self.subtitle, *controls, growing=(self.subtitle,))
         head = widgets.column(top, *filter(None, [second_row]), spacing=10, margins=(MARGIN, 20, MARGIN, 8))
         self.setLayout(widgets.column(head, body or self.view, spacing=0, stretch=[0, 1]))

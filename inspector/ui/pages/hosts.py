@@ -14,6 +14,7 @@ from inspector.surface.records import Surface
 from inspector.ui.document.scroller import MARGIN
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import widgets
+from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.pages.server_documents import notices_for
@@ -35,7 +36,7 @@ class HostsPage(PageWithToolbar):
         self.ranking.hide()
         widgets.on_keys(self.filter, "Down", self.ranking.focus_first_link)
 
-        heading = widgets.row(widgets.Label(HEADING, Style.STRONG), self._among, stretch=[0, 1])
+        heading = WrappingRow(widgets.Label(HEADING, Style.STRONG), self._among, growing=(self._among,))
         rule = widgets.Panel("rule")
         rule.setFixedHeight(1)
         asking = widgets.column(heading, self.filter, margins=(MARGIN, 12, MARGIN, 10))

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter
+from PySide6.QtWidgets import QLineEdit, QSplitter
 
 from inspector.base.words import counted, duration
 from inspector.pages.traffic import KINDS, MESSAGES, arrow, exchange_page, matching, traffic_text
@@ -14,11 +14,14 @@ from inspector.render.document import Action, Line, Span, Style, Verb
 from inspector.surface.search import highlighter
 from inspector.surface.traffic import Channel, TrafficEntry
 from inspector.ui.kit import file_dialogs, theme, widgets
-from inspector.ui.kit.drawing import draw_text, draw_trailing
+from inspector.ui.kit.drawing import draw_text, draw_trailing, width_of
+from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.lists.rows import RowList
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.runtime.workers import Worker
+
+_SUMMARY_WIDTH = 230
 
 
 class TrafficList(RowList[TrafficEntry]):
@@ -30,23 +33,30 @@ class TrafficList(RowList[TrafficEntry]):
         return theme.px(25)
 
     def paint_row(self, painter: QPainter, row: TrafficEntry, area: QRectF) -> None:
-        def starting(left: int) -> QRectF:
-            return area.adjusted(theme.px(left), 0, 0, 0)
+        """In a narrow list the summary keeps its room: the channel goes first, and then the time."""
+        area = QRectF(area)
+        spare = area.width() - theme.px(_SUMMARY_WIDTH)
 
-        draw_trailing(
-            painter,
-            QRectF(area.left(), area.top(), theme.px(58), area.height()),
-            parts.detail(duration(row.time)),
-        )
-        draw_text(painter, starting(72), Span(arrow(row), Style.ACCENT if row.outgoing else Style.MUTED))
-        draw_text(painter, starting(94), parts.detail(row.channel))
-        took = parts.detail("" if row.seconds is None else f"took {duration(row.seconds)}")
-        draw_text(
-            painter,
-            draw_trailing(painter, starting(174), took),
-            Span(row.summary, Style.CODE | _tone(row)),
-            self.sought,
-        )
+        def column(width: int) -> QRectF:
+            taken = QRectF(area.left(), area.top(), theme.px(width), area.height())
+            area.setLeft(taken.right())
+            return taken
+
+        if spare >= theme.px(94):
+            draw_trailing(painter, column(58), parts.detail(duration(row.time)))
+            column(14)
+        draw_text(painter, column(22), Span(arrow(row), Style.ACCENT if row.outgoing else Style.MUTED))
+        if spare >= theme.px(174):
+            draw_text(painter, column(80), parts.detail(row.channel))
+        summary = Span(row.summary, Style.CODE | _tone(row))
+        if row.seconds is not None:
+            took = parts.detail(f"took {duration(row.seconds)}")
+            if (
+                min(width_of(summary), theme.px(_SUMMARY_WIDTH)) + width_of(took) + theme.px(6)
+                <= area.width()
+            ):
+                area = draw_trailing(painter, area, took)
+        draw_text(painter, area, summary, self.sought)
 
     def words(self, row: TrafficEntry) -> str:
         return (
@@ -71,8 +81,7 @@ class TrafficPage(PageWithToolbar):
         self._serial: int | None = None
         self._filtering = Worker(self)
 
-        self.kind = QComboBox()
-        self.kind.setAccessibleName("Kind of entry")
+        self.kind = widgets.Chooser("Kind of entry")
         self.kind.addItems(list(KINDS))
         self.kind.currentIndexChanged.connect(self._follow)
         self.filter: QLineEdit = widgets.search_field("Filter traffic", lambda _: self._follow())
@@ -86,7 +95,9 @@ class TrafficPage(PageWithToolbar):
         halves.addWidget(self.view)
         halves.setSizes([3000, 3000])
         buttons = widgets.button("Copy", self.copy), widgets.button("Save…", self.save)
-        self.lay_out([*buttons], widgets.row(self.filter, self.kind), halves)
+        self.lay_out(
+            [*buttons], WrappingRow(self.filter, self.kind, growing=(self.filter, self.kind)), halves
+        )
         # A run reports its result before its server has exited, so the record grows on after it.
         widgets.timer(self, 100, self._follow).start()
 

@@ -4,17 +4,20 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from inspector.audit.findings import Cost, heaviest_first
 from inspector.base.words import ago, duration, shortened
 from inspector.pages.table import PAGES
 from inspector.render import parts
-from inspector.render.document import Style
+from inspector.render.document import Span, Style
 from inspector.surface.hints import Effect
 from inspector.surface.records import Item, Kind
 from inspector.surface.search import Search, highlighter
-from inspector.ui.kit import widgets
+from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.drawing import width_of
+from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.lists.items import HEADING, ItemList
 from inspector.ui.lists.links import PageLink, PageList
 from inspector.ui.lists.rows import chain
@@ -27,6 +30,8 @@ _SCOPE = (("page", "Searching names and descriptions"), ("page-off", "Searching 
 _SENSE = (("not-equals", "Showing what does not match"), ("equals", "Showing what matches"))
 _ROWS = (("eye", "Showing names and descriptions"), ("eye-off", "Showing names only"))
 _ORDER = (("heaviest-first", "Sorted by tokens"), ("as-sent", "In the server's order"))
+_ROOM_FOR_ITEMS = 200
+"""With the name, the filter and the heading."""
 
 
 class ItemColumn(widgets.Panel):
@@ -42,6 +47,7 @@ class ItemColumn(widgets.Panel):
         self._item: Item | None = None
         self.showing_others = False
 
+        self.servers_button = widgets.IconButton("left", "Show the servers", lambda: None)
         self._name = widgets.Shrinking(Style.STRONG)
         self.status = widgets.Label(style=parts.DETAIL)
         self.refresh_button = widgets.IconButton(
@@ -69,19 +75,21 @@ class ItemColumn(widgets.Panel):
         self.nothing_found.setContentsMargins(18, 8, 14, 0)
 
         top = widgets.row(
-            self._name, self.status, self.refresh_button, spacing=4, margins=(18, 0, 14, 3), stretch=[1]
+            self.servers_button,
+            self._name,
+            self.status,
+            self.refresh_button,
+            spacing=4,
+            margins=(18, 0, 14, 3),
+            stretch=[0, 1],
         )
         finding = widgets.row(
             self.filter, self.scope_button, self.sense_button, spacing=2, margins=(18, 9, 14, 7)
         )
+        switches, gap = QWidget(), widgets.Shrinking(HEADING)
+        switches.setLayout(widgets.row(self.hint_button, self.order_button, self.rows_button, spacing=2))
         heading = widgets.row(
-            self.heading,
-            None,
-            self.hint_button,
-            self.order_button,
-            self.rows_button,
-            spacing=2,
-            margins=(18, 0, 14, 0),
+            WrappingRow(self.heading, gap, switches, growing=(gap,), spacing=0), margins=(18, 0, 14, 0)
         )
         self.setLayout(
             widgets.column(
@@ -95,7 +103,6 @@ class ItemColumn(widgets.Panel):
                 margins=(0, 12, 0, 0),
             )
         )
-        self.setMinimumWidth(220)
         self._show_switches()
         widgets.timer(self, 20_000, self.show_progress).start()  # Keeps the age of the list current.
 
@@ -135,6 +142,17 @@ class ItemColumn(widgets.Panel):
             self.status.setText(_age(server))
             self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh", "Ctrl+R"))
         self.pages.show_notes(self._links(server))
+        self._give_way()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._give_way()
+
+    def _give_way(self) -> None:
+        """In a small column the status gives way to the name, and the pages to the items."""
+        buttons = theme.px(24) * (1 + self.servers_button.isVisibleTo(self))
+        name = min(width_of(Span(self._name.text(), Style.STRONG)), theme.px(120))
+        self.status.setVisible(name + self.status.sizeHint().width() + buttons + 44 <= self.width())
+        self.pages.keep_within(self.height() - theme.px(_ROOM_FOR_ITEMS))
 
     def refilter(self) -> None:
         self._show_switches()

@@ -2,9 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+
 from inspector.render.document import Style
+from inspector.render.visible import visible
 from inspector.ui.kit import widgets
+from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.model.server import Server
+
+_MARGIN = 22
+_BUTTON_PADDING = 24
 
 
 class PageBar(widgets.Panel):
@@ -16,13 +24,25 @@ class PageBar(widgets.Panel):
         for each in (self.back_button, self.stop_button):
             each.setProperty("quiet", True)
         parts = self.back_button, self.watching, self.stop_button
-        self.setLayout(widgets.row(*parts, margins=(22, 3, 22, 3), stretch=[0, 1]))
+        row = WrappingRow(*parts, growing=(self.watching,), spacing=2)
+        self.setLayout(widgets.row(row, margins=(_MARGIN, 3, _MARGIN, 3)))
+        self._came_from = ""
         self.hide()
 
     def show_state(self, came_from: str, servers: Sequence[Server]) -> None:
         watches = [f"{server.watch.folder.name} for {server.name}" for server in servers if server.watch]
-        self.back_button.setText(widgets.menu_text(f"‹ Back to {came_from}"))
+        self._came_from = came_from
+        self._name_the_way_back()
         self.back_button.setVisible(bool(came_from))
         self.watching.setText(f"● Watching {', '.join(watches)}" if watches else "")
         self.stop_button.setVisible(bool(watches))
         self.setVisible(bool(came_from or watches))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._name_the_way_back()
+
+    def _name_the_way_back(self) -> None:
+        room = self.width() - 2 * _MARGIN - _BUTTON_PADDING
+        words = visible(f"‹ Back to {self._came_from}")
+        fitted = self.back_button.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
+        self.back_button.setText(widgets.menu_text(fitted))

@@ -9,7 +9,7 @@ from inspector.base.words import counted
 from inspector.render import parts
 from inspector.render.document import Span, Style
 from inspector.ui.kit import theme, widgets
-from inspector.ui.kit.drawing import draw_text, draw_trailing, halves, outline, rounded, width_of
+from inspector.ui.kit.drawing import compact, draw_text, draw_trailing, halves, outline, rounded, width_of
 from inspector.ui.lists.items import HEADING
 from inspector.ui.lists.links import PageLink, PageList
 from inspector.ui.lists.rows import RowList, chain
@@ -44,14 +44,12 @@ class ServerRows(RowList[Server]):
             outline(painter, dot.adjusted(0.5, 0.5, -0.5, -0.5), theme.color("muted"), side / 2)
         area = area.adjusted(theme.px(16), 0, 0, 0)
         first, second = halves(area)
-        # The name comes first: in a narrow column, the badges take the summary's room alone.
+        # The summary has its line to itself, and the badges shrink before the name does.
         badges = server_badges(row)
-        crowded = width_of(Span(row.name), *badges) > area.width()
+        if width_of(Span(row.name), *badges) > area.width():
+            badges = [compact(badge) for badge in badges]
         for badge in badges:
-            second.setRight(draw_trailing(painter, second if crowded else area, badge).right())
-            area.setRight(second.right())
-        if not crowded:
-            first.setRight(area.right())
+            first = draw_trailing(painter, first.translated(0, -1), badge).translated(0, 1)
         draw_text(painter, first, Span(row.name, Style.MUTED if row.entry.disabled else Style.PLAIN))
         draw_text(painter, second, parts.detail(row.summary))
 
@@ -65,12 +63,14 @@ class ServerRows(RowList[Server]):
 
 class ServerColumn(widgets.Panel):
     page_chosen = Signal(str)
+    wanted = Signal()
+    """It is to take the focus while a narrow window hides it."""
 
     def __init__(self, server_list: ServerList, command: Callable[[str], None]) -> None:
         super().__init__("sidebar")
         self._server_list = server_list
         self._audit = PageList("Audit", "sidebar")
-        self._heading = widgets.Label("SERVERS", HEADING)
+        self._heading = widgets.Shrinking(HEADING)
         self.refresh_button = widgets.IconButton(
             "refresh", "", lambda: command("cancel_all" if server_list.progress[1] else "refresh_all")
         )
@@ -81,18 +81,19 @@ class ServerColumn(widgets.Panel):
         for pages in (self._audit, self._settings):
             pages.chosen.connect(lambda link: self.page_chosen.emit(link.page))
         heading = widgets.row(
-            self._heading, None, self.refresh_button, add, spacing=0, margins=(18, 8, 14, 1)
+            self._heading, self.refresh_button, add, spacing=0, margins=(18, 8, 14, 1), stretch=[1]
         )
         self.setLayout(
             widgets.column(
                 self._audit, heading, self.servers, self._settings, spacing=0, margins=(0, 9, 0, 9)
             )
         )
-        self.setMinimumWidth(176)
         add.setVisible(server_list.source.writable)
         self._settings.setVisible(server_list.source.path is not None)
 
     def take_focus(self) -> None:
+        if self.isHidden() and self.window().isVisible():
+            self.wanted.emit()
         self.servers.setFocus()
 
     def show_place(self, server: Server | None, page: str) -> None:

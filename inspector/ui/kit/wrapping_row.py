@@ -1,0 +1,65 @@
+"""A row of controls that goes on in further rows, so that none of them is cut."""
+
+from PySide6.QtCore import QEvent, QSize
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
+
+from inspector.ui.kit import theme
+
+_FIELD_WIDTH = 96
+
+
+class WrappingRow(QWidget):
+    def __init__(self, *parts: QWidget, growing: tuple[QWidget, ...] = (), spacing: int = 8) -> None:
+        """Those that are `growing` share what is left of their row."""
+        super().__init__()
+        self._parts, self._growing, self._spacing = parts, growing, spacing
+        self._height = 0
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for part in parts:
+            part.setParent(self)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self._height)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self._arrange()
+        return super().event(event)
+
+    def _arrange(self) -> None:
+        top = 0
+        for row in self._rows():
+            height = max(part.sizeHint().height() for part in row)
+            spare = (self.width() - self._width_of(row)) // max(1, sum(part in self._growing for part in row))
+            left = 0
+            for part in row:
+                size = QSize(self._least_width(part), part.sizeHint().height())
+                if part in self._growing:
+                    size += QSize(spare, 0)
+                part.setGeometry(left, top + (height - size.height()) // 2, size.width(), size.height())
+                left += size.width() + self._spacing
+            top += height + self._spacing
+        if (height := max(0, top - self._spacing)) != self._height:
+            self._height = height
+            self.updateGeometry()
+
+    def _rows(self) -> list[list[QWidget]]:
+        rows: list[list[QWidget]] = []
+        for part in self._parts:
+            if not part.isVisibleTo(self):
+                continue
+            if rows and self._width_of([*rows[-1], part]) <= self.width():
+                rows[-1].append(part)
+            else:
+                rows.append([part])
+        return rows
+
+    def _width_of(self, row: list[QWidget]) -> int:
+        return sum(map(self._least_width, row)) + self._spacing * (len(row) - 1)
+
+    def _least_width(self, part: QWidget) -> int:
+        if part.sizePolicy().horizontalPolicy() is QSizePolicy.Policy.Ignored:
+            return 0
+        if part in self._growing and isinstance(part, QLineEdit | QComboBox):
+            return min(max(part.minimumWidth(), theme.px(_FIELD_WIDTH)), self.width())
+        return max(part.sizeHint().width(), part.minimumWidth())

@@ -1,0 +1,209 @@
+"""Nothing is cut or overlaps on any page, in the widest common font, in a small window and zoomed in."""
+
+import re
+from itertools import combinations
+
+import pytest
+from PySide6.QtCore import QPoint, QRect
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
+
+from inspector.pages.table import PAGES
+from inspector.render.document import Action, Line, Place, Role, Row, Span, Style, Verb
+from inspector.ui.document.textbox import BUTTON, TextBox
+from inspector.ui.document.view import DocumentView
+from inspector.ui.kit import drawing, theme, widgets
+from inspector.ui.window.trust_dialog import TrustDialog
+
+SIZES = [(760, 480, 1.0), (760, 480, 1.6), (1000, 700, 1.25), (1360, 840, 1.0), (1360, 840, 1.6)]
+everywhere = pytest.mark.parametrize(("width", "height", "zoom"), SIZES)
+
+
+@pytest.fixture(autouse=True)
+def dejavu(themed, monkeypatch):
+    if "DejaVu Sans" not in QFontDatabase.families():
+        pytest.skip("DejaVu Sans is not installed")
+    monkeypatch.setattr(theme, "_family", lambda fixed: "DejaVu Sans Mono" if fixed else "DejaVu Sans")
+    theme.apply("light")
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """Every text that the lists have painted."""
+    texts, write = [], drawing._write
+
+    def note(painter, area, text, *more):
+        texts.append(text)
+        write(painter, area, text, *more)
+
+    monkeypatch.setattr(drawing, "_write", note)
+    return texts
+
+
+def sized(app, width, height, zoom):
+    app.window.prefer("zoom", zoom)
+    app.window.resize(width, height)
+    return app
+
+
+def widget_faults(top):
+    kinds = QAbstractButton, QComboBox, QLineEdit, QLabel
+    shown = [each for kind in kinds for each in top.findChildren(kind) if each.isVisible() and each.width()]
+    places = {each: QRect(each.mapTo(top, QPoint()), each.size()) for each in shown}
+    for each in shown:
+        name = each.accessibleName() or each.text()
+        parent = each.parentWidget()
+        while parent:
+            if not parent.rect().contains(QRect(each.mapTo(parent, QPoint()), each.size())):
+                yield f"{name} runs out of its place"
+            parent = None if parent is top else parent.parentWidget()
+        is_elided = isinstance(each, widgets.Shrinking | widgets.Chooser | QLineEdit)
+        needed = each.sizeHint()
+        if each.height() < needed.height() or (each.width() < needed.width() and not is_elided):
+            yield f"{name} is cut"
+    for one, other in combinations(shown, 2):
+        if places[one].intersects(places[other]):
+            yield f"{one} overlaps {other}"
+
+
+def painted_areas(box):
+    """With the ground that a button or a switch has around its text."""
+    for index, span in enumerate(box.spans):
+        margin = 3 if BUTTON in span.style or Style.SEGMENT in span.style else 0
+        for area in box.span_areas(index) if span.text.strip() else ():
+            yield span.text, area.adjusted(1, 1 - margin, -1, margin - 1)
+
+
+def page_faults(view):
+    above = []
+    top = 0
+    for index, block in enumerate(view.blocks):
+        typeset = view.typeset(index)
+        areas = [
+            (text, area.translated(0, top)) for box in typeset.boxes for text, area in painted_areas(box)
+        ]
+        for (one, here), (other, there) in combinations(above + areas, 2):
+            if here.intersects(there):
+                yield f"{one!r} overlaps {other!r}"
+        for box in typeset.boxes:
+            if box.area.right() > view.text_width + 1 and getattr(block, "wrap", True):
+                yield f"{box.row_texts()} runs off the page"
+            if re.search(r"(?<![\w/-])\d[\d,.]*\n[,.]?\d|\s/\n", "\n".join(box.row_texts())):
+                yield f"{box.row_texts()} splits a number or a path"
+            for number, span in enumerate(box.spans):
+                is_control = BUTTON in span.style or Style.SEGMENT in span.style
+                if is_control and len(list(box.span_areas(number))) > 1:
+                    yield f"{span.text} is split"
+        above, top = areas, top + typeset.height
+
+
+def faults(app, top=None):
+    top = top or app.window
+    app.settle()
+    for _ in range(5):  # A row that wraps tells its parent, which tells its own.
+        QApplication.processEvents()
+    top.grab()
+    views = [view for view in top.findChildren(DocumentView) if view.isVisible()]
+    assert all(view.blocks and view.height() >= theme.px(40) for view in views)
+    return [*widget_faults(top), *(fault for view in views for fault in page_faults(view))]
+
+
+@everywhere
+def test_every_page_of_the_demo_fits(launch, written, width, height, zoom):
+    app = sized(launch("--demo"), width, height, zoom)
+    window, found = app.window, {"welcome": faults(app)}
+    app.server_list.refresh_all()
+    app.settle()
+    written.clear()
+    for page in PAGES.keys() - {"settings"}:  # The demo has none, and test_settings.py looks at that page.
+        for server in app.server_list.servers if PAGES[page].of_server else [None]:
+            window.go(server, page)
+            found[f"{page} of {server and server.name}"] = faults(app)
+    for host in ("", "codex", "opencode-google"):
+        window.go(None, "audit")
+        window.perform(Action(Verb.GO, Place("bookshop", kind="tools", name="place_order", host=host)))
+        assert window.page_bar.isVisible()
+        found[f"tool in {host}"] = faults(app)
+    assert {place: each for place, each in found.items() if each} == {}
+    assert window.size().toTuple() == (width, height)
+    assert {"stdio · 14 tools", "Exited with code 1", "server/discover"} <= set(written)
+    assert not [text for text in written if re.match(r"(stdio|Exited|server/).*…|se…", text)]
+
+
+@everywhere
+def test_the_first_page_the_bar_and_the_question_of_trust_fit(launch, release, width, height, zoom):
+    app = sized(launch(), width, height, zoom)
+    assert faults(app) == []
+    name = "a server with a name that goes on for a good deal longer than most"
+    app.write_servers(**{name: release.script})
+    app.until(lambda: app.server_list.servers)
+    server = app.select(name)
+    app.open_page("changes")
+    app.window.command("watch")
+    app.answer_file_dialog(release.folder)
+    app.window.perform(Action(Verb.GO, Place(name, "hosts")))
+    assert server.watch
+    assert app.window.page_bar.back_button.isVisible()
+    assert faults(app) == []
+    dialog = TrustDialog(app.window, "It would run:\n  /usr/local/bin/node /srv/tides/index.js --port 17161")
+    dialog.open()
+    assert faults(app, dialog) == []
+    dialog.reject()
+
+
+def test_servers_and_items_take_turns_where_three_columns_do_not_fit(launch, release):
+    app = sized(launch(one=release.script, two=release.script), 760, 480, 1.6)
+
+    def shown():
+        return app.server_column.isVisible(), app.item_column.isVisible()
+
+    app.select("one")
+    assert shown() == (False, True)
+    app.click(app.item_column.servers_button)
+    app.press("Down")
+    assert (shown(), app.window.server.name) == ((True, False), "two")
+    app.press("Return")
+    assert shown() == (False, True)
+    assert app.item_column.isAncestorOf(QApplication.focusWidget())
+    app.window.prefer("zoom", 1.0)
+    assert shown() == (True, True)
+
+
+def shown_page(qtbot, blocks, width):
+    view = DocumentView("Page")
+    qtbot.addWidget(view)
+    view.resize(width, 400)
+    view.show_page(lambda: blocks, key=None)
+    qtbot.waitUntil(lambda: view.settled)
+    return view
+
+
+@pytest.mark.parametrize("width", range(190, 700, 37))
+def test_a_table_keeps_numbers_whole_also_far_down(qtbot, width):
+    counts = ["Tokens", *["17,161"] * 100, "123,456,789"]
+    rows = [
+        Row([[Span("opencode")], [Span(count)], [Span("Some words about it")]], (30, 2, 60), header=not at)
+        for at, count in enumerate(counts)
+    ]
+    assert list(page_faults(shown_page(qtbot, rows, width))) == []
+
+
+def test_numbers_line_up_on_the_right(qtbot):
+    view = shown_page(qtbot, [Row([[Span("a")], [Span(each)]], (1, 1)) for each in ("9", "1,497")], 600)
+    short, long = (view.typeset(at).boxes[1].area for at in range(2))
+    assert short.right() == pytest.approx(long.right())
+
+
+def test_a_path_does_not_break_after_its_first_slash():
+    text = "run python /usr/share/tides ~/notes/today"
+    for width in range(90, 330, 3):
+        rows = TextBox([Span(text, Style.CODE)], width).row_texts()
+        assert "".join(rows) == text
+        assert not any(row.endswith((" /", " ~/")) for row in rows)
+
+
+def test_a_block_of_code_is_padded_at_its_ends_only(qtbot):
+    view = shown_page(qtbot, [Line([Span("x", Style.CODE)], role=Role.CODE)] * 3, 400)
+    first, middle, last = (view.typeset(at) for at in range(3))
+    assert first.height == last.height > middle.height
+    assert first.boxes[0].area.top() > last.boxes[0].area.top() == 0
