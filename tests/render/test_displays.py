@@ -102,6 +102,37 @@ def test_reflowed_keeps_the_lines_of_structure(text):
     assert lines(text) == text.split("\n")
 
 
+def outline(text):
+    return ["  " * each.indent + shown(each) for each in displayed(text, Display.REFLOWED)]
+
+
+LONG_ITEM = "- moorings: Berths in each harbour with their length, depth and price"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "\n{0}Reads.\n{0}\n{0}Options:\n{0}- offset\n{0}  * from the start\n\nA note.".format(" " * 24),
+            ["Reads.", "Options:", "  - offset", "    * from the start", "A note."],
+        ),
+        ("Reads.\n\n    Kinds:\n- put in\n\n    More.", ["Reads.", "Kinds:", "  - put in", "More."]),
+        ("\n    Reads.\n\nArgs:\n    a: one", ["Reads.", "Args:", "    a: one"]),
+        ("Args:\n    a: one\nDone.", ["Args:", "    a: one", "Done."]),
+        (f"{LONG_ITEM}\nWhen in doubt, ask.", [f"  {LONG_ITEM}", "When in doubt, ask."]),
+        (f"{LONG_ITEM}\nper night.", [f"  {LONG_ITEM} per night."]),
+        (f"{LONG_ITEM} in\nNorway.", [f"  {LONG_ITEM} in Norway."]),
+        (
+            "If:\n  - Only if true\n    Details:\n      key: value\nElse:",
+            ["If:", "    - Only if true", "      Details:", "        key: value", "Else:"],
+        ),
+        ("- One.\n\n  More on it.\n\nAfter.", ["  - One.", "    More on it.", "After."]),
+    ],
+)
+def test_reflowed_keeps_levels_and_drops_the_margin(text, expected):
+    assert outline(text) == expected
+
+
 def test_wrapped_and_original_keep_each_line():
     text = "one\r\n\n    two\u2028three"
     assert (

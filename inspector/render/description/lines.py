@@ -49,10 +49,30 @@ def indentation(line: str) -> str:
 
 def dedented(text: str) -> Iterator[str]:
     """The lines without a docstring's margin, which its first line does not share."""
-    sample = list(lines_of(text[:_MARGIN_SAMPLE]))[1:] if "\n" in text else []
-    margin = min((len(indentation(line)) for line in sample if line.strip(BLANKS)), default=0)
+    sample = list(lines_of(text[:_MARGIN_SAMPLE])) if "\n" in text else []
+    shared = min((len(indentation(line)) for line in sample[1:] if line.strip(BLANKS)), default=0)
+    opening = _opening_margin(sample)
+    margin, after_blank = max(shared, opening), False
     for number, line in enumerate(line for line in abridged(text) if isinstance(line, str)):
-        yield line[:margin].lstrip(BLANKS) + line[margin:] if number else line.lstrip(BLANKS)
+        depth = len(indentation(line))
+        if number and depth < len(line):
+            # Text that a program put into the docstring, or after it, lacks the margin.
+            if depth < opening:
+                margin = shared
+            elif depth == opening and after_blank:
+                margin = opening
+        after_blank = depth == len(line)
+        yield line[min(depth, margin) :] if number else line[depth:]
+
+
+def _opening_margin(lines: list[str]) -> int:
+    """The indentation that a docstring's body starts with: after an empty first line, or after a summary."""
+    body = next((line for line in lines[1:] if line.strip(BLANKS)), "")
+    if not body:
+        return 0
+    summary = lines[0].strip(BLANKS)
+    is_summary = summary[:1].isalpha() and summary.endswith(".") and body.lstrip(BLANKS)[0].isalpha()
+    return len(indentation(body)) if is_summary or not summary else 0
 
 
 def fence_after(line: str, fence: str) -> str:

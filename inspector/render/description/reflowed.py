@@ -64,6 +64,8 @@ _FORMS = (
 )
 _STYLES = {_Form.HEADING: Style.STRONG, _Form.TABLE: Style.CODE}
 _SENTENCE_ENDS = tuple(".!?:。！？：")
+_SENTENCE_START = re.compile(r"[*_]*[A-Z]")
+_OPEN_END = re.compile(r"(?:[,;(]|\b(?:an?|and|as|at|by|for|from|in|is|of|on|or|the|to|with))$")
 # Nobody wraps text by hand at a width outside these, so a break there is meant.
 _NARROWEST_WRAP = 50
 _WIDEST_WRAP = 200
@@ -73,6 +75,7 @@ _DEEPEST_INDENT = 10
 def reflowed(lines: Iterable[str], indent: int) -> Iterator[Line]:
     paragraph: _Paragraph | None = None
     gap, fence, started = Gap.NONE, "", False
+    list_column: int | None = None  # Where the outermost list that is open has its markers.
     for line in lines:
         in_code, fence = fence, fence_after(line, fence)
         source = None if in_code or fence else _read(line)
@@ -85,7 +88,9 @@ def reflowed(lines: Iterable[str], indent: int) -> Iterator[Line]:
             yield paragraph.line()
             paragraph = None
         if source:
-            paragraph = _Paragraph(source, indent, gap)
+            if list_column is None or source.column <= list_column:
+                list_column = source.column if source.form is _Form.ITEM else None
+            paragraph = _Paragraph(source, indent, gap, in_list=list_column is not None)
         elif in_code or fence:
             yield code_line(line, indent, gap if in_code or gap or not started else Gap.ITEM)
         else:
@@ -119,11 +124,11 @@ def _read(line: str) -> _SentLine | None:
 class _Paragraph:
     """Lines that are being joined."""
 
-    def __init__(self, first: _SentLine, indent: int, gap: Gap) -> None:
+    def __init__(self, first: _SentLine, indent: int, gap: Gap, *, in_list: bool) -> None:
         self._first = self._last = first
         self._text = first.text
         self.is_table = first.form is _Form.TABLE
-        steps = min((first.column + 1) // 2, _DEEPEST_INDENT) + (first.form is _Form.ITEM)
+        steps = min((first.column + 1) // 2, _DEEPEST_INDENT) + in_list
         hang = "    " if first.form is _Form.ENTRY and first.column else first.marker
         self._blank = Line((), indent + steps, gap, hang=hang)
 
@@ -145,6 +150,10 @@ class _Paragraph:
             return True
         if first.form is not _Form.PROSE and source.column > first.column:
             return True
+        if first.form is _Form.ITEM and _SENTENCE_START.match(source.text) and not _OPEN_END.search(last):
+            return (
+                False  # Items often lack a full stop, so a new sentence level with the marker ends the list.
+            )
         wrapped = len(last) >= _NARROWEST_WRAP and (mid_sentence or first.form is _Form.PROSE)
         return wrapped or (mid_sentence and (source.text[0].islower() or not joint(last, source.text)))
 
