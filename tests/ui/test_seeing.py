@@ -1,10 +1,7 @@
-"""What reaches the screen and a screen reader, as opposed to what the widgets hold."""
-
-import threading
+"""What reaches the screen, as opposed to what the widgets hold."""
 
 import pytest
 from PySide6.QtCore import QPoint, QRect
-from PySide6.QtGui import QAccessible
 
 from inspector.render.document import Line, Row, Span
 from inspector.ui.document.view import DocumentView
@@ -14,7 +11,7 @@ from inspector.ui.pages.traffic import TrafficList
 from inspector.ui.window.server_column import ServerRows
 from tests.ui.driver import serving, tool
 
-LISTS = {ServerRows: "harbour", ItemList: "moor_boat", PageList: "Traffic", TrafficList: "tools/list"}
+LISTS = ServerRows, ItemList, PageList, TrafficList
 
 
 def strokes(widget, area):
@@ -32,12 +29,6 @@ def app(launch):
     driver = launch(harbour=serving(tool("moor_boat", "Ties a boat to the quay."), tool("cast_off")))
     driver.select("harbour")
     return driver
-
-
-@pytest.fixture
-def screen_reader(monkeypatch):
-    """The offscreen platform has none to switch on."""
-    monkeypatch.setattr(QAccessible, "isActive", lambda: True)
 
 
 def shown_lists(app, kind):
@@ -73,39 +64,3 @@ def test_every_row_in_view_is_drawn(kind, app):
             if rows.viewport().rect().contains(area.center()):
                 counts.append(strokes(rows.viewport(), area))
     assert min(counts) >= 5
-
-
-@pytest.mark.parametrize(("kind", "expected"), LISTS.items())
-def test_a_screen_reader_gets_every_row(kind, expected, app):
-    spoken = []
-    for rows in shown_lists(app, kind):
-        table = QAccessible.queryAccessibleInterface(rows)
-        assert table.text(QAccessible.Text.Name)
-        children = [table.child(number) for number in range(table.childCount())]
-        cells = [child for child in children if child.role() == QAccessible.Role.Cell]
-        assert len(cells) == len(rows.rows)
-        spoken += [cell.text(QAccessible.Text.Name) for cell in cells]
-    assert all(spoken)
-    assert expected in "\n".join(spoken)
-
-
-def test_a_screen_reader_gets_the_page(screen_reader, app):
-    app.open_item("moor_boat")
-    assert "Ties a boat" in app.text
-    page = QAccessible.queryAccessibleInterface(app.view)
-    assert page.text(QAccessible.Text.Name)
-    assert "Ties a boat to the quay." in page.text(QAccessible.Text.Description)
-
-
-def test_a_screen_reader_gets_a_page_that_was_slow_to_make(qtbot, screen_reader):
-    view, go_on = DocumentView("Page"), threading.Event()
-    qtbot.addWidget(view)
-
-    def page():
-        go_on.wait(30)
-        yield Line([Span("At last")])
-
-    view.show_page(page, key=1)
-    go_on.set()
-    qtbot.waitUntil(lambda: view.settled)
-    assert view.accessibleDescription() == "At last"

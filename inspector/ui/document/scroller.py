@@ -149,6 +149,12 @@ class Scroller(QAbstractScrollArea):
         is_code = [isinstance(block, Line) and block.role is Role.CODE for block in pair]
         return is_code == [True, True] and not pair[1].gap
 
+    def first_row_of(self, index: int) -> Row:
+        """Of the table that this block is a row of."""
+        first = self.blocks[self._table_starts[index]]
+        assert isinstance(first, Row)
+        return first
+
     def _table_of(self, row: Row, index: int) -> Table:
         """It is measured on its first rows. Tables without a header line up with those like them."""
         start = self._table_starts[index]

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Hashable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleAnnouncementEvent,
     QContextMenuEvent,
     QFocusEvent,
     QHelpEvent,
@@ -20,43 +19,57 @@ from PySide6.QtGui import (
 
 from inspector.base.words import shortened
 from inspector.render.document import CONTROLS, Action, Document, Line, Row, Span, Verb
-from inspector.ui.document.feed import SCREENFUL
 from inspector.ui.document.scroller import MARGIN, Scroller
 from inspector.ui.document.selection import EVERYTHING, Caret, Selection
 from inspector.ui.document.typeset import controls_of, texts_of
 from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.screen_reader import Readable
+
+if TYPE_CHECKING:
+    from inspector.ui.document.accessible import PageTree
 
 _PRESS_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 _STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
 _SEARCHED_BLOCKS = 2_000
 
 
-class DocumentView(Scroller):
+class DocumentView(Scroller, Readable):
+    tree: "PageTree | None"
     activated = Signal(object)
     """The `Action` of a control. Folding is handled here."""
 
     def __init__(self, name: str, top_margin: int = 22) -> None:
         super().__init__(top_margin)
-        self.setAccessibleName(name)
         self.viewport().setMouseTracking(True)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._selection = Selection()
         self._sought: re.Pattern[str] | None = None
-        self._focused: tuple[int, int] | None = None
+        self.focused: tuple[int, int] | None = None
         """The block that has the keyboard's focus, and which of its controls."""
         self._pressed: Span | None = None
+        self._is_new_page = False
+        self._toggled: int | None = None
+        self.setAccessibleName(name)
+
+    def make_tree(self) -> "PageTree":
+        from inspector.ui.document.accessible import PageTree
+
+        return PageTree(self)
 
     def show_page(self, page: Callable[[], Document], key: Hashable) -> None:
         self._selection = Selection()
         if key != self._key:
-            self._focused = None
+            self.focused, self._is_new_page, self._toggled = None, True, None
+            if self.tree:
+                self.tree.forget()
         super().show_page(page, key)
 
     def _take_blocks(self) -> None:
-        """A screen reader is given the top of the page, as soon as that has arrived."""
         super()._take_blocks()
-        if QAccessible.isActive():
-            self.setAccessibleDescription(EVERYTHING.text(self.blocks[:SCREENFUL]))
+        if self.settled:
+            if self.tree:
+                self.tree.page_arrived(is_new=self._is_new_page, toggled=self._toggled)
+            self._is_new_page, self._toggled = False, None
 
     def highlight(self, sought: re.Pattern[str] | None) -> None:
         self._sought = sought
@@ -81,13 +94,13 @@ class DocumentView(Scroller):
     def focus_first_link(self) -> None:
         """As Tab would, from the top of the page."""
         self.setFocus()
-        self._focused = None
+        self.focused = None
         self.verticalScrollBar().setValue(0)
-        self._move_focus(self._next_control(1))
+        self.move_focus(self._next_control(1))
 
     def press_focused(self) -> None:
-        if self._focused and (control := self.focused_control):
-            self._press(control, self.blocks[self._focused[0]])
+        if self.focused and (control := self.focused_control):
+            self._press(control, self.focused[0])
 
     def text(self) -> str:
         return EVERYTHING.text(self.blocks)
@@ -110,7 +123,7 @@ class DocumentView(Scroller):
                 painter.resetTransform()
                 painter.translate(MARGIN, self.top_of(index))
                 typeset.paint(painter, selected, self._sought, self.horizontalScrollBar().value())
-                if self._focused and self._focused[0] == index and (control := self.focused_control):
+                if self.focused and self.focused[0] == index and (control := self.focused_control):
                     typeset.paint_focus(painter, control)
 
     # The mouse
@@ -119,7 +132,7 @@ class DocumentView(Scroller):
         if event.button() == Qt.MouseButton.LeftButton and self.blocks:
             caret = self._caret_at(event.position())
             extend = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            self._focused, self._pressed = None, self._span_at(event.position())
+            self.focused, self._pressed = None, self._span_at(event.position())
             self._select(Selection(self._selection.anchor if extend else caret, caret))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -137,7 +150,7 @@ class DocumentView(Scroller):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         span, self._pressed = self._pressed, None
         if span and self._selection.empty and span == self._span_at(event.position()):
-            self._press(span, self.blocks[self.index_at(event.position().y())])
+            self._press(span, self.index_at(event.position().y()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._pressed = None  # The first click may have brought another control under the pointer.
@@ -189,8 +202,10 @@ class DocumentView(Scroller):
         self._selection = selection
         self.viewport().update()
 
-    def _press(self, span: Span, block: Line | Row) -> None:
+    def _press(self, span: Span, index: int) -> None:
+        block = self.blocks[index]
         if span.action and span.action.verb is Verb.FOLD and isinstance(block, Line):
+            self._toggled = index
             self.toggle(block)
         elif span.action:
             self.activated.emit(span.action)
@@ -205,38 +220,34 @@ class DocumentView(Scroller):
             self.select_all()
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
             bar.setValue(0 if event.key() == Qt.Key.Key_Home else bar.maximum())
-        elif event.key() in _PRESS_KEYS and self._focused:
+        elif event.key() in _PRESS_KEYS and self.focused:
             self.press_focused()
-        elif event.key() in _STEPS and self._focused:
-            self._move_focus(self._next_control(_STEPS[Qt.Key(event.key())]) or self._focused)
+        elif event.key() in _STEPS and self.focused:
+            self.move_focus(self._next_control(_STEPS[Qt.Key(event.key())]) or self.focused)
         else:
             super().keyPressEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab visits the page's controls before it leaves the page."""
-        self._move_focus(self._next_control(1 if forward else -1) if self.hasFocus() else None)
-        return self._focused is not None or super().focusNextPrevChild(forward)
+        self.move_focus(self._next_control(1 if forward else -1) if self.hasFocus() else None)
+        return self.focused is not None or super().focusNextPrevChild(forward)
 
-    def _move_focus(self, place: tuple[int, int] | None) -> None:
-        self._focused = place
+    def move_focus(self, place: tuple[int, int] | None) -> None:
+        self.focused = place
         self.viewport().update()
-        if place is None:
-            return
-        self.bring_into_view(place[0])
-        if QAccessible.isActive() and (control := self.focused_control):
-            QAccessible.updateAccessibility(
-                QAccessibleAnnouncementEvent(self, f"{control.text}. {control.tip}")
-            )
+        if place:
+            self.bring_into_view(place[0])
+        if self.tree:
+            self.tree.report_focus()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._focused = None
-        self.viewport().update()
+        self.move_focus(None)
 
     def _next_control(self, step: int) -> tuple[int, int] | None:
         """The control after (1) or before (-1) the focused one. With none focused, the first in view."""
-        if self._focused is None and step < 0:
+        if self.focused is None and step < 0:
             return None
-        start, focused = self._focused or (self.index_at(0), -1)
+        start, focused = self.focused or (self.index_at(0), -1)
         index = start
         while 0 <= index < len(self.blocks):
             for number in range(len(controls_of(self.blocks[index])))[::step]:
@@ -247,9 +258,9 @@ class DocumentView(Scroller):
 
     @property
     def focused_control(self) -> Span | None:
-        if self._focused is None or self._focused[0] >= len(self.blocks):
+        if self.focused is None or self.focused[0] >= len(self.blocks):
             return None
-        index, number = self._focused
+        index, number = self.focused
         controls = controls_of(self.blocks[index])
         return controls[number] if number < len(controls) else None
 

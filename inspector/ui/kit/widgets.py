@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -23,7 +23,6 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyle,
     QStyleOptionComboBox,
-    QStylePainter,
     QToolTip,
     QWidget,
 )
@@ -36,6 +35,7 @@ from inspector.ui.kit.drawing import rounded
 
 _LABEL_LENGTH = 4_000
 _SHORT_TIP = 70
+_NOTICE_WIDTH = 220
 _WRAPPED_LENGTH = 20_000
 _PLACE_TO_BREAK = re.compile(r"[^\s/\\&,]{24}|[/\\&,](?=\S)")
 _TONE_NAMES = {Style.MUTED: "muted", Style.WARNING: "warning", Style.ERROR: "error"}
@@ -94,9 +94,9 @@ class Chooser(QComboBox):
         option.currentText = self.fontMetrics().elidedText(
             self.currentText(), Qt.TextElideMode.ElideRight, field.width() - 2
         )
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(box, option)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + theme.px(24))
@@ -200,6 +200,7 @@ class Notice(QWidget):
         self._row = row(self._label, margins=(12, 7, 8, 7), stretch=[1])
         self._choices: tuple[Choice, ...] = ()
         self._buttons: list[QWidget] = []
+        self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)
         self.hide()
 
@@ -211,8 +212,21 @@ class Notice(QWidget):
                 discard(each)
             self._choices, self._buttons = choices, [button(*choice) for choice in choices]
             for each in self._buttons:
-                self._row.addWidget(each)
+                self._row.addWidget(each, alignment=Qt.AlignmentFlag.AlignLeft)
+            self._fold_if_narrow()
         self.setVisible(bool(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self._row.minimumSize().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fold_if_narrow()
+
+    def _fold_if_narrow(self) -> None:
+        """The buttons go beneath the text where they would leave it too little room."""
+        room = self.width() - sum(each.sizeHint().width() for each in self._buttons)
+        fits = room >= theme.px(_NOTICE_WIDTH)
+        self._row.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

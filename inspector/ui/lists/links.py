@@ -34,6 +34,7 @@ class PageList(RowList[PageLink]):
         if links != self.rows:
             self.rows = links
             self.viewport().update()
+            self.tell_reader()
 
     def set_rows(self, rows: Sequence[PageLink], current: int = -1) -> None:
         super().set_rows(rows, current)
@@ -57,4 +58,4 @@ class PageList(RowList[PageLink]):
         return "\n".join(filter(None, (row.note.text, row.note.tip)))
 
     def words(self, row: PageLink) -> str:
-        return f"{row.page.capitalize()}, {row.note.tip or row.note.text}"
+        return ", ".join(filter(None, (row.page.capitalize(), row.note.text, row.note.tip)))

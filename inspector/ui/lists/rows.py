@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from PySide6.QtCore import (
     QAbstractListModel,
     QEvent,
+    QItemSelection,
     QModelIndex,
     QPersistentModelIndex,
     QPoint,
     QPointF,
     QRectF,
     Qt,
+    QTimer,
     Signal,
 )
 from PySide6.QtGui import (
@@ -26,9 +28,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
-from inspector.render.visible import visible
 from inspector.ui.kit import theme, widgets
 from inspector.ui.kit.drawing import outline, rounded
+from inspector.ui.kit.screen_reader import Readable
+
+if TYPE_CHECKING:
+    from inspector.ui.kit.accessible_tree import Tree
 
 _Row = TypeVar("_Row")
 _Index = QModelIndex | QPersistentModelIndex
@@ -36,7 +41,7 @@ _PAGE_STEP = 10
 
 
 class _Model(QAbstractListModel):
-    """Gives Qt the number of rows, and screen readers their words."""
+    """Gives Qt the number of rows, and nothing else."""
 
     def __init__(self, view: "RowList[Any]") -> None:
         super().__init__(view)
@@ -45,13 +50,11 @@ class _Model(QAbstractListModel):
     def rowCount(self, parent: _Index | None = None) -> int:
         return len(self._view.rows)
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role == Qt.ItemDataRole.AccessibleTextRole:
-            return visible(self._view.words(self._view.rows[index.row()]))
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> None:
         return None
 
 
-class RowList(QTableView, Generic[_Row]):
+class RowList(QTableView, Readable, Generic[_Row]):
     chosen = Signal(object)
     """The user picked this row."""
     passed = Signal(object)
@@ -86,6 +89,11 @@ class RowList(QTableView, Generic[_Row]):
         self.horizontalHeader().hide()
         self.verticalHeader().hide()
 
+    def make_tree(self) -> "Tree":
+        from inspector.ui.lists.accessible import ListTree
+
+        return ListTree(self)
+
     # What a list says about its rows
 
     def row_height(self) -> int:
@@ -115,6 +123,8 @@ class RowList(QTableView, Generic[_Row]):
         for number, _ in self._odd_heights:  # A reset keeps the heights of the rows that remain.
             self.setRowHeight(number, self.verticalHeader().defaultSectionSize())
         self._model.beginResetModel()
+        if self.tree and rows is not self.rows:
+            self.tree.forget()
         self.rows = rows
         self._model.endResetModel()
         if self.verticalHeader().defaultSectionSize() != self.row_height():
@@ -141,6 +151,20 @@ class RowList(QTableView, Generic[_Row]):
             self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
             if reveal:
                 self.scrollTo(index)
+        self.tell_reader()
+
+    def tell_reader(self) -> None:
+        """Of a change in what the rows say, or in which has the focus."""
+        if self.tree:
+            self.tree.report_focus()
+
+    # A table would tell screen readers of cells that this list does not have.
+
+    def currentChanged(self, current: _Index, previous: _Index) -> None:
+        QAbstractItemView.currentChanged(self, current, previous)
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        QAbstractItemView.selectionChanged(self, selected, deselected)
 
     def choose(self, number: int, *, in_passing: bool = False) -> None:
         self.mark(number, reveal=True)
@@ -171,7 +195,7 @@ class RowList(QTableView, Generic[_Row]):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             first, last = self.rowAt(event.rect().top()), self.rowAt(event.rect().bottom())
             for number in range(max(first, 0), last + 1 if last >= 0 else len(self.rows)):
-                row, area = self.rows[number], self._area(number)
+                row, area = self.rows[number], self.row_area(number)
                 if not event.region().intersects(area.toRect()):
                     continue
                 if number == current or (number == self._hovered and self.selectable(row)):
@@ -182,7 +206,7 @@ class RowList(QTableView, Generic[_Row]):
                     painter.setOpacity(1)
                 self.paint_row(painter, row, area.adjusted(10, 0, -10, 0))
 
-    def _area(self, number: int) -> QRectF:
+    def row_area(self, number: int) -> QRectF:
         """As wide with a scroll bar as without one, which sits in the margin."""
         return QRectF(8, self.rowViewportPosition(number), self.width() - 18, self.rowHeight(number))
 
@@ -218,9 +242,12 @@ class RowList(QTableView, Generic[_Row]):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.viewport().update()  # Qt's own would move the current row to the first.
+        if self.tree:  # Qt reports the list's own focus after this event, and the row's has to come last.
+            QTimer.singleShot(0, self, self.tell_reader)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.viewport().update()
+        self.tell_reader()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(-1)
@@ -241,7 +268,7 @@ class RowList(QTableView, Generic[_Row]):
         number = self.rowAt(point.y())
         if number < 0:
             return ""
-        return self.tip(self.rows[number], QPointF(point), self._area(number).adjusted(10, 0, -10, 0))
+        return self.tip(self.rows[number], QPointF(point), self.row_area(number).adjusted(10, 0, -10, 0))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and self.rows:

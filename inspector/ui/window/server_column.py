@@ -113,3 +113,4 @@ class ServerColumn(widgets.Panel):
         else:
             self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh all", "Ctrl+Shift+R"))
         self.servers.viewport().update()
+        self.servers.tell_reader()

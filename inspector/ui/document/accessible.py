@@ -1,0 +1,164 @@
+"""A page as a screen reader gets it: every block, with its cells and controls inside it."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+
+from inspector.render.document import CONTROLS, Bar, Line, Role, Row, Span, Style, Verb
+from inspector.render.visible import visible
+from inspector.ui.document.scroller import MARGIN
+from inspector.ui.document.typeset import controls_of, texts_of
+from inspector.ui.document.view import DocumentView
+from inspector.ui.kit.accessible_tree import Part, Tree, notify, states
+
+_ROLES = {
+    Role.TITLE: QAccessible.Role.Heading,
+    Role.SECTION: QAccessible.Role.Heading,
+    Role.BANNER: QAccessible.Role.Note,
+    Role.RULE: QAccessible.Role.Separator,
+}
+
+
+class PageTree(Tree):
+    def __init__(self, view: DocumentView) -> None:
+        super().__init__(view, QAccessible.Role.Document)
+        self._view = view
+        self._count = len(view.blocks)
+
+    def childCount(self) -> int:
+        return len(self._view.blocks)
+
+    def text(self, kind: QAccessible.Text) -> str:
+        """A page is named by its title, if it has one."""
+        match kind, self._view.blocks[:1]:
+            case QAccessible.Text.Name, [Line(role=Role.TITLE) as title]:
+                return _words(title.spans)
+        return super().text(kind)
+
+    def number_at(self, y: int) -> int:
+        return self._view.index_at(y) if y < self._view.top_of(self.childCount()) else -1
+
+    def focused_number(self) -> int:
+        return self._view.focused[0] if self._view.focused else -1
+
+    def reveal(self, number: int) -> None:
+        if number < self.childCount():
+            self._view.bring_into_view(number)
+
+    def part(self, number: int) -> Part:
+        block = self._view.blocks[number]
+        area = partial(self._block_area, number)
+        controls = [self._control(number, at, span) for at, span in enumerate(controls_of(block))]
+        if isinstance(block, Row):
+            cells = self._cells(number, block, controls)
+            name = ", ".join(cell.name for cell in cells if cell.name)
+            return Part(QAccessible.Role.Row, name, area, children=cells)
+        name = " ".join(filter(None, map(_words, texts_of(block))))
+        role = _ROLES.get(block.role, QAccessible.Role.StaticText)
+        return Part(role, name, area, _tips([*block.spans, *block.aside]), children=controls)
+
+    def _cells(self, number: int, row: Row, controls: Sequence[Part]) -> list[Part]:
+        """Each is described by its column's heading."""
+        first = self._view.first_row_of(number)
+        has_headings = first.header and not row.header and len(first.cells) == len(row.cells)
+        role = QAccessible.Role.ColumnHeader if row.header else QAccessible.Role.Cell
+        cells: list[Part] = []
+        for column, cell in enumerate(row.cells):
+            if isinstance(cell, Bar):
+                continue
+            heading = first.cells[column] if has_headings else ()
+            about = "" if isinstance(heading, Bar) else _words(heading)
+            inside = [part for part, span in zip(controls, controls_of(row), strict=True) if span in cell]
+            area = partial(self._cell_area, number, len(cells))
+            cells.append(Part(role, _words(cell), area, about or _tips(cell), children=inside))
+        return cells
+
+    def _control(self, number: int, at: int, span: Span) -> Part:
+        view, block = self._view, self._view.blocks[number]
+        assert span.action
+        name, about, flags = span.text.strip(), visible(span.tip), {}
+        if span.action.verb is Verb.FOLD and isinstance(block, Line) and block.fold:
+            role = QAccessible.Role.Button
+            flags = {"expandable": True, "expanded": block.fold[1], "collapsed": not block.fold[1]}
+        elif Style.SEGMENT in span.style:
+            role = QAccessible.Role.RadioButton
+            flags = {"checkable": True, "checked": Style.STRONG in span.style}
+        elif Style.ICON in span.style:
+            role, name, about = QAccessible.Role.Button, about, ""
+        elif span.action.verb is Verb.GO:
+            role = QAccessible.Role.Link
+        else:
+            role = QAccessible.Role.Button
+
+        def act(*, press: bool) -> None:
+            if view.blocks[number : number + 1] == [
+                block
+            ]:  # The page may have changed since it was asked for.
+                view.setFocus()
+                view.move_focus((number, at))
+                if press:
+                    view.press_focused()
+
+        return Part(
+            role,
+            name,
+            partial(self._control_area, number, span),
+            about,
+            states(focused=view.focused == (number, at), **flags),
+            press=partial(act, press=True),
+            focus=partial(act, press=False),
+        )
+
+    # A block that is out of view is not laid out for a reader's sake, and lends its area to what is in it.
+
+    def _block_area(self, number: int) -> QRectF:
+        top = self._view.top_of(number)
+        return QRectF(MARGIN, top, self._view.text_width, self._view.top_of(number + 1) - top)
+
+    def _is_in_view(self, number: int) -> bool:
+        return self._block_area(number).intersects(QRectF(self.viewport.rect()))
+
+    def _cell_area(self, number: int, box: int) -> QRectF:
+        boxes = self._view.typeset(number).boxes if self._is_in_view(number) else []
+        return self._placed(number, [each.area for each in boxes[box : box + 1] if each.spans])
+
+    def _control_area(self, number: int, control: Span) -> QRectF:
+        areas = self._view.typeset(number).control_areas(control) if self._is_in_view(number) else ()
+        return self._placed(number, list(areas))
+
+    def _placed(self, number: int, areas: Sequence[QRectF]) -> QRectF:
+        if not areas:
+            return self._block_area(number)
+        return reduce(QRectF.united, areas).translated(MARGIN, self._view.top_of(number))
+
+    # What the view tells
+
+    def page_arrived(self, *, is_new: bool, toggled: int | None) -> None:
+        """`toggled` is the block whose fold was opened or closed."""
+        if toggled is not None:
+            self.forget(since=toggled + 1)
+        has_changed = self.refresh() or is_new or self._count != self.childCount()
+        self._count = self.childCount()
+        if is_new:
+            notify(self, QAccessible.Event.NameChanged)
+        if has_changed:
+            notify(self, QAccessible.Event.ObjectReorder)
+            # Qt passes no change of order on to AT-SPI, but it does pass on a new child.
+            if node := self.child(0 if toggled is None else toggled + 1):
+                notify(node, QAccessible.Event.ObjectCreated)
+        if toggled is not None and toggled < self.childCount():
+            head = self._view.blocks[toggled]
+            if isinstance(head, Line) and head.fold:
+                state = "expanded" if head.fold[1] else "collapsed"
+                QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self._view, state))
+
+
+def _words(spans: Sequence[Span]) -> str:
+    """Without the controls, which have nodes of their own."""
+    return "".join(span.text for span in spans if not span.style & CONTROLS).strip()
+
+
+def _tips(spans: Sequence[Span]) -> str:
+    return visible(" ".join(span.tip for span in spans if span.tip and not span.action))

@@ -1,0 +1,30 @@
+"""Connects the widgets that paint themselves to screen readers. Nothing is built until a reader asks."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAccessible
+
+if TYPE_CHECKING:
+    from inspector.ui.kit.accessible_tree import Tree
+
+
+class Readable:
+    """Mixed into such a widget."""
+
+    tree: "Tree | None" = None
+    """None until a reader has asked about the widget."""
+
+    def make_tree(self) -> "Tree":
+        raise NotImplementedError
+
+
+def _interface_for(class_name: str, widget: QObject) -> "Tree | None":
+    """Qt asks once for each class that the widget inherits from, its own first."""
+    if isinstance(widget, Readable) and class_name == type(widget).__name__:
+        widget.tree = widget.make_tree()
+        return widget.tree
+    return None
+
+
+QAccessible.installFactory(_interface_for)
