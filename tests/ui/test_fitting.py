@@ -4,9 +4,9 @@ import re
 from itertools import combinations
 
 import pytest
-from PySide6.QtCore import QPoint, QRect
+from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QScrollArea
 
 from inspector.pages.table import PAGES
 from inspector.render.document import Action, Line, Place, Role, Row, Span, Style, Verb
@@ -54,11 +54,18 @@ def widget_faults(top):
         name = each.accessibleName() or each.text()
         parent = each.parentWidget()
         while parent:
+            if isinstance(parent.parentWidget(), QScrollArea):
+                if parent.parentWidget().horizontalScrollBar().maximum():
+                    yield f"{name} is in a form that scrolls sideways"
+                places[each] &= QRect(parent.mapTo(top, QPoint()), parent.size())
+                break
             if not parent.rect().contains(QRect(each.mapTo(parent, QPoint()), each.size())):
                 yield f"{name} runs out of its place"
             parent = None if parent is top else parent.parentWidget()
         is_elided = isinstance(each, widgets.Shrinking | widgets.Chooser | QLineEdit)
         needed = each.sizeHint()
+        if isinstance(each, QLabel) and each.wordWrap():
+            needed = QSize(0, each.heightForWidth(each.width()))
         if each.height() < needed.height() or (each.width() < needed.width() and not is_elided):
             yield f"{name} is cut"
     for one, other in combinations(shown, 2):
@@ -91,7 +98,7 @@ def page_faults(view):
             if re.search(r"(?<![\w/-])\d[\d,.]*\n[,.]?\d|\s/\n", "\n".join(box.row_texts())):
                 yield f"{box.row_texts()} splits a number or a path"
             for number, span in enumerate(box.spans):
-                is_control = BUTTON in span.style or Style.SEGMENT in span.style
+                is_control = span.style & (Style.LINK | Style.SEGMENT)
                 if is_control and len(list(box.span_areas(number))) > 1:
                     yield f"{span.text} is split"
         above, top = areas, top + typeset.height
@@ -115,7 +122,7 @@ def test_every_page_of_the_demo_fits(launch, written, width, height, zoom):
     app.server_list.refresh_all()
     app.settle()
     written.clear()
-    for page in PAGES.keys() - {"settings"}:  # The demo has none, and test_settings.py looks at that page.
+    for page in PAGES.keys() - {"settings"}:  # The demo has none, and the next test looks at that page.
         for server in app.server_list.servers if PAGES[page].of_server else [None]:
             window.go(server, page)
             found[f"{page} of {server and server.name}"] = faults(app)
@@ -131,7 +138,7 @@ def test_every_page_of_the_demo_fits(launch, written, width, height, zoom):
 
 
 @everywhere
-def test_the_first_page_the_bar_and_the_question_of_trust_fit(launch, release, width, height, zoom):
+def test_welcome_settings_the_bar_and_the_question_of_trust_fit(launch, release, width, height, zoom):
     app = sized(launch(), width, height, zoom)
     assert faults(app) == []
     name = "a server with a name that goes on for a good deal longer than most"
@@ -145,6 +152,9 @@ def test_the_first_page_the_bar_and_the_question_of_trust_fit(launch, release, w
     assert server.watch
     assert app.window.page_bar.back_button.isVisible()
     assert faults(app) == []
+    app.window.go(None, "settings")
+    assert faults(app) == []
+    assert app.server_column.isVisible() != app.window.columns.servers_button.isVisible()
     dialog = TrustDialog(app.window, "It would run:\n  /usr/local/bin/node /srv/tides/index.js --port 17161")
     dialog.open()
     assert faults(app, dialog) == []

@@ -10,10 +10,12 @@ from inspector.ui.kit import theme
 CELL_SPACING = 12
 
 _BAR_WIDTH = 14
-_SHORT_TEXT = 100
+_SHORT_TEXT = 72
 """A cell up to this wide never wraps."""
 _LONG_WORD = 190
 """A word wider than this may break. Where there is room, a cell up to this wide does not wrap."""
+_PROSE = 130
+"""The least for a cell that is wider than that."""
 _NUMBER = re.compile(r"[\d,.]+( of [\d,]+| m?s)?")
 
 
@@ -58,8 +60,9 @@ def _least_width(cell: Cell) -> float:
         return theme.px(_BAR_WIDTH + CELL_SPACING)
     if not cell:
         return 0
-    word = min(widest_word(cell), theme.px(_LONG_WORD))
-    return max(word, min(natural_width(cell), theme.px(_SHORT_TEXT))) + theme.px(CELL_SPACING)
+    word, whole = min(widest_word(cell), theme.px(_LONG_WORD)), natural_width(cell)
+    row = theme.px(_PROSE) if whole > theme.px(_LONG_WORD) else min(whole, theme.px(_SHORT_TEXT))
+    return max(word, row) + theme.px(CELL_SPACING)
 
 
 def _easy_width(cell: Cell) -> float:

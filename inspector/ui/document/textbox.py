@@ -189,14 +189,14 @@ def copied(spans: Sequence[Span], start: int, end: int) -> str:
 def _drawn(span: Span, width: float | None = None) -> str:
     """The span's text as it is laid out, with spaces that make room for its shape."""
     padding = _padding(span.style)
-    if not padding:
+    if not padding and Style.LINK not in span.style:
         return span.text
     if Style.ICON in span.style:
         return padding * 2
     padded = padding + span.text + padding
     if Style.SEGMENT | Style.WARNING in span.style:
         padded += _NO_BREAK * 2  # Room for its dot.
-    # A shape stays in one row if a row can hold it.
+    # A shape or a control stays in one row if a row can hold it.
     if " " in padded and not (width and theme.metrics(span.style).horizontalAdvance(padded) > width):
         padded = padded.replace(" ", _NO_BREAK)
     # A switch that does not fit breaks between its choices.

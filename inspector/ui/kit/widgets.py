@@ -38,6 +38,7 @@ _SHORT_TIP = 70
 _NOTICE_WIDTH = 220
 _WRAPPED_LENGTH = 20_000
 _PLACE_TO_BREAK = re.compile(r"[^\s/\\&,]{24}|[/\\&,](?=\S)")
+_CUT_NUMBER = re.compile(r"(?<!\S)\d[\d,.:]*…$")
 _TONE_NAMES = {Style.MUTED: "muted", Style.WARNING: "warning", Style.ERROR: "error"}
 
 
@@ -73,7 +74,7 @@ class Shrinking(Label):
         self.setToolTip(tooltip(text))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = _elided(self, self.text(), self.width())
         with QPainter(self) as painter:
             painter.setPen(theme.ink(self._style))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
@@ -91,9 +92,7 @@ class Chooser(QComboBox):
         self.initStyleOption(option)
         box = QStyle.ComplexControl.CC_ComboBox
         field = self.style().subControlRect(box, option, QStyle.SubControl.SC_ComboBoxEditField, self)
-        option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, field.width() - 2
-        )
+        option.currentText = _elided(self, self.currentText(), field.width() - 2)
         with QPainter(self) as painter:
             self.style().drawComplexControl(box, option, painter, self)
             self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
@@ -101,6 +100,12 @@ class Chooser(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + theme.px(24))
         super().showPopup()
+
+
+def _elided(widget: QWidget, text: str, width: int) -> str:
+    """The start of a number would read as another number, so one that is cut goes altogether."""
+    fitted = widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)
+    return fitted if fitted == text else _CUT_NUMBER.sub("…", fitted)
 
 
 class IconButton(QAbstractButton):

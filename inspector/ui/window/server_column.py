@@ -63,6 +63,7 @@ class ServerRows(RowList[Server]):
 
 class ServerColumn(widgets.Panel):
     page_chosen = Signal(str)
+    page_shown = Signal(str)
     wanted = Signal()
     """It is to take the focus while a narrow window hides it."""
 
@@ -104,6 +105,7 @@ class ServerColumn(widgets.Panel):
         self.servers.mark(number, reveal=number != self.servers.current)
         self._audit.show_links([PageLink("audit", parts.detail(counted(len(servers), "server")))], page)
         self._settings.show_links([PageLink("settings")], page)
+        self.page_shown.emit(page)
 
     def show_progress(self) -> None:
         ended, total = self._server_list.progress
