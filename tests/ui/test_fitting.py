@@ -122,7 +122,7 @@ def test_every_page_of_the_demo_fits(launch, written, width, height, zoom):
     app.server_list.refresh_all()
     app.settle()
     written.clear()
-    for page in PAGES.keys() - {"settings"}:  # The demo has none, and the next test looks at that page.
+    for page in sorted(PAGES.keys() - {"settings"}):  # The demo has no Settings, so the next test does.
         for server in app.server_list.servers if PAGES[page].of_server else [None]:
             window.go(server, page)
             found[f"{page} of {server and server.name}"] = faults(app)
@@ -132,6 +132,9 @@ def test_every_page_of_the_demo_fits(launch, written, width, height, zoom):
         assert window.page_bar.isVisible()
         found[f"tool in {host}"] = faults(app)
     assert {place: each for place, each in found.items() if each} == {}
+    window.go(None, "audit")
+    app.server_column.servers.scrollToBottom()
+    window.grab()
     assert window.size().toTuple() == (width, height)
     assert {"stdio · 14 tools", "Exited with code 1", "server/discover"} <= set(written)
     assert not [text for text in written if re.match(r"(stdio|Exited|server/).*…|se…", text)]
