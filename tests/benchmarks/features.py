@@ -147,10 +147,12 @@ def after_changes(window, old):
 
 
 def of_many_servers(folder, scale):
-    server.write_payload(payload := folder / "payload", made_up.tools(20, seed=scale))
-    text = json.dumps(
-        {"mcpServers": {f"server{n}": server.entry(payload) for n in range(SERVERS * scale)}}, indent=2
-    )
+    entries = {}
+    for number in range(SERVERS * scale):
+        payload = folder / f"payload{number}"
+        server.write_payload(payload, made_up.tools(20, seed=1000 * scale + number))
+        entries[f"server{number}"] = server.entry(payload)
+    text = json.dumps({"mcpServers": entries}, indent=2)
     with inside.window() as window:
         step = partial(inside.timed, window)
         yield "Paste", step(lambda: window.paste_sheet(text)), m2h("add", given=text.encode())[0]

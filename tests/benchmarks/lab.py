@@ -33,8 +33,13 @@ def check(holds, otherwise):
 class Servers(NamedTuple):
     file: Path
     names: list[str]
-    tools: list[dict]
-    payload: Path
+    lists: tuple[list[dict], ...]
+    payloads: tuple[Path, ...]
+
+    @property
+    def tools(self):
+        """Those of the first server."""
+        return self.lists[0]
 
 
 class Lab:
@@ -42,23 +47,27 @@ class Lab:
         check(sys.platform == "linux", "This runs on Linux only, where PSS can be read.")
         self._cleanup = cleanup
         self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="m2h-benchmarks-")))
-        self._payloads = {}
+        self._tools = {}
         # Little is inherited: no credentials, no proxy, and nothing that turns bytecode caching off.
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LANG": "C.UTF-8"}
 
     def servers(self, tool_count, how_many=1, **start):
-        """One file for all. Without `imports`, mcporter would look for other hosts' files."""
-        if tool_count not in self._payloads:
-            tools, payload = made_up.tools(tool_count), self.folder / f"{tool_count}.jsonl"
+        """Each server has tools of its own, since toolprint starts identical entries only once."""
+        lists, payloads = zip(*(self._payload(tool_count, seed) for seed in range(how_many)), strict=True)
+        entries = {f"server{number}": server.entry(each, **start) for number, each in enumerate(payloads)}
+        file = self.folder / "servers.json"
+        # Without `imports`, mcporter would look for other hosts' files.
+        file.write_text(json.dumps({"mcpServers": entries, "imports": []}))
+        return Servers(file, list(entries), lists, payloads)
+
+    def _payload(self, tool_count, seed):
+        path = self.folder / f"{tool_count}-{seed}.jsonl"
+        if path not in self._tools:
+            tools = self._tools[path] = made_up.tools(tool_count, seed)
             schemas = {json.dumps(tool["inputSchema"], sort_keys=True) for tool in tools}
             check(len(schemas) == tool_count, "The made-up tools share schemas, which would flatter a cache.")
-            server.write_payload(payload, tools)
-            self._payloads[tool_count] = tools, payload
-        tools, payload = self._payloads[tool_count]
-        entries = {f"server{number}": server.entry(payload, **start) for number in range(how_many)}
-        file = self.folder / "servers.json"
-        file.write_text(json.dumps({"mcpServers": entries, "imports": []}))
-        return Servers(file, list(entries), tools, payload)
+            server.write_payload(path, tools)
+        return self._tools[path], path
 
     def open_display(self):
         """Returns what the display is."""

@@ -72,6 +72,7 @@ _NOTES = """\
   painted too. The Inspector's includes its backend, browser start, page load and connecting.
 - The Inspector's monitoring sidebar is closed as soon as it opens, which makes it faster on a long list.
 - Memory is the PSS of the process tree without the MCP server. The Inspector's is backend plus browser.
+  Ours is taken once all its work has ended.
 - Our filter searches descriptions and parameters too. The Inspector's searches names and titles.
 - For ten servers, mcporter prints no schemas, and the Inspector runs as ten processes at once."""
 

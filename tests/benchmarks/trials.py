@@ -51,7 +51,7 @@ class Listing(NamedTuple):
         make_commands, read_lists = _LISTERS[self.who]
         seconds, outputs = _time_commands(lab, self.who, *make_commands(lab, servers))
         lists = [_descriptions(tools) for printed in outputs for tools in read_lists(lab, printed)]
-        check(lists == [_descriptions(servers.tools)] * self.servers, f"{self.who} left tools out.")
+        check(lists == [_descriptions(tools) for tools in servers.lists], f"{self.who} left tools out.")
         return {self.key: seconds}
 
 
@@ -179,9 +179,9 @@ class Stall(NamedTuple):
         revised = made_up.revised(servers.tools)
         with ours.window(lab, servers, connect=False) as window:
             first = window.ask("stall", MANY, _AFTERMATH_SECONDS)
-            server.write_payload(servers.payload, revised)
+            server.write_payload(servers.payloads[0], revised)
             second = window.ask("stall", len(revised), _AFTERMATH_SECONDS)
-        server.write_payload(servers.payload, servers.tools)
+        server.write_payload(servers.payloads[0], servers.tools)
         return {"stall-first": first, "stall-refresh": second}
 
 
