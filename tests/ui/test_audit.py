@@ -148,3 +148,17 @@ def test_a_tools_page_gives_the_cost_of_each_parameter(launch):
     app.select("s")
     (tokens,) = count_texts(['"city":{"type":"string"}'])
     assert re.search(rf"city  string\s+{tokens} tokens", app.text)
+
+
+def test_a_narrow_window_has_fewer_columns(launch):
+    app = launch(s=serving(tool("look")))
+    app.select("s")
+    app.press("Ctrl+9")
+    button = app.window.page_column.page("audit").refresh_button
+    for width, has_protocol in ((1360, True), (760, False), (1360, True)):
+        app.window.resize(width, 500)
+        app.until(
+            lambda wanted=has_protocol: ("Protocol" in app.text) == wanted and "Destructive" in app.text
+        )
+        app.settle()
+        assert button.width() >= button.sizeHint().width()

@@ -51,7 +51,7 @@ class AuditPage(PageWithToolbar):
         menu.aboutToShow.connect(self._offer_servers)
         self.export_button.setMenu(menu)
         self.refresh_button = widgets.button(
-            "",
+            "Refresh All",
             lambda: server_list.cancel_all() if server_list.progress[1] else server_list.refresh_all(),
             primary=True,
         )
@@ -62,7 +62,8 @@ class AuditPage(PageWithToolbar):
         is_narrow = self.width() < theme.px(_NARROW_PIXELS)
         if is_narrow != self._is_narrow:
             self._is_narrow = is_narrow
-            self.show_server(None)
+            # Later, as Qt would not make room for a label that changes while it lays the page out.
+            self.worker.later(partial(self.show_server, None))
 
     def _offer_servers(self) -> None:
         """Check boxes, as a click on an ordinary entry would close the menu."""
