@@ -5,6 +5,7 @@ import json
 import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from inspector.ui.pages.notes import server_badges
 from tests.ui.driver import choose, tool
 
 
@@ -75,3 +76,57 @@ def test_mark_as_reviewed_can_be_undone(changed):
     app.settle()
     assert "1 removed · 1 changed" in app.text
     assert (page.undo_button.isVisible(), page.review_button.isEnabled()) == (False, True)
+
+
+def test_a_filter_ends_with_its_review(changed, release):
+    app, page = changed
+    page.filter.setText("merge")
+    choose(page.only, "Breaking")
+    app.press("Ctrl+R")
+    app.settle()
+    assert "leaves 1 of 2 changes" in app.text
+    app.click(page.review_button)
+    app.settle()
+    release(tool("close", "Shreds a ticket."))
+    app.press("Ctrl+R")
+    app.settle()
+    assert ("Shreds" in app.text, "filter" in app.text) == (True, False)
+
+
+def test_a_filter_stays_with_its_server(changed, release):
+    app, page = changed
+    page.filter.setText("merge")
+    app.write_servers(tickets=release.script, other="")
+    app.until(lambda: app.server_list.named("other"))
+    app.select("other", wait=False)
+    app.open_page("changes")
+    assert page.filter.text() == ""
+    app.settle()
+
+
+def test_a_cleared_history_says_so_and_stays_empty_through_a_rename(changed, release):
+    app, page = changed
+    app.window.history.clear(app.window.server)
+    app.settle()
+    assert ("Nothing is stored" in app.text, page.previous_button.isEnabled()) == (True, False)
+    app.write_servers(issues=release.script)
+    app.until(lambda: app.server_list.named("issues"))
+    app.settle()
+    assert app.window.history.store.versions("issues") == []
+    app.press("Ctrl+R")
+    app.settle()
+    assert len(app.window.history.store.versions("issues")) == 1
+
+
+def test_a_list_that_a_command_stored_meanwhile_is_told_of(changed, release, m2h):
+    app, page = changed
+    release(tool("third"))
+    assert m2h("list").returncode == 0
+    app.click(page.review_button)
+    app.settle()
+    assert "changed" in [badge.text for badge in server_badges(app.window.server)]
+    assert "A newer list was stored" in app.text
+    assert page.new.currentText().startswith("Shown list")
+    app.click_text("Refresh")
+    app.settle()
+    assert ("third" in app.text, "A newer list" in app.text) == (True, False)

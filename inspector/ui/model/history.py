@@ -42,6 +42,8 @@ class HistoryJobs(QObject):
         self._followed: dict[Server, Identity] = {}
         self._loading: set[Server] = set()
         self._earlier_reviews: dict[Server, Review] = {}
+        self._cleared_runs: dict[Server, float] = {}
+        """When the run began that was shown as its history was cleared. A rename must not store it again."""
         if not server_list.source.snapshot:
             server_list.listed.connect(self._store)
             server_list.matched.connect(self._follow)
@@ -98,6 +100,10 @@ class HistoryJobs(QObject):
     def clear(self, server: Server | None) -> None:
         """Of one server, or all that is stored. The next run starts the new history."""
         from inspector.history.store import clear_all
+
+        for each in [server] if server else self._server_list.servers:
+            if each.listed:
+                self._cleared_runs[each] = each.listed.run.started
 
         def show(_: None) -> None:
             for each in [server] if server else self._server_list.servers:
@@ -168,11 +174,13 @@ class HistoryJobs(QObject):
             self._server_list.show_stored(server, found.summary)
 
     def _store(self, server: Server, result: Result) -> None:
+        was_cleared = self._cleared_runs.get(server) == result.run.started
+
         def record() -> "tuple[Version | None, _Found]":
             """One that has its version still comes this way, to wait for a write such as a rename."""
             version, name = result.version, result.surface.name
             try:
-                if version is None and result.entry:
+                if version is None and result.entry and not was_cleared:
                     launch = identity(result.entry).launch
                     version = self.store.record(result.surface, result.run.started, launch)
             except InputError as error:

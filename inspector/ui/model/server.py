@@ -18,7 +18,7 @@ from inspector.ui.model.result import Result
 if TYPE_CHECKING:
     from inspector.base.folder_watch import Watch
     from inspector.client.inspection import Inspection
-    from inspector.history.store import Summary
+    from inspector.history.store import Summary, Version
 
 
 class State(Enum):
@@ -89,6 +89,14 @@ class Server:
         if self.latest:
             return self.latest.stored_launch not in ("", self.identity.launch)
         return self.stored is not None and self.stored.launch not in ("", self.identity.launch)
+
+    @property
+    def newer_version(self) -> "Version | None":
+        """One that a command or another window has stored since the list that is shown."""
+        shown = self.listed.version if self.listed else None
+        if shown and self.stored and self.stored.latest.id != shown.id:
+            return self.stored.latest
+        return None
 
     @property
     def changed(self) -> bool:

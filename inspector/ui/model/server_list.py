@@ -21,7 +21,7 @@ from inspector.servers.variables import inputs_needed, resolve
 from inspector.surface.records import Status
 from inspector.surface.run import Run
 from inspector.targets import Source, identity
-from inspector.ui.model.result import Result
+from inspector.ui.model.result import Comparison, Result
 from inspector.ui.model.server import Attempt, Server
 from inspector.ui.runtime.workers import Priority, Worker
 
@@ -193,7 +193,7 @@ class ServerList(QObject):
         if summary is None and (listed := server.listed):
             server.listed = None
             if not listed.is_stored:
-                server.listed = replace(listed, version=None, comparison=None)
+                server.listed = replace(listed, version=None, comparison=Comparison())
                 server.listed.search = listed.search  # A new one would never be prepared.
 
     def show_history_error(self, server: Server, error: str) -> None:

@@ -40,6 +40,7 @@ _ONLY = {"": "All", "breaking": "Breaking", "text": "Text"}
 _FORMATS = {"html": "HTML Page", "markdown": "Markdown", "json": "JSON", "text": "Text"}
 _WIDE = 500
 _COMPARING = Line([parts.absent("Comparing…")])
+_NOTHING_STORED = Line([parts.absent("Nothing is stored. The next whole list starts this server's history.")])
 _NOTHING_TO_COMPARE = Line(
     [parts.absent("There is nothing to compare until both sides have been listed in full.")]
 )
@@ -109,6 +110,9 @@ class ChangesPage(PageWithToolbar):
     def show_server(self, server: Server | None) -> None:
         assert server
         keys = (self._key(self.old), self._key(self.new)) if server is self._server else _USUAL
+        if server is not self._server:
+            self._shown = None
+            self._clear_filter()
         self._server, self._sides = server, self._sides_of(server)
         labels = [visible(side.label) for side in self._sides.values()]
         for box, key, usual in zip((self.old, self.new), keys, _USUAL, strict=True):
@@ -133,7 +137,8 @@ class ChangesPage(PageWithToolbar):
         if comparison.reviewed:
             reviewed = _Side(f"Reviewed · {moment(comparison.reviewed.first_seen)}", comparison.reviewed)
         if result:
-            current = _Side(f"Latest list · {moment(result.run.started)}", server)
+            label = "Shown list" if server.newer_version else "Latest list"
+            current = _Side(f"{label} · {moment(result.run.started)}", server)
         sides = {_REVIEWED: reviewed, _CURRENT: current}
         if result and (previous := result.previous_version):
             sides[_PREVIOUS] = _Side(f"Previous · {moment(previous.last_seen)}", previous)
@@ -205,8 +210,10 @@ class ChangesPage(PageWithToolbar):
             if is_other_pair:
                 say(_COMPARING)
             self._work_out(shown, old, new)
-        elif result and result.comparison is None and self._server_list.busy:
+        elif result and result.comparison is None and not self._server_list.source.snapshot:
             say(_COMPARING)
+        elif is_usual and result and result.comparison and not comparison.versions:
+            say(_NOTHING_STORED)
         else:
             say(_NOTHING_TO_COMPARE)
 
@@ -259,8 +266,14 @@ class ChangesPage(PageWithToolbar):
 
     def _show(self, shown: _Shown | None) -> None:
         self._shown = shown
+        if shown and not shown.compared.difference:
+            self._clear_filter()  # It is out of sight now, and would hide the next change.
         self._filter_bar.setVisible(bool(shown and shown.compared.difference))
         self._show_filtered()
+
+    def _clear_filter(self) -> None:
+        self.filter.clear()
+        self.only.setCurrentIndex(0)
 
     def _show_filtered(self) -> None:
         if not (shown := self._shown):

@@ -76,6 +76,10 @@ def notices_for(server_list: ServerList, server: Server) -> list[Block]:
     notices = _about_the_entry(server_list, server)
     if server.failed and server.listed:
         notices.append(_failed_since(server.failed.run, server.listed.run))
+    if newer := server.newer_version:
+        refresh = "Refreshing…" if server.running else parts.link("Refresh", Verb.COMMAND, "refresh")
+        text = f"A newer list was stored on {moment(newer.first_seen)}."
+        notices.append(parts.banner(text, Style.WARNING, refresh))
     return notices
 
 
