@@ -103,5 +103,6 @@ def tool_savings(findings: Sequence[Finding]) -> Document:
     if savings:
         yield section(_SAVINGS)
     for finding in savings:
-        spans = [*message_spans(finding), SPACE, *fix_spans(fix_of(finding))]
+        saved = Span(counted(finding.savings or 0, "token"), Style.STRONG)
+        spans = [saved, SPACE, *message_spans(finding), SPACE, *fix_spans(fix_of(finding))]
         yield Line(spans, 1, Gap.ITEM, aside=[check_span(finding.check)], menu=silencers(finding))

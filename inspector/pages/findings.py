@@ -210,6 +210,8 @@ def worded(text: str, style: Style = Style.PLAIN) -> list[Span]:
 
 def finding_row(finding: Finding) -> Row:
     told = message_spans(finding)
+    if finding.savings:
+        told += [SPACE, detail(f"{counted(finding.savings, 'token')} can go")]
     if finding.path:
         # A line may break after any slash, which would leave the first one alone. A copy has it.
         told += [SPACE, Span(finding.path.removeprefix("/"), DETAIL | Style.CODE, source=finding.path)]

@@ -204,7 +204,7 @@ def test_savings_are_summed_by_check_and_shown_on_the_tools_page():
     audit = Audited(surface, findings)
     assert "desc-is-name  about 1,400 tokens  in shop" in lines(audit_page([AuditRow("shop", audited=audit)]))
     page = lines(audited_item_page(surface.items(Kind.TOOL)[0], Display.REFLOWED, audit))
-    assert page[page.index("Tokens that can go") + 1].startswith("It can go.  Fix:")
+    assert page[page.index("Tokens that can go") + 1].startswith("700 tokens  It can go.  Fix:")
     (told,) = json.loads(report([AuditRow("shop", audited=audit)], "json"))["servers"]
     assert [each["savings"] for each in told["findings"]] == [700, 700]
 

@@ -5,6 +5,7 @@ import re
 
 from PySide6.QtWidgets import QCheckBox
 
+from inspector.audit.findings import Finding, Severity
 from inspector.audit.tokens.count import count_texts
 from inspector.ui.model.server import State
 from inspector.ui.pages.notes import server_badges
@@ -162,3 +163,19 @@ def test_a_narrow_window_has_fewer_columns(launch):
         )
         app.settle()
         assert button.width() >= button.sizeHint().width()
+
+
+def test_findings_narrow_to_the_users_hosts(launch, monkeypatch):
+    def check_server(surface):
+        finding = Finding("desc-missing", Severity.WARNING, surface.name, None, 0, "", "", "Only in Cline.")
+        return [finding._replace(hosts=("cline",), only_in_hosts=True)]
+
+    monkeypatch.setattr("inspector.audit.run.check_server", check_server)
+    app = launch(s=serving(tool("look")))
+    app.select("s")
+    app.press("Ctrl+9")
+    app.settle()
+    assert "Only in Cline." in app.text
+    app.window.command("include_cline")
+    app.settle()
+    assert ("Only in Cline." in app.text, "for 7 of 8 hosts" in app.text) == (False, True)
