@@ -18,6 +18,11 @@ from inspector.surface.records import Item, Kind, Surface
 TOOLS_CHECKED = 500
 """A larger server is checked only in its changed tools, and in at most this many."""
 
+_Views = dict[str, tuple[ServerView, ServerView]]
+"""The old and the new side in each host, by its label."""
+_Pairs = list[tuple[Item | None, Item]]
+"""Each tool that is new or changed, after what it was."""
+
 
 class Tokens(NamedTuple):
     """Of the tools. None for a side whose list is unknown, or if the tokenizer failed."""
@@ -36,6 +41,15 @@ class HostEffect(NamedTuple):
     """For the first of the hosts."""
 
 
+class Reach(NamedTuple):
+    """Tools that are on both sides, and that these hosts hand to the model on only one."""
+
+    now: bool
+    """Whether that is the new side."""
+    hosts: list[str]
+    tools: list[Item]
+
+
 class Verdict(NamedTuple):
     tokens: Tokens = Tokens()
     findings: Sequence[Finding] = ()
@@ -43,6 +57,7 @@ class Verdict(NamedTuple):
     effects: Sequence[HostEffect] = ()
     unchecked: int = 0
     """How many changed tools were past `TOOLS_CHECKED`."""
+    reach: Sequence[Reach] = ()
 
 
 def verdict(
@@ -53,7 +68,7 @@ def verdict(
     former = {rename.new.name: rename.old.name for rename in difference.renames}
     olds, news = _differing(old, new)
     checked = news[:TOOLS_CHECKED]
-    by_name = {tool.name: tool for tool in olds}
+    by_name = {tool.name: tool for tool in reversed(olds)}  # Most hosts keep the first of a name.
     pairs = [(by_name.get(former.get(tool.name, tool.name)), tool) for tool in checked]
     with tokenizer_ready():
         counted = tokens(old, new)
@@ -61,7 +76,8 @@ def verdict(
         if max(old.count(Kind.TOOL), new.count(Kind.TOOL)) > TOOLS_CHECKED:
             sides = _only(old, [was for was, _ in pairs if was]), _only(new, checked)
         findings = _new_findings(*sides, former, ignored)
-    return Verdict(counted, findings, _effects(old, new, pairs), len(news) - len(checked))
+    views = {host.label: (view(host.id, old), view(host.id, new)) for host in HOSTS.values()}
+    return Verdict(counted, findings, _effects(views, pairs), len(news) - len(checked), _reach(views, pairs))
 
 
 def tokens(old: Surface | None, new: Surface | None) -> Tokens:
@@ -101,24 +117,43 @@ def _new_findings(
     ]
 
 
-def _effects(old: Surface, new: Surface, pairs: list[tuple[Item | None, Item]]) -> list[HostEffect]:
+def _reach(views: _Views, pairs: _Pairs) -> list[Reach]:
+    """A tool that a host newly refuses is among the effects. Here it is only if it asks to be withheld."""
+    found: dict[Hashable, Reach] = {}
+    for host, (before, after) in views.items():
+        moved: dict[bool, list[Item]] = {True: [], False: []}
+        for was, tool in pairs:
+            if was is None:
+                continue
+            now = after.tool(tool.position)
+            had_reached = before.tool(was.position).sent is not None
+            if now.sent is not None and not had_reached:
+                moved[True].append(tool)
+            elif now.sent is None and had_reached and any(each.cause == "withheld" for each in now.losses):
+                moved[False].append(tool)
+        for reaches, tools in moved.items():
+            if tools:
+                key = reaches, tuple(tool.position for tool in tools)
+                found.setdefault(key, Reach(reaches, [], tools)).hosts.append(host)
+    return list(found.values())
+
+
+def _effects(views: _Views, pairs: _Pairs) -> list[HostEffect]:
     """The gravest first. Hosts that do the same to the same tools share an entry."""
     effects: dict[tuple[LossKind, str, Hashable], HostEffect] = {}
-    for host in HOSTS.values():
+    for host, (before, after) in views.items():
         found: dict[tuple[LossKind, str], tuple[Loss, dict[int, Item]]] = {}
-        for loss, tool in _new_losses(view(host.id, old), view(host.id, new), pairs):
+        for loss, tool in _new_losses(before, after, pairs):
             _, tools = found.setdefault((loss.kind, _in_words(loss, tool)), (loss, {}))
             if tool:
                 tools[tool.position] = tool
         for (kind, what), (loss, tools) in found.items():
             first = HostEffect(what, [], list(tools.values()), loss.why)
-            effects.setdefault((kind, what, tuple(tools)), first).hosts.append(host.label)
+            effects.setdefault((kind, what, tuple(tools)), first).hosts.append(host)
     return [effects[key] for key in sorted(effects, key=lambda key: key[0])]
 
 
-def _new_losses(
-    before: ServerView, after: ServerView, pairs: list[tuple[Item | None, Item]]
-) -> Iterator[tuple[Loss, Item | None]]:
+def _new_losses(before: ServerView, after: ServerView, pairs: _Pairs) -> Iterator[tuple[Loss, Item | None]]:
     if before.lost:
         return  # It had nothing left to lose.
     had = {loss.cause for loss in before.losses}

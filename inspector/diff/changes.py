@@ -64,6 +64,8 @@ class Change:
 
     quoted: Json = field(default=None, compare=False)
     """The new value, where the sentence holds it."""
+    never_churn: bool = False
+    """It looks like a generator's edit, but it can alter what a host does."""
 
     def of(self, item: Item, name: str) -> "Change":
         """The same change, in this item."""

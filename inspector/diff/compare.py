@@ -1,5 +1,6 @@
 """The difference between two surfaces: their lists, each item in them, and the server's own fields."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from inspector.diff.equality import fingerprint, matched
 from inspector.diff.fields import ABSENT, field_changes, members, value_change
 from inspector.diff.items import essence, item_changes
 from inspector.diff.renames import renames
+from inspector.diff.shadowed import shadowed_changes
 from inspector.surface.jsontext import Json, as_object, as_text
 from inspector.surface.records import Item, Kind, Status, Surface
 
@@ -41,6 +43,7 @@ def _changes(old: Surface, new: Surface) -> Iterator[Change]:
     for kind in Kind:
         if kind in olds and kind in news:
             yield from _list_changes(old.items(kind), new.items(kind))
+    yield from shadowed_changes(old, new)
     if all(each.status is not Status.FAILED or each.protocol_version for each in (old, new)):
         for key, before, after in members(_server_fields(old), _server_fields(new)):
             if (before is ABSENT and is_saved_list(old)) or (after is ABSENT and is_saved_list(new)):
@@ -49,11 +52,12 @@ def _changes(old: Surface, new: Surface) -> Iterator[Change]:
 
 
 def _list_changes(olds: list[Item], news: list[Item]) -> Iterator[Change]:
-    _, olds_left, news_left = matched(olds, news, lambda item: fingerprint(item.sent))
-    by_name: dict[str, tuple[list[Item], list[Item]]] = {}
+    ranks = _ranks_of_namesakes(olds, news)
+    _, olds_left, news_left = matched(olds, news, lambda item: (ranks.get(id(item)), fingerprint(item.sent)))
+    by_name: dict[tuple[str, int | None], tuple[list[Item], list[Item]]] = {}
     for side, items in ((1, news_left), (0, olds_left)):
         for item in items:
-            by_name.setdefault(_identifier(item), ([], []))[side].append(item)
+            by_name.setdefault((_identifier(item), ranks.get(id(item))), ([], []))[side].append(item)
     remaining = set(map(_identifier, news)) if olds_left else set()
     new_items: list[Item] = []
     changed: list[tuple[Item, Item]] = []
@@ -74,6 +78,28 @@ def _list_changes(olds: list[Item], news: list[Item]) -> Iterator[Change]:
     known: dict[bytes, list[Change]] = {}
     for old, new in changed:
         yield from item_changes(old, new, known)
+
+
+def _ranks_of_namesakes(olds: list[Item], news: list[Item]) -> dict[int, int]:
+    """By `id`, each item's place among those of its name, where both sides have several.
+
+    A host keeps only the first of them or the last, so they are compared in their order.
+    """
+    shared = _repeated_names(olds)
+    if shared:
+        shared &= _repeated_names(news)
+    ranks = {}
+    for side in (olds, news) if shared else ():
+        seen: Counter[str] = Counter()
+        for item in side:
+            if (name := _identifier(item)) in shared:
+                ranks[id(item)] = seen[name]
+                seen[name] += 1
+    return ranks
+
+
+def _repeated_names(items: list[Item]) -> set[str]:
+    return {name for name, count in Counter(map(_identifier, items)).items() if name and count > 1}
 
 
 def _identifier(item: Item) -> str:

@@ -137,7 +137,7 @@ def _text_edit(change: Change) -> Hashable:
 
 def _as_churn(change: Change) -> str:
     """What to call it, if it is the kind of thing that a schema generator or an SDK does by itself."""
-    if change.breaking or not (change.kind and change.path):
+    if change.breaking or change.never_churn or not (change.kind and change.path):
         return ""
     first, last = change.path[0], change.path[-1]
     is_keyword = change.path[-2:-1] not in (("properties",), ("$defs",), ("definitions",))

@@ -12,6 +12,8 @@ from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Item, Kind
 
 _SCHEMAS = ("inputSchema", "outputSchema")
+# MCP Apps' key, and the namespaces of the protocol and of hosts' makers.
+_READ_BY_HOSTS = ("ui", "io.modelcontextprotocol", "anthropic", "openai")
 _HINTS = {hint.key: hint for hint in HINTS}
 
 
@@ -42,10 +44,21 @@ def _fields(old: Item, new: Item, known: dict[bytes, list[Change]]) -> Iterator[
             needs_task = as_object(after).get("taskSupport") == "required"
             breaking = needs_task and as_object(before).get("taskSupport") != "required"
             yield from (replace(each, breaking=breaking) for each in field_changes((key,), before, after))
+        elif key == "_meta":
+            yield from _meta(before, after)
         elif new.kind is Kind.PROMPT and key == "arguments":
             yield from _arguments(before, after)
         else:
             yield from field_changes((key,), before, after)
+
+
+def _meta(before: Json, after: Json) -> Iterator[Change]:
+    # One that is no object makes some hosts refuse the list.
+    is_malformed = not all(isinstance(each, dict) or each is ABSENT for each in (before, after))
+    for change in field_changes(("_meta",), before, after):
+        keys = change.path[1:2] or (*as_object(before), *as_object(after))
+        is_read = any(str(key).partition("/")[0] in _READ_BY_HOSTS for key in keys)
+        yield replace(change, never_churn=True) if is_read or is_malformed else change
 
 
 def _annotations(old: Item, new: Item, before: Json, after: Json) -> Iterator[Change]:

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from inspector.diff.changes import Change, Edit
 from inspector.diff.compare import compare, differs
+from inspector.diff.grouping import outline
 from inspector.pages.changes import changes_page
 from inspector.render.output.terminal import terminal_lines
 from inspector.surface.jsontext import parse
-from inspector.surface.records import Kind, Status
+from inspector.surface.records import Kind, Shadowed, Status
 from tests.history.surfaces import messages, surface, takes, tool
 from tests.peers import inspect, scripted
 
@@ -77,6 +78,16 @@ def spelled(value, role="data"):
     return "{" + ",".join(f"{key}:{spelled(value[key], roles.get(key))}" for key in sorted(value)) + "}"
 
 
+def unordered(items, role):
+    """Only the items that share a name keep their order."""
+
+    def place(each):
+        name = each.get("name") if isinstance(each, dict) else None
+        return (name, "") if name and isinstance(name, str) else ("", spelled(each, role))
+
+    return [spelled(each, role) for each in sorted(items, key=place)]
+
+
 @settings(max_examples=max(settings().max_examples, 400))
 @given(st.integers())
 def test_the_difference_is_empty_exactly_when_the_surfaces_are_equal(seed):
@@ -86,7 +97,7 @@ def test_the_difference_is_empty_exactly_when_the_surfaces_are_equal(seed):
     capabilities = junk(rng, 2)
     sides = [(*olds, capabilities), (*news, disturbed(rng, capabilities))]
     one, other = (
-        (sorted(spelled(each, "tool") for each in tools), sorted(map(spelled, prompts)), spelled(offered))
+        (unordered(tools, "tool"), unordered(prompts, "data"), spelled(offered))
         for tools, prompts, offered in sides
     )
     old, new = (surface(tools, prompts=prompts, capabilities=offered) for tools, prompts, offered in sides)
@@ -285,3 +296,62 @@ def test_one_edit_in_many_tools_is_a_change_in_each():
 
     told = [(each.name, each.position, each.message) for each in compare(tools(9), tools(5)).changes]
     assert told == [(f"t{n}", n, "Parameter limit now has maximum 5 (was 9).") for n in range(3)]
+
+
+@given(*[st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xy")), max_size=4)] * 2)
+def test_order_counts_among_the_items_of_one_name_and_no_others(olds, news):
+    old, new = (surface([tool(name, description=text) for name, text in side]) for side in (olds, news))
+    one, other = (sorted(side, key=lambda each: each[0]) for side in (olds, news))
+    assert differs(old, new) == (one != other)
+
+
+def test_namesakes_that_change_places_show_what_is_now_read_first():
+    tools = [tool(description="Reads."), tool(description="Sends.")]
+    first, _ = compare(surface(tools), surface(tools[::-1])).changes
+    assert (first.position, first.old, first.new) == (0, "Reads.", "Sends.")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"_meta": {"ui": {"visibility": ["app"]}}}, {"_meta": {"ui": {"visibility": ["model"]}}}),
+        ({}, {"_meta": {"v": 1, "anthropic/alwaysLoad": True}}),
+        ({"_meta": {"ui/resourceUri": "ui://a"}}, {}),
+        ({"_meta": {}}, {"_meta": {"openai/outputTemplate": "ui://a"}}),
+        ({"_meta": {}}, {"_meta": "text"}),
+    ],
+)
+def test_meta_that_hosts_act_on_is_never_churn(before, after):
+    old, new = (
+        surface(
+            [tool(name, _meta={"uid": number}) for name in "abc"] + [tool(name, **meta) for name in "xyz"]
+        )
+        for number, meta in enumerate((before, after))
+    )
+    arranged = outline(compare(old, new).changes)
+    assert [change.name for each in arranged.churn for change in each.changes] == list("abc")
+    assert [group.name for each in arranged.repeated for group in each.groups] == list("xyz")
+
+
+def hiding(*values, names="ab", kind=Kind.TOOL, path=("description",), **fields):
+    shadowed = tuple(Shadowed(kind, names.index("b") if kind else 0, path, each) for each in values)
+    return surface(map(tool, names), shadowed=shadowed, protocol_version="2025-11-25", **fields)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [{}, {"kind": None, "path": ("initialize", "instructions")}, {"kind": None, "path": ("tools/list", "a")}],
+)
+def test_a_change_behind_a_repeated_key_is_a_change(place):
+    sides = [
+        hiding(*values, **place) for values in ([], ["Reads."], ["Sends."], ["Reads.", "Sends."], [None])
+    ]
+    for old in sides:
+        assert [differs(old, new) for new in sides] == [new is not old for new in sides]
+    page = "".join(terminal_lines(changes_page(compare(*sides[1:3]), "shop"), 200, False))
+    assert ("Repeated key" in page, "Sends" in page) == (True, True)
+
+
+def test_a_repeated_key_moves_with_its_item_and_is_unknown_with_its_list():
+    assert not differs(hiding("x"), hiding("x", names="ba"))
+    assert not differs(hiding("x", kind=None, path=("prompts/list", "a")), hiding(prompts=None))

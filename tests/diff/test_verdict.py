@@ -51,3 +51,18 @@ def test_what_a_host_newly_loses_is_told_once():
         in changes_report([judged([sound("a")], [long])], "text").decode()
     )
     assert judged([long], [long | {"title": "Read"}]).verdict().effects == []
+
+
+def test_a_tool_that_comes_to_the_model_or_leaves_it_is_told():
+    def seen_by(caller, name):
+        return sound(name) | {"_meta": {"ui": {"visibility": [caller]}}}
+
+    olds = [seen_by("app", "pay"), sound("b"), seen_by("app", "c")]
+    news = [seen_by("model", "pay"), seen_by("app", "b"), olds[2] | {"title": "C"}, seen_by("app", "d")]
+    gained, lost = judged(olds, news).verdict().reach
+    assert [(each.now, [one.name for one in each.tools]) for each in (gained, lost)] == [
+        (True, ["pay"]),
+        (False, ["b"]),
+    ]
+    assert gained.hosts == lost.hosts
+    assert ("Codex" in gained.hosts, "Gemini CLI" in gained.hosts) == (True, False)

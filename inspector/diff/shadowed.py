@@ -1,0 +1,77 @@
+"""Changes to the earlier values of keys that come twice. Some parsers keep those for a model."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from inspector.diff.changes import Change, Path
+from inspector.diff.equality import same
+from inspector.diff.fields import ABSENT, value_change
+from inspector.surface.jsontext import Json
+from inspector.surface.records import Item, Kind, Shadowed, Surface
+
+_LISTED_BY: dict[str | int, Kind] = {f"{kind.value}/list": kind for kind in Kind if kind is not Kind.TEMPLATE}
+_LISTED_BY["resources/templates/list"] = Kind.TEMPLATE
+
+
+class _ItemKey(NamedTuple):
+    kind: Kind
+    name: str
+    rank: int
+    """Among the items of that name."""
+
+
+class _Place(NamedTuple):
+    item: _ItemKey | None
+    path: Path
+    rank: int
+    """A key may come more than twice."""
+
+
+def list_of(shadowed: Shadowed) -> Kind | None:
+    """The list whose answer held it. None for the server's greeting."""
+    return shadowed.kind or _LISTED_BY.get(shadowed.path[0])
+
+
+def shadowed_changes(old: Surface, new: Surface) -> Iterator[Change]:
+    """An item that was added or removed is a change already, and is left out."""
+    if not (old.shadowed or new.shadowed):
+        return
+    known: set[Kind | None] = set(old.whole_lists.keys() & new.whole_lists.keys())
+    if old.protocol_version and new.protocol_version:
+        known.add(None)
+    old_items, new_items = _items(old), _items(new)
+    olds, news = _values(old, old_items, known), _values(new, new_items, known)
+    for place in news | olds:
+        before, after = olds.get(place, ABSENT), news.get(place, ABSENT)
+        if same(before, after):
+            continue
+        subject = ".".join(map(str, place.path))
+        change = value_change(place.path, "Repeated key", subject, before, after, aspect="earlier value")
+        if place.item is None:
+            yield replace(change, name=str(place.path[0]))
+        elif place.item in old_items and place.item in new_items:
+            yield replace(change, never_churn=True).of(new_items[place.item], place.item.name)
+
+
+def _items(surface: Surface) -> dict[_ItemKey, Item]:
+    """In the order of the lists."""
+    seen: Counter[tuple[Kind, str]] = Counter()
+    items = {}
+    for item in surface.all_items:
+        items[_ItemKey(item.kind, item.name, seen[item.kind, item.name])] = item
+        seen[item.kind, item.name] += 1
+    return items
+
+
+def _values(surface: Surface, items: dict[_ItemKey, Item], known: set[Kind | None]) -> dict[_Place, Json]:
+    keys = {(item.kind, item.position): key for key, item in items.items()}
+    seen: Counter[tuple[_ItemKey | None, Path]] = Counter()
+    values = {}
+    for each in surface.shadowed:
+        if list_of(each) in known:
+            item = keys.get((each.kind, each.position)) if each.kind else None
+            values[_Place(item, each.path, seen[item, each.path])] = each.value
+            seen[item, each.path] += 1
+    return values
