@@ -5,8 +5,9 @@ lock, and a writer can die at any point.
 """
 
 import json
+import os
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,6 +74,16 @@ class Index:
                 self.versions.remove(version)
                 return version.size
         return 0
+
+    def copy_to(self, folder: Path) -> None:
+        """A version that is damaged or missing is missing in the copy too."""
+        copy = replace(self, folder=folder)
+        for version in filter(self.is_intact, self.versions):
+            with explained("copy", self.file(version.id)):
+                write_private(copy.file(version.id), self.file(version.id).read_bytes())
+                seen = self.last_seen(version)
+                os.utime(copy.file(version.id), (seen, seen))
+        copy.save()
 
     def save(self) -> None:
         fields = {key: getattr(self, key) for key in _FIELDS}

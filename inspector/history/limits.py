@@ -9,7 +9,7 @@ from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.limits import MB
 from inspector.history.index import Index, read_index
-from inspector.history.roster import read_roster, roster_file
+from inspector.history.owners import owners_file, read_owners
 
 SERVER_VERSIONS = 30
 SERVER_BYTES = 64 * MB
@@ -63,8 +63,8 @@ class Sweeper:
         removed: set[str] = set()
         for scope in scopes:
             with suppress(InputError):
-                members = read_roster(roster_file(self._root, scope)) or []
-                removed.update(member.folder for member in members if member.removed)
+                owners = read_owners(owners_file(self._root, scope)) or []
+                removed.update(owner.folder for owner in owners if owner.removed)
         return removed
 
     def _is_passing(self, scope: str) -> bool:

@@ -20,8 +20,16 @@ from inspector.diff.equality import same
 from inspector.history import limits, snapshot
 from inspector.history.identity import Identity
 from inspector.history.index import Index, Stored, read_index, rebuilt_index
-from inspector.history.roster import Member, folder_name, followed, read_roster, roster_file, save_roster
-from inspector.surface.jsontext import compact
+from inspector.history.inheritance import Legacy, abandoned, continued_by, legacies
+from inspector.history.owners import (
+    OWNERS_SUFFIX,
+    Owner,
+    folder_name,
+    followed,
+    owners_file,
+    read_owners,
+    save_owners,
+)
 from inspector.surface.records import Kind, Status, Surface
 from inspector.surface.run import Run
 
@@ -67,22 +75,25 @@ class History:
         self._scope = scope
         self._first_versions = first_versions
         self._root = data_folder() / _FOLDER
-        self._roster_file = roster_file(self._root, scope)
+        self._owners_file = owners_file(self._root, scope)
         self._sweeper = limits.Sweeper(self._root, scope)
+        self._legacies: list[Legacy] | None = None
+        """Read once for all the new servers of a run. None when they must be read again."""
 
     def follow(self, servers: Sequence[Identity]) -> None:
         """Give each history to its server, whatever was renamed, edited or removed in their file."""
-        members = read_roster(self._roster_file)
-        roster = followed(self._root, self._scope, members, servers)
-        if roster != (members or []):
+        owners = read_owners(self._owners_file)
+        matched = followed(self._root, self._scope, owners, servers)
+        if matched != (owners or []):
             # On a disk that cannot be written the matching still holds, and is made again next time.
             with suppress(InputError), _lock(self._root):
-                members = read_roster(self._roster_file)
-                roster = followed(self._root, self._scope, members, servers)
-                if members is None:
-                    roster += self._strays(roster)
-                save_roster(self._roster_file, roster)
-        self._members = _by_name(roster)
+                owners = read_owners(self._owners_file)
+                matched = followed(self._root, self._scope, owners, servers)
+                if owners is None:
+                    matched += self._strays(matched)
+                save_owners(self._owners_file, matched)
+        self._owners = _by_name(matched)
+        self._legacies = None
 
     def versions(self, name: str) -> list[Version]:
         """The newest first."""
@@ -94,8 +105,8 @@ class History:
         if (index := self._index(name)) is None:
             return None
         launch = index.launch
-        if not launch and name in self._members:
-            launch = self._members[name].first_launch
+        if not launch and name in self._owners:
+            launch = self._owners[name].first_launch
         return Summary(_version(index, index.versions[-1]), index.changed, launch, _trouble(index))
 
     def load(self, name: str, version: Version) -> Surface:
@@ -109,6 +120,11 @@ class History:
             raise InputError(trouble)
         return replace(_load(index, index.reviewed), name=name)
 
+    def abandoned_changes(self) -> list[str]:
+        """The last names of the servers that left the file with a change that was never reviewed."""
+        owners = read_owners(self._owners_file) or []
+        return [each.owner.name or each.name for each in abandoned(self._root, owners)]
+
     def record(self, surface: Surface, when: float, launch: str = "") -> Version | None:
         """Gives the version that now stands for the surface, or None if its tool list is not whole."""
         if surface.status is not Status.OK:
@@ -118,9 +134,12 @@ class History:
         index = read_index(self._folder(surface.name))
         if not (index and (index.digest, index.launch) == (digest, launch) and _touch(index, when)):
             with _lock(self._root):
-                index = self._index(surface.name) or self._claim_stray(surface)
+                index = self._index(surface.name) or self._inherit(surface)
                 index = index or self._new_index(surface.name, when)
+                was_changed = index.changed
                 _add(index, surface, data, when)
+                if index.changed != was_changed:
+                    self._legacies = None
                 index.digest, index.launch = digest, launch
                 index.save()
                 self._sweeper.wrote(sum(map(len, data)))
@@ -142,6 +161,7 @@ class History:
             if latest != index.reviewed and not index.guessed:
                 index.changed = _differ(_readable(index, index.reviewed), _readable(index, latest))
             index.save()
+            self._legacies = None
         return before
 
     def clear(self, name: str) -> None:
@@ -149,55 +169,55 @@ class History:
             limits.delete(self._folder(name))
 
     def watched(self, name: str) -> Path | None:
-        member = self._members.get(name)
-        return Path(member.watch) if member and member.watch else None
+        owner = self._owners.get(name)
+        return Path(owner.watch) if owner and owner.watch else None
 
     def set_watched(self, name: str, folder: Path | None) -> None:
-        if member := self._members.get(name):
+        if owner := self._owners.get(name):
             with _lock(self._root):
-                self._change_member(member, member._replace(watch=str(folder.absolute()) if folder else ""))
+                self._change_owner(owner, owner._replace(watch=str(folder.absolute()) if folder else ""))
 
     @cached_property
-    def _members(self) -> dict[str, Member]:
-        return _by_name(read_roster(self._roster_file) or [])
+    def _owners(self) -> dict[str, Owner]:
+        return _by_name(read_owners(self._owners_file) or [])
 
-    def _change_member(self, old: Member, new: Member) -> None:
-        """To be called with the lock held. Any other member that had the new one's folder goes."""
-        members = read_roster(self._roster_file) or list(self._members.values())
-        roster = []
-        for member in members:
-            if member.folder == old.folder:
-                roster.append(new)
-            elif member.folder != new.folder:
-                roster.append(member)
-        save_roster(self._roster_file, roster)
-        self._members = self._members | {new.name: new}
+    def _change_owner(self, old: Owner, new: Owner) -> None:
+        """To be called with the lock held. Any other owner that had the new one's folder goes."""
+        owners = read_owners(self._owners_file) or list(self._owners.values())
+        matched = []
+        for owner in owners:
+            if owner.folder == old.folder:
+                matched.append(new)
+            elif owner.folder != new.folder:
+                matched.append(owner)
+        save_owners(self._owners_file, matched)
+        self._owners = self._owners | {new.name: new}
 
-    def _strays(self, roster: Sequence[Member]) -> list[Member]:
-        """Histories from before there was a roster, under names that the file no longer has."""
-        taken = {member.folder for member in roster}
+    def _strays(self, owners: Sequence[Owner]) -> list[Owner]:
+        """Histories that were kept without an owners file, under names that the file no longer has."""
+        taken = {owner.folder for owner in owners}
         return [
-            Member("", "", index.folder.name, "", removed=True)
+            Owner("", "", index.folder.name, "", removed=True)
             for index in limits.indexes(self._root)
             if index.scope == self._scope and index.folder.name not in taken
         ]
 
-    @cached_property
-    def _strays_by_tools(self) -> dict[bytes, str]:
-        found = {}
-        for member in read_roster(self._roster_file) or []:
-            if member.removed and not member.launch:
-                with suppress(InputError):
-                    if index := read_index(self._root / member.folder):
-                        found[_tools_digest(_load(index, index.versions[-1].id))] = member.folder
-        return found
-
-    def _claim_stray(self, surface: Surface) -> Index | None:
-        """A stray's launch is not known, but a new server with the very same tools is that one, renamed."""
-        if not (self._strays_by_tools and (member := self._members.get(surface.name))):
+    def _inherit(self, surface: Surface) -> Index | None:
+        """Gives a new server the history that it evidently continues. To be called with the lock held."""
+        if (heir := self._owners.get(surface.name)) is None:
             return None
-        if folder := self._strays_by_tools.pop(_tools_digest(surface), None):
-            self._change_member(member, member._replace(folder=folder))
+        if self._legacies is None:
+            self._legacies = legacies(self._root, read_owners(self._owners_file) or [])
+        if (legacy := continued_by(heir, surface, self._legacies)) is None:
+            return None
+        # Any other is copied, as a server with a better claim may yet be listed.
+        if legacy.owner.removed and legacy.has_the_tools_of(surface):
+            self._legacies = None
+            if legacy.owner not in (read_owners(self._owners_file) or []):
+                return self._inherit(surface)  # Another process has given it to a server since.
+            self._change_owner(heir, heir._replace(folder=legacy.owner.folder))
+        elif index := read_index(self._root / legacy.owner.folder):
+            index.copy_to(self._root / heir.folder)
         return self._index(surface.name)
 
     def _new_index(self, name: str, when: float) -> Index:
@@ -208,8 +228,8 @@ class History:
         return index
 
     def _folder(self, name: str) -> Path:
-        if member := self._members.get(name):
-            return self._root / member.folder
+        if owner := self._owners.get(name):
+            return self._root / owner.folder
         return self._root / folder_name(self._scope, name)
 
     def _index(self, name: str) -> Index | None:
@@ -218,13 +238,13 @@ class History:
 
 
 def clear_all() -> None:
-    """The rosters of present servers stay, as open windows go by them, and they hold the watches."""
+    """The present servers stay in the owners files, as open windows go by them, and they hold the watches."""
     with _lock(root := data_folder() / _FOLDER):
         for folder in limits.folders(root):
             limits.delete(folder)
-        for path in root.glob("*.json"):
+        for path in root.glob(f"*{OWNERS_SUFFIX}"):
             try:
-                save_roster(path, [member for member in read_roster(path) or [] if not member.removed])
+                save_owners(path, [owner for owner in read_owners(path) or [] if not owner.removed])
             except InputError:
                 with explained("delete", path):
                     path.unlink()
@@ -256,12 +276,8 @@ def _lock(root: Path) -> AbstractContextManager[None]:
     return locked(root / "all")
 
 
-def _by_name(roster: Iterable[Member]) -> dict[str, Member]:
-    return {member.name: member for member in roster if not member.removed}
-
-
-def _tools_digest(surface: Surface) -> bytes:
-    return sha256(compact(surface.lists.get(Kind.TOOL)).encode(errors="surrogatepass")).digest()
+def _by_name(owners: Iterable[Owner]) -> dict[str, Owner]:
+    return {owner.name: owner for owner in owners if not owner.removed}
 
 
 def _trouble(index: Index) -> str:
@@ -328,10 +344,12 @@ def _add(index: Index, surface: Surface, data: list[bytes], when: float) -> None
 
 def _completed(surface: Surface, earlier: Surface) -> Surface:
     """With what was last known of each list that failed this time."""
+    from inspector.diff.shadowed import list_of
+
     known = surface.whole_lists
     carried = {kind: items for kind, items in earlier.whole_lists.items() if kind not in known}
-    shadowed = [each for each in surface.shadowed if each.kind not in carried]
-    shadowed += [each for each in earlier.shadowed if each.kind in carried]
+    shadowed = [each for each in surface.shadowed if list_of(each) not in carried]
+    shadowed += [each for each in earlier.shadowed if list_of(each) in carried]
     return replace(
         surface,
         lists={**surface.lists, **carried},

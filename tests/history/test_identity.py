@@ -14,6 +14,8 @@ from inspector.base.folders import data_folder
 from inspector.history.identity import Identity, match
 from inspector.history.store import History, clear_all
 from inspector.servers.entry import Entry
+from inspector.surface.records import Kind
+from tests.history.surfaces import surface, tool
 from tests.history.test_store import DAY, described, release
 from tests.peers import scripted_command
 
@@ -93,14 +95,14 @@ def released():
     shutil.copytree(Path(__file__).with_name("format-1"), data_folder() / "history")
 
 
-def test_history_without_a_roster_is_found_by_name_and_then_follows_its_server(released):
+def test_history_without_an_owners_file_is_found_by_name_and_then_follows_its_server(released):
     opened("shop:1")
     assert opened("shop:2").summary("shop").launch == "1"
     history = opened("store:2")
     assert (stored(history, "store"), history.summary("store").changed) == (["Release 2", "Release 1"], True)
 
 
-def test_history_without_a_roster_is_found_by_its_tools_after_a_rename(released):
+def test_history_without_an_owners_file_is_found_by_its_tools_after_a_rename(released):
     history = opened("store:1 other:2")
     history.record(release(3, name="other"), 3 * DAY)
     history.record(release(2, name="store"), 3 * DAY)
@@ -109,7 +111,7 @@ def test_history_without_a_roster_is_found_by_its_tools_after_a_rename(released)
     assert history.summary("store").changed
 
 
-def test_a_damaged_roster_is_an_error_until_all_is_cleared():
+def test_a_damaged_owners_file_is_an_error_until_all_is_cleared():
     opened("shop:1").record(release(1), DAY)
     next(data_folder().glob("history/*.json")).write_text('{"format": 1, "servers": [{}]}')
     with pytest.raises(InputError, match="which history is whose"):
@@ -157,3 +159,57 @@ def test_remove_and_add_give_the_name_to_a_new_server(m2h):
     add("server.tools = []")
     assert [entry.name for entry in targets.own_list().entries()] == ["x"]
     assert targets.own_list().history().summary("x") is None
+
+
+def with_a_pending_change(servers):
+    history = opened(servers)
+    for number in (1, 2):
+        history.record(release(number), number * DAY)
+
+
+@pytest.mark.parametrize(("number", "versions"), [(2, 2), (3, 3)])
+def test_a_pending_change_follows_a_rename_and_an_upgrade_in_one_edit(number, versions):
+    with_a_pending_change("shop:1")
+    history = opened("store:2")
+    assert history.abandoned_changes() == ["shop"]
+    history.record(release(number, name="store"), 3 * DAY)
+    history = opened("store:2")
+    assert (len(history.versions("store")), history.summary("store").changed) == (versions, True)
+    assert history.reviewed("store").items(Kind.TOOL)[0].description == "Release 1"
+    assert history.abandoned_changes() == []
+
+
+def test_a_copy_of_an_entry_has_its_pending_change_and_its_own_review():
+    with_a_pending_change("shop:1")
+    history = opened("shop:1 copy:1 unrelated:2")
+    for name in ("copy", "unrelated"):
+        history.record(release(2, name=name), 3 * DAY)
+    history.mark_reviewed("shop", history.versions("shop")[0])
+    history = opened("copy:1 unrelated:2")
+    assert (stored(history, "copy"), history.summary("copy").changed) == (["Release 2", "Release 1"], True)
+    assert stored(history, "unrelated") == ["Release 2"]
+
+
+def test_a_server_with_other_tools_inherits_nothing_and_the_change_is_named():
+    with_a_pending_change("shop:1")
+    history = opened("store:2")
+    history.record(surface([tool("other"), tool("else")], name="store"), 3 * DAY)
+    assert (history.summary("store").changed, history.abandoned_changes()) == (False, ["shop"])
+
+
+def test_a_pending_change_outlasts_the_owners_file():
+    with_a_pending_change("shop:1")
+    opened("store:1")
+    next(data_folder().glob("history/*.owners.json")).unlink()
+    history = opened("store:1")
+    assert history.abandoned_changes() == ["shop"]
+    history.record(release(2, name="store"), 3 * DAY)
+    assert (stored(history, "store"), history.abandoned_changes()) == (["Release 2", "Release 1"], [])
+
+
+def test_a_server_that_is_only_alike_does_not_take_the_history_from_its_heir():
+    with_a_pending_change("shop:1")
+    history = opened("alike:2 store:3")
+    history.record(release(3, name="alike"), 3 * DAY)
+    history.record(release(2, name="store"), 3 * DAY)
+    assert stored(history, "store") == ["Release 2", "Release 1"]

@@ -1,6 +1,6 @@
 """Which history belongs to which server of a file. Nothing is written into the file itself.
 
-A history's folder never moves. Renames, swaps and removals change only the roster, which is replaced at once.
+A history's folder never moves. Renames, swaps and removals change only the owners file, in one write.
 """
 
 import json
@@ -15,8 +15,12 @@ from inspector.base.files import write_private
 from inspector.history.identity import Identity, match
 from inspector.history.index import FORMAT, read_document, typed
 
+OWNERS_SUFFIX = ".owners.json"
 
-class Member(NamedTuple):
+
+class Owner(NamedTuple):
+    """A server of a file, and the folder of its history."""
+
     name: str
     launch: str
     folder: str
@@ -35,52 +39,52 @@ def folder_name(*key: object) -> str:
     return sha256(ascii(key).encode()).hexdigest()[:32]
 
 
-def roster_file(root: Path, scope: str) -> Path:
-    return root / f"{folder_name(scope)}.json"
+def owners_file(root: Path, scope: str) -> Path:
+    return root / f"{folder_name(scope)}{OWNERS_SUFFIX}"
 
 
-def read_roster(path: Path) -> list[Member] | None:
+def read_owners(path: Path) -> list[Owner] | None:
     try:
         if (document := read_document(path)) is None:
             return None
-        members = [Member(**typed(each, Member.__annotations__)) for each in document["servers"]]
-        if not all(member.folder.isalnum() for member in members):
+        owners = [Owner(**typed(each, Owner.__annotations__)) for each in document["servers"]]
+        if not all(owner.folder.isalnum() for owner in owners):
             raise ValueError
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(
             f"{path} is damaged, so it is not known which history is whose. "
             "Delete it to match them by name and by their tools."
         ) from None
-    return members
+    return owners
 
 
-def save_roster(path: Path, members: Sequence[Member]) -> None:
-    servers = [member._asdict() for member in members]
+def save_owners(path: Path, owners: Sequence[Owner]) -> None:
+    servers = [owner._asdict() for owner in owners]
     write_private(path, json.dumps({"format": FORMAT, "servers": servers}).encode())
 
 
 def followed(
-    root: Path, scope: str, members: Sequence[Member] | None, servers: Sequence[Identity]
-) -> list[Member]:
-    """The roster for the file as it is now: its servers in order, then those that have left a history."""
-    if members is None:  # Histories that were kept without a roster go by name.
-        return [Member(name, launch, folder_name(scope, name), launch) for name, launch in servers]
-    listed = [member for member in members if not member.removed]
-    removed = [member for member in members if member.removed]
+    root: Path, scope: str, owners: Sequence[Owner] | None, servers: Sequence[Identity]
+) -> list[Owner]:
+    """The owners for the file as it is now: its servers in order, then those that have left a history."""
+    if owners is None:  # Histories that were kept without an owners file go by name.
+        return [Owner(name, launch, folder_name(scope, name), launch) for name, launch in servers]
+    listed = [owner for owner in owners if not owner.removed]
+    removed = [owner for owner in owners if owner.removed]
     earlier = listed + removed
     positions = match([each.identity for each in listed], servers, [each.identity for each in removed])
-    taken = {member.folder for member in members}
-    roster = []
+    taken = {owner.folder for owner in owners}
+    matched = []
     for (name, launch), position in zip(servers, positions, strict=True):
         if position is None:
-            roster.append(Member(name, launch, _unused_folder(root, scope, name, taken), launch))
+            matched.append(Owner(name, launch, _unused_folder(root, scope, name, taken), launch))
         else:
-            roster.append(earlier[position]._replace(name=name, launch=launch, removed=False))
+            matched.append(earlier[position]._replace(name=name, launch=launch, removed=False))
     kept = set(positions)
-    for position, member in enumerate(earlier):
-        if position not in kept and (root / member.folder).is_dir():
-            roster.append(member._replace(removed=True))
-    return roster
+    for position, owner in enumerate(earlier):
+        if position not in kept and (root / owner.folder).is_dir():
+            matched.append(owner._replace(removed=True))
+    return matched
 
 
 def _unused_folder(root: Path, scope: str, name: str, taken: set[str]) -> str:
