@@ -10,7 +10,7 @@ import re
 import shlex
 import sys
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -20,6 +20,7 @@ from inspector.base import log
 from inspector.servers import secret_shapes
 from inspector.servers.entry import Entry
 from inspector.servers.secret_shapes import is_plain_words
+from inspector.surface import jsontext
 
 MASK = "••••••"
 
@@ -66,6 +67,12 @@ _FLAG_IN_SCRIPT = re.compile(r"(?<!\S)(--[\w-]++) ++(?!--)")
 _VALUE = re.compile(r"""\\"(.*?)\\"|"((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:Bearer |Basic )?[^\s&;"']*+)""")
 _SCRIPT_FLAG = re.compile(r"-[a-z]{0,2}c|/c|-command", re.IGNORECASE)
 _QUERY_VALUE = re.compile(r"""(?:Bearer )?[^\s&#"']*+""")
+# curl's `-u NAME:PASSWORD`, and the `-p PASSWORD` of database clients.
+_LOGIN = (
+    r"""(?<!\S)(?:-[uU] *+|--(?:proxy-)?user(?:name)?[ =]++)["']?"""
+    r"""(?P<user>(?:\$\{[^{}\s]*+\}|[^\s:"'/\\{])++):(?![/\\])(?P<password>[^\s"']++)"""
+    r"""|(?<!\S)-p[ =]*+["']?(?P<guess>[A-Za-z\d!#%&*+?^]{8,}+)(?![^\s"'])"""
+)
 _NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./~•-]+")
 _WHOLE_PAIR = re.compile(r"(?P<lead>(?P<name>[\w.-]+)(?:=|:(?!//) *))(?P<value>.*)", re.DOTALL)
 
@@ -94,10 +101,12 @@ def in_text(text: str, substitute: Substitute) -> str:
 
 def in_arguments(args: Sequence[str], substitute: Substitute) -> tuple[str, ...]:
     by_name = _sparing_words(substitute)
-    return tuple(
-        _by_shape(_in_argument(before, word, by_name), substitute, before)
-        for before, word in pairwise(["", *args])
-    )
+    words = []
+    for before, word in pairwise(["", *args]):
+        clean = _in_argument(before, word, by_name)
+        clean = _replaced(clean, _login_spans(before, clean), substitute)
+        words.append(_by_shape(clean, substitute, before))
+    return tuple(words)
 
 
 def in_entry(entry: Entry, substitute: Substitute) -> Entry:
@@ -106,9 +115,9 @@ def in_entry(entry: Entry, substitute: Substitute) -> Entry:
         entry,
         command=in_text(entry.command, substitute),
         args=in_arguments(entry.args, substitute),
-        env={name: in_field(name, value, substitute) for name, value in entry.env.items()},
+        env=_in_fields(entry.env, substitute),
         url=in_text(entry.url, substitute),
-        headers={name: in_field(name, value, substitute) for name, value in entry.headers.items()},
+        headers=_in_fields(entry.headers, substitute),
         oauth=replace(entry.oauth, client_secret=secret),
     )
 
@@ -142,6 +151,38 @@ class SecretCollector(set[str]):
         if "cookie" in name.lower():
             self.update(filter(None, (pair.partition("=")[2].strip() for pair in secret.split(";"))))
         return secret
+
+
+def _in_fields(fields: Mapping[str, str], substitute: Substitute) -> dict[str, str]:
+    clean = {}
+    for name, value in fields.items():
+        shown = name
+        if not (value and re.fullmatch(r"[\w.-]+", name)):  # A whole `Name: value` typed as the name.
+            (shown,) = in_arguments([name], substitute)
+        clean[shown] = in_field(name, value, substitute)
+    return clean
+
+
+def _login_spans(before: str, word: str) -> Iterable[tuple[int, int, str]]:
+    """The passwords in an argument that a flag for logging in gives away. It may be the one `before`."""
+    lead = f"{before} " if re.fullmatch(r"-[uUp]|--[\w-]++", before) else ""
+    text = lead + word
+    if not re.search(r"-[uUp]", text):  # Spares most runs the compiling of the pattern.
+        return
+    for match in re.finditer(_LOGIN, text):
+        start, end = match.span("password" if match["user"] else "guess")
+        if start < len(lead):
+            continue
+        if match["guess"]:
+            # `-p` is also a port, a package or a profile.
+            is_mixed = all(re.search(each, match["guess"]) for each in ("[a-z]", "[A-Z]", r"\d"))
+            if not is_mixed or is_plain_words(match["guess"].rstrip("0123456789")):
+                continue
+        elif re.fullmatch(r"\d{1,5}(?:/.*)?|\$\(.*", match["password"]) or match["password"] == match["user"]:
+            continue  # A host and its port, or Docker's user and group.
+        elif match.start() == 0 and (lead or not re.search(r"\s", match[0])):
+            end = len(text)  # The value is the whole argument, spaces and all.
+        yield start - len(lead), end - len(lead), "password"
 
 
 def _sparing_words(substitute: Substitute) -> Substitute:
@@ -227,6 +268,7 @@ class Masker:
         _insert(self._answers, (form for each in answers if each for form in _spellings(each)))
         self._in_text: list[str] = []
         self._in_items: list[str] = []
+        self._numbers: list[str] = []
         for secret in secrets:
             self.add(secret)
 
@@ -241,6 +283,9 @@ class Masker:
             stands_out = len(form) >= _LONG or (len(form) >= _SHORTEST_IN_TEXT and not is_plain_words(form))
             if in_items and stands_out:
                 _insert(self._in_items, _spellings(form))
+                number = re.fullmatch(r"[+-]?0*+([0-9][0-9.]*+)", form)
+                if number and len(number[1]) >= _SHORTEST_IN_TEXT:
+                    _insert(self._numbers, [number[1]])
         # Output is recorded a line at a time, so a private key is never seen there whole.
         lines = (line for line in map(str.strip, secret.split("\n")) if len(line) >= _SHORTEST_IN_TEXT)
         _insert(self._in_text, lines)
@@ -286,7 +331,16 @@ class Masker:
                 members[key] = new
             if changed:
                 return members
+        elif self._numbers and isinstance(value, int | float | jsontext.Number):
+            return self._cleaned_number(value)
         return value
+
+    def _cleaned_number(self, number: object) -> object:
+        """It stays a number of as many digits, since text in its place would make a schema invalid."""
+        clean = str(number)
+        for secret in self._numbers:
+            clean = re.sub(rf"(?<!\d){re.escape(secret)}(?!\d)", re.sub(r"\d", "9", secret), clean)
+        return number if clean == str(number) else jsontext.parse(clean)
 
     def _cleaned_text(self, text: str, *, is_name: bool) -> str:
         if len(text) < _SHORTEST_IN_TEXT:

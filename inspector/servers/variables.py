@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from inspector.servers.secrets import SecretCollector, in_entry, in_field
 _VARIABLE = re.compile(
     r"\$\{input:(?P<input>[^{}]+)\}"
     r"|(?P<file>\$?\{file:[^{}]+\})"
-    r"|\$\{(?P<name>/|(?:env:)?[A-Za-z_]\w*+)(?::-(?P<default>(?:[^{}]|\{[^{}]*+\})*+))?\}"
+    r"|\$\{(?P<name>/|(?:env:)?[A-Za-z_]\w*+)(?:\}|(?P<has_default>:-))"
     r"|\{(?P<bare>env:[A-Za-z_]\w*+)\}"
 )
 _ENV_LINE = re.compile(
@@ -23,6 +23,7 @@ _ENV_LINE = re.compile(
     re.MULTILINE,
 )
 _ENV_ESCAPES = {"\\n": "\n", '\\"': '"', "\\\\": "\\"}
+_DEEPEST_DEFAULT = 20
 _PLACES = ("userHome", "pathSeparator", "/", "workspaceFolder", "workspaceFolderBasename")
 
 
@@ -56,7 +57,10 @@ def variables_read(entry: Entry) -> list[str]:
 
 def env_file_of(entry: Entry) -> str:
     """Its path, with the file still unread."""
-    return _Resolver(entry, {}).places()[1]
+    try:
+        return _Resolver(entry, {}).places()[1]
+    except InputError:  # The entry then cannot start, and its run says why.
+        return ""
 
 
 def names_a_file(entry: Entry) -> bool:
@@ -68,8 +72,22 @@ def _references(entry: Entry) -> list[re.Match[str]]:
     oauth = entry.oauth
     texts = [entry.command, *entry.args, *entry.env.values(), entry.env_file, entry.cwd, entry.url]
     texts += [*entry.headers.values(), oauth.client_id, oauth.client_secret, oauth.client_metadata_url]
-    found = [] if entry.from_shell else [match for text in texts for match in _VARIABLE.finditer(text)]
-    return found + [inner for match in found for inner in _VARIABLE.finditer(match["default"] or "")]
+    return [] if entry.from_shell else [match for text in texts for match, _ in _variables(text)]
+
+
+def _variables(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Each with its end, those within a default too. A default ends at the brace that pairs with its own."""
+    ends, opened = {}, []
+    for brace in re.finditer(r"[{}]", text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif opened:
+            ends[opened.pop()] = brace.end()
+    for match in _VARIABLE.finditer(text):
+        if not match["has_default"]:
+            yield match, match.end()
+        elif end := ends.get(match.start() + 1):
+            yield match, end
 
 
 class _Resolver:
@@ -118,10 +136,17 @@ class _Resolver:
             return self._home + self._text(text[1:])
         return self._text(text)
 
-    def _text(self, text: str) -> str:
-        return _VARIABLE.sub(self._value, text)
+    def _text(self, text: str, depth: int = 0) -> str:
+        if depth > _DEEPEST_DEFAULT:
+            raise InputError(f"The defaults of its variables are nested more than {_DEEPEST_DEFAULT} deep.")
+        pieces, done = [], 0
+        for match, end in _variables(text):
+            if match.start() >= done:
+                pieces += [text[done : match.start()], self._value(match, text[match.end() : end - 1], depth)]
+                done = end
+        return "".join(pieces) + text[done:]
 
-    def _value(self, match: re.Match[str]) -> str:
+    def _value(self, match: re.Match[str], default: str, depth: int) -> str:
         if match["file"]:
             name, value = match["file"], None
         elif match["input"]:
@@ -131,8 +156,8 @@ class _Resolver:
         else:
             name = (match["name"] or match["bare"]).removeprefix("env:")
             value = self._from_file.get(name, os.environ.get(name))
-            if not value and match["default"] is not None:
-                value = self._text(match["default"])
+            if not value and match["has_default"]:
+                value = self._text(default, depth + 1)
             in_field(name, (value or "").strip(), self.secrets)
         if value is None:
             self.unset[name] = None

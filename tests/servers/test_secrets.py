@@ -18,6 +18,7 @@ from inspector.servers.secrets import (
     masked,
     without_named_secrets,
 )
+from inspector.servers.variables import resolve
 
 LONG = "sk-0123456789/abcdef"
 
@@ -181,3 +182,51 @@ def test_a_secret_learned_later_is_masked_before_a_shorter_one_within_it():
     assert masker.value("12345678-and-more") == (f"{MASK}-and-more", True)
     masker.add("12345678-and-more")
     assert (masker.text("12345678-and-more"), masker.value("12345678-and-more")[0]) == (MASK, MASK)
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["-u", "bob:§"],
+        ["--user", "bob@example.org:§"],
+        ["--proxy-user=${NAME}:§"],
+        ["-ubob:§"],
+        ["-c", "curl -u 'bob:§' -s | serve -p § -v"],
+        ["-p", "§"],
+        ["-p§"],
+    ],
+)
+def test_a_password_after_a_login_flag_is_masked_and_leaves_the_digest_alone(args):
+    entry = Entry("a", command="x", args=tuple(word.replace("§", "Zq01aB9xLm2w") for word in args))
+    assert list(in_arguments(entry.args, masked)) == [word.replace("§", MASK) for word in args]
+    assert "Zq01aB9xLm2w" in resolve(entry).secrets
+    assert without_named_secrets(entry) == entry
+
+
+def test_a_login_that_is_a_whole_argument_is_masked_to_its_end():
+    assert in_arguments(["-u", "bob:two words"], masked) == ("-u", f"bob:{MASK}")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["-u 1000:1000", "--user node:node", r"-u C:\\serve.py", "-u https://h:80/a", "-u serve.py",
+     "-u a:${PASS}", "-p 8080:80", "-p MyProject2", "-p python3.12", "-p @scope/Pkg2", "-p production"],
+)  # fmt: skip
+def test_other_uses_of_those_flags_stay_readable(line):
+    assert in_arguments(line.split(), masked) == tuple(line.split())
+
+
+def test_a_secret_that_is_listed_as_a_number_is_masked_as_one():
+    masker = Masker(["4815162342108", "0012345678"])
+    assert masker.value([4815162342108, -4815162342108.0, 12345678]) == (
+        [9999999999999, -9999999999999.0, 99999999],
+        True,
+    )
+    assert masker.value([48151623421080, True, 1.5, None])[1] is False
+
+
+@pytest.mark.parametrize("name", ["Authorization: Bearer §", "X-Api-Key: §", "API_KEY=§", "ghp_§§"])
+def test_a_secret_that_was_typed_into_a_name_is_not_copied(name):
+    fields = {name.replace("§", "Zq18hT7pQ2xx"): ""}
+    for entry in (Entry("a", "http", url="http://h/", headers=fields), Entry("a", command="x", env=fields)):
+        assert "Zq18" not in shareable(entry)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from inspector.servers.entry import Entry
-from inspector.servers.variables import inputs_needed, resolve
+from inspector.servers.variables import inputs_needed, resolve, variables_read
 from tests.servers.cases import empty_home
 
 
@@ -20,6 +20,8 @@ def environment(monkeypatch):
     [
         ("${UNIT} ${env:UNIT} {env:UNIT}", "m m m", ()),
         ("${ABSENT:-a:b} ${BLANK:-c} ${UNIT:-d} ${ABSENT:-${UNIT}} ${ABSENT:-}", "a:b c m m ", ()),
+        ("${ABSENT:-${BLANK:-${UNIT}}}} ${UNIT:-${ABSENT:-${ABSENT}}}", "m} m", ()),
+        ('${ABSENT:-{"a":{"b":"${UNIT}"}}} ${ABSENT:-${UNIT}', '{"a":{"b":"m"}} ${ABSENT:-m', ()),
         ("${NESTED}", "${UNIT}", ()),
         ("${userHome}${/}${workspaceFolderBasename}", f"/home/rowan{os.sep}harbour", ()),
         ("~/a/~", "/home/rowan/a/~", ()),
@@ -67,6 +69,7 @@ def test_env_file(tmp_path):
         (Entry("a", "http", url="https://h:${UNIT}/"), "port"),
         (Entry("a", "http", url="https://h/", headers={"X": "a\r\nY: b"}), "line break"),
         (Entry("a", command="${BLANK}"), "empty"),
+        (Entry("a", command="${ABSENT:-" * 2000 + "}" * 2000), "nested more than 20 deep"),
     ],
 )
 def test_what_cannot_start_is_a_fault(entry, cause):
@@ -84,3 +87,8 @@ def test_an_unclosed_quote_in_an_env_file_is_a_fault_that_names_its_line(tmp_pat
     (tmp_path / ".env").write_text(f"A=1\nB={rest}")
     fault = resolve(Entry("a", command="x", env_file=str(tmp_path / ".env"))).entry.fault
     assert ("line 2, the value of B" in fault, "hush" in fault) == (True, False)
+
+
+def test_what_a_nested_default_reads_is_known():
+    entry = Entry("a", command="${A:-${B:-${C:-${MY_TOKEN}${input:zone}}}}")
+    assert (variables_read(entry), inputs_needed(entry)) == (["A", "B", "C", "MY_TOKEN"], ["zone"])
