@@ -2,6 +2,7 @@ import asyncio
 import base64
 import json
 import socket
+import threading
 import time
 import urllib.error
 import urllib.request
@@ -531,3 +532,31 @@ def test_a_token_that_the_server_lists_is_masked(site):
 def test_an_answer_in_a_sign_in_has_a_limit(site):
     site.issued["id_token"] = "\n".join(f"line-{number:08}" for number in range(100_000))
     assert "larger than the limit of 1 MB" in sign_in(site).failure.cause
+
+
+@pytest.fixture
+def locked_keyring(site, monkeypatch):
+    unlocked = threading.Event()
+    monkeypatch.setattr(FileKeyring, "get_password", lambda *_: unlocked.wait(30) and None)
+    yield
+    unlocked.set()
+
+
+def test_a_run_that_waits_for_the_keyring_says_so_and_can_be_cancelled(site, locked_keyring):
+    inspection, runs = Inspection(Launch(remote(site.url))), []
+
+    async def cancel_while_it_waits():
+        with anyio.fail_after(10):
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(inspection.run, runs.append)
+                while inspection.progress != "Waiting for the keyring":  # noqa: ASYNC110
+                    await anyio.sleep(0.01)
+                tasks.cancel_scope.cancel()
+
+    anyio.run(cancel_while_it_waits)
+    assert runs[0].failure.cancelled
+
+
+def test_a_keyring_that_never_answers_is_named(site, locked_keyring, monkeypatch):
+    monkeypatch.setattr("inspector.client.oauth.authorizer._KEYRING_SECONDS", 0.05)
+    assert "keyring gave no answer" in inspect(remote(site.url))[0].failure.cause

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 from urllib.parse import quote_plus, urlencode
 
@@ -26,6 +27,7 @@ from inspector.surface.traffic import Channel
 
 _T = TypeVar("_T")
 _SIGN_INS = 3
+_KEYRING_SECONDS = 120
 _TEXT_SHOWN = 100_000
 _ANSWER_BYTES = 1 * MB
 _ISSUED_SECRETS = ("client_secret", "access_token", "refresh_token", "id_token", "registration_access_token")
@@ -101,8 +103,14 @@ class Authorizer:
         return await self._keep(await self._visit(authority, scopes, self._sign_in), "You signed in.")
 
     async def _load(self) -> Grant | None:
-        # A keyring may wait for its password, which must hold up neither other runs nor a cancellation.
-        kept = await anyio.to_thread.run_sync(store.load, self._url, abandon_on_cancel=True)
+        try:
+            kept = await self._in_keyring(partial(store.load, self._url))
+        except TimeoutError:
+            raise RunFailed(
+                "Keyring not answering",
+                f"The system's keyring gave no answer within {_KEYRING_SECONDS:g} s.",
+                "It may be waiting for its password. Unlock it, and try again.",
+            ) from None
         settings = self._settings
         if kept and settings.client_id:
             if kept.client_id != settings.client_id:
@@ -112,6 +120,15 @@ class Authorizer:
             self._learn(vars(kept), _ISSUED_SECRETS)
         self._grant = kept
         return kept
+
+    async def _in_keyring(self, call: Callable[[], _T]) -> _T:
+        """A keyring may wait for its password, which must hold up neither other runs nor a cancellation."""
+        before, self._context.progress = self._context.progress, "Waiting for the keyring"
+        try:
+            with anyio.fail_after(_KEYRING_SECONDS):
+                return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+        finally:
+            self._context.progress = before
 
     def _refuse_new_issuer(self, grant: Grant, authority: Authority) -> None:
         """A client that the user registered by hand belongs to the issuer where it first worked."""
@@ -151,7 +168,8 @@ class Authorizer:
         return await self._drive(consent.redeem(returned))
 
     async def _keep(self, grant: Grant, step: str) -> str:
-        await anyio.to_thread.run_sync(store.save, self._url, grant, abandon_on_cancel=True)
+        with suppress(TimeoutError):  # The grant is in memory by then, and `_use` says so.
+            await self._in_keyring(partial(store.save, self._url, grant))
         return self._use(grant, step)
 
     def _use(self, grant: Grant, step: str) -> str:
