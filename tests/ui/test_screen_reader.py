@@ -83,7 +83,7 @@ def test_a_fold_opens_and_says_so(app, events):
     do(app, fold)
     assert fold.state().expanded
     assert {(Event.Focus, name(fold)), (Event.StateChanged, name(fold))} <= set(events)
-    assert (Event.ObjectReorder, "moor_boat") in events
+    assert any(kind == Event.ObjectCreated for kind, _ in events)
     assert any(words.startswith("side_11") for _, words in spoken(app.view))
 
 

@@ -143,11 +143,9 @@ class PageTree(Tree):
         self._count = self.childCount()
         if is_new:
             notify(self, QAccessible.Event.NameChanged)
-        if has_changed:
-            notify(self, QAccessible.Event.ObjectReorder)
-            # Qt passes no change of order on to AT-SPI, but it does pass on a new child.
-            if node := self.child(0 if toggled is None else toggled + 1):
-                notify(node, QAccessible.Event.ObjectCreated)
+        # Not `ObjectReorder`, for which Qt makes a node of every block, and sends signals that AT-SPI rejects.
+        if has_changed and (node := self.child(0 if toggled is None else toggled + 1)):
+            notify(node, QAccessible.Event.ObjectCreated)
         if toggled is not None and toggled < self.childCount():
             head = self._view.blocks[toggled]
             if isinstance(head, Line) and head.fold:

@@ -153,7 +153,7 @@ class Node(QAccessibleWidget):
 
     def parent(self) -> "Node | Tree | None":  # type: ignore[override]
         if self.is_gone:
-            return None  # Otherwise Qt tells AT-SPI of the removal, in a form that it rejects.
+            return None
         return self._tree.node(self.path[:-1]) if len(self.path) > 1 else self._tree
 
     def childCount(self) -> int:
