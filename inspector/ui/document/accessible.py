@@ -143,7 +143,7 @@ class PageTree(Tree):
         self._count = self.childCount()
         if is_new:
             notify(self, QAccessible.Event.NameChanged)
-        # Not `ObjectReorder`, for which Qt makes a node of every block, and sends signals that AT-SPI rejects.
+        # Not `ObjectReorder`, for which Qt makes a node of every block and sends signals that AT-SPI rejects.
         if has_changed and (node := self.child(0 if toggled is None else toggled + 1)):
             notify(node, QAccessible.Event.ObjectCreated)
         if toggled is not None and toggled < self.childCount():

@@ -4,7 +4,7 @@ The widget's `Tree` describes each of its rows or blocks as a `Part`. A `Node` s
 made when a reader first asks for it. Qt owns every node from then on, and gives readers its number.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -46,6 +46,7 @@ class Tree(QAccessibleWidget):
         self.viewport = view.viewport()
         self._nodes: dict[Path, Node] = {}
         self._focused: Node | None = None
+        self._last_number = -1
         view.destroyed.connect(lambda: self._drop(list(self._nodes)))
 
     # What a tree says about its widget, with `childCount`
@@ -66,10 +67,12 @@ class Tree(QAccessibleWidget):
 
     # What the widget tells its tree
 
-    def refresh(self) -> bool:
+    def refresh(self, only: Collection[int] | None = None) -> bool:
         """Drops the nodes whose parts have gone, reports changes of state, and says whether any has gone."""
         gone = []
         for path, node in list(self._nodes.items()):
+            if only is not None and path[0] not in only:
+                continue
             old, new = node.part, self._part_at(path)
             if new is None or new.role != old.role:
                 gone.append(path)
@@ -87,7 +90,8 @@ class Tree(QAccessibleWidget):
         self._drop([path for path in self._nodes if path[0] >= since])
 
     def report_focus(self) -> None:
-        self.refresh()
+        self.refresh(only=(self._last_number, self.focused_number()))
+        self._last_number = self.focused_number()
         node, before = self.focusChild(), self._focused
         self._focused = node
         if node and node is not before:
@@ -134,7 +138,7 @@ class Tree(QAccessibleWidget):
 
 
 class Node(QAccessibleWidget):
-    """It is no widget, but only this base class lets Python offer actions to Qt."""
+    """It is no widget, but this base class already offers Qt its actions."""
 
     def __init__(self, tree: Tree, path: Path, part: Part) -> None:
         super().__init__(tree.viewport)

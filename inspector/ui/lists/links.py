@@ -33,8 +33,7 @@ class PageList(RowList[PageLink]):
     def show_notes(self, links: Sequence[PageLink]) -> None:
         if links != self.rows:
             self.rows = links
-            self.viewport().update()
-            self.tell_reader()
+            self.rows_changed()
 
     def set_rows(self, rows: Sequence[PageLink], current: int = -1) -> None:
         super().set_rows(rows, current)

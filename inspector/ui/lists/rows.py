@@ -151,10 +151,15 @@ class RowList(QTableView, Readable, Generic[_Row]):
             self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
             if reveal:
                 self.scrollTo(index)
-        self.tell_reader()
+        self._report_focus()
 
-    def tell_reader(self) -> None:
-        """Of a change in what the rows say, or in which has the focus."""
+    def rows_changed(self) -> None:
+        """They are the same rows, but say something else."""
+        self.viewport().update()
+        if self.tree:
+            self.tree.refresh()
+
+    def _report_focus(self) -> None:
         if self.tree:
             self.tree.report_focus()
 
@@ -243,11 +248,11 @@ class RowList(QTableView, Readable, Generic[_Row]):
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.viewport().update()  # Qt's own would move the current row to the first.
         if self.tree:  # Qt reports the list's own focus after this event, and the row's has to come last.
-            QTimer.singleShot(0, self, self.tell_reader)
+            QTimer.singleShot(0, self, self._report_focus)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.viewport().update()
-        self.tell_reader()
+        self._report_focus()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(-1)

@@ -30,7 +30,9 @@ class Columns(QSplitter):
         self.servers_button = widgets.button("‹ Servers", left.take_focus)
         self.servers_button.setProperty("quiet", True)
         right = widgets.Panel("list")
-        right.setLayout(widgets.column(widgets.row(self.servers_button, None), page, spacing=0))
+        right.setLayout(
+            widgets.column(widgets.row(self.servers_button, None, margins=(9, 0, 0, 0)), page, spacing=0)
+        )
         right.setMinimumWidth(1)  # Otherwise the widest page that was ever shown would set its least width.
         page.setMinimumWidth(1)
         for column in (left, middle, right):

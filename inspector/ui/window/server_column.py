@@ -114,5 +114,4 @@ class ServerColumn(widgets.Panel):
             self.refresh_button.show_icon("close", widgets.with_keys("Cancel all", "Ctrl+Shift+."))
         else:
             self.refresh_button.show_icon("refresh", widgets.with_keys("Refresh all", "Ctrl+Shift+R"))
-        self.servers.viewport().update()
-        self.servers.tell_reader()
+        self.servers.rows_changed()
