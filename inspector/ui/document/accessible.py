@@ -23,8 +23,8 @@ _ROLES = {
 
 class PageTree(Tree):
     def __init__(self, view: DocumentView) -> None:
-        super().__init__(view, QAccessible.Role.Document)
         self._view = view
+        super().__init__(view, QAccessible.Role.Document)
         self._count = len(view.blocks)
 
     def childCount(self) -> int:

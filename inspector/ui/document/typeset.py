@@ -100,7 +100,7 @@ class Typeset:
         )
         if aside and beside:
             room -= aside.width + theme.px(CELL_SPACING)
-        elif line.role is Role.TEXT:
+        elif line.role is Role.TEXT and not (line.spans and Style.SEGMENT in line.spans[0].style):
             room = min(room, theme.px(_READING_WIDTH))
         text = self._place(
             TextBox(line.spans, room if line.wrap else None, line.hang, line.continued), left, top

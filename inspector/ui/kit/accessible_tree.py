@@ -46,7 +46,7 @@ class Tree(QAccessibleWidget):
         self.viewport = view.viewport()
         self._nodes: dict[Path, Node] = {}
         self._focused: Node | None = None
-        self._last_number = -1
+        self._last_number = self.focused_number()
         view.destroyed.connect(lambda: self._drop(list(self._nodes)))
 
     # What a tree says about its widget, with `childCount`

@@ -12,8 +12,8 @@ from inspector.ui.lists.rows import RowList
 
 class ListTree(Tree):
     def __init__(self, view: RowList[Any]) -> None:
-        super().__init__(view, QAccessible.Role.List)
         self._view = view
+        super().__init__(view, QAccessible.Role.List)
 
     def childCount(self) -> int:
         return len(self._view.rows)
