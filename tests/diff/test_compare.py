@@ -298,8 +298,9 @@ def test_one_edit_in_many_tools_is_a_change_in_each():
     assert told == [(f"t{n}", n, "Parameter limit now has maximum 5 (was 9).") for n in range(3)]
 
 
-@given(*[st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xy")), max_size=4)] * 2)
-def test_order_counts_among_the_items_of_one_name_and_no_others(olds, news):
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xy")), min_size=2, max_size=5), st.data())
+def test_order_counts_among_the_items_of_one_name_and_no_others(olds, data):
+    news = data.draw(st.permutations(olds))
     old, new = (surface([tool(name, description=text) for name, text in side]) for side in (olds, news))
     one, other = (sorted(side, key=lambda each: each[0]) for side in (olds, news))
     assert differs(old, new) == (one != other)
