@@ -1,6 +1,7 @@
 """`m2h diff`: what changed since a snapshot, or since the versions that were reviewed."""
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from inspector import arguments, targets
@@ -11,6 +12,7 @@ from inspector.base.folders import data_folder
 from inspector.cli import output, running
 from inspector.diff.changes import Change, Difference, Edit
 from inspector.diff.compare import compare, is_saved_list
+from inspector.history.store import History
 from inspector.pages.changes_report import Compared, Skipped, changes_report, report_page
 from inspector.surface.records import Status, Surface
 
@@ -119,7 +121,13 @@ def _since_reviewed(options: Namespace, skipped: list[Skipped]) -> tuple[list[Co
     results = running.results(source, list(reviewed), login=options.login) if reviewed else []
     history = source.history()  # The run may have matched a server to another folder.
     for name, result in _by_name(results).items():
-        if old := reviewed[name]:
+        try:
+            old = reviewed[name] or _inherited(history, name)
+        except InputError as error:
+            skipped.append(Skipped(name, str(error)))
+            has_trouble = True
+            continue
+        if old:
             servers.append(_compared(name, old, result))
         elif result.surface.status is not Status.OK:
             skipped.append(Skipped(name, "It has no reviewed version, and did not give its whole list."))
@@ -129,7 +137,17 @@ def _since_reviewed(options: Namespace, skipped: list[Skipped]) -> tuple[list[Co
         else:  # Every run would be the first, and a scheduled job would never see a change.
             skipped.append(Skipped(name, f"Its first list could not be stored in {data_folder()}."))
             has_trouble = True
+    if not options.names:
+        why = "It left the list with a change that was never reviewed."
+        with suppress(InputError):  # Each server has told of it.
+            skipped += [Skipped(name, why) for name in history.abandoned_changes()]
     return servers, has_trouble
+
+
+def _inherited(history: History, name: str) -> Surface | None:
+    """The reviewed version, if a new server's first list showed that it continues another's history."""
+    summary = history.summary(name)
+    return history.reviewed(name) if summary and summary.changed else None
 
 
 def _by_name(results: list[running.Outcome]) -> _Servers:

@@ -15,7 +15,7 @@ from inspector.surface.records import Item
 
 if TYPE_CHECKING:
     from inspector.audit.findings import Finding
-    from inspector.audit.verdict import HostEffect, Tokens, Verdict
+    from inspector.audit.verdict import HostEffect, Reach, Tokens, Verdict
 
 _COLUMNS = (17, 93)
 _ROWS = 6
@@ -41,7 +41,8 @@ def verdict_rows(
     if verdict:
         rows += _rows("Tokens", Style.MUTED, _tokens(verdict.tokens))
         rows += _rows("New findings", Style.MUTED, _findings(verdict.findings, server) or [[Span("None")]])
-        effects = [_effect(each, server) for each in verdict.effects]
+        effects = [_reach(each, server) for each in verdict.reach]
+        effects += [_effect(each, server) for each in verdict.effects]
         rows += _rows("In hosts", Style.MUTED, effects or [[Span("Nothing is newly lost")]])
         if verdict.unchecked:
             note = f"{counted(verdict.unchecked, 'further tool')}. The audit checks them all."
@@ -129,6 +130,16 @@ def _effect(effect: "HostEffect", server: str) -> _Spans:
     else:
         verb = f"{'is' if is_one else 'are'} now lost"
     who = names(effect.tools, server, _NAMES) or [Span("The server")]
-    hosts = spaced([Span(host, Style.STRONG) for host in effect.hosts], Span(" · "))
     why = [SPACE, detail(effect.why)] if len(effect.hosts) == 1 else []
-    return [*who, Span(f" {verb} in "), *hosts, Span("."), *why]
+    return [*who, Span(f" {verb} in "), *_hosts(effect.hosts), Span("."), *why]
+
+
+def _reach(reach: "Reach", server: str) -> _Spans:
+    when = "now" if reach.now else "no longer"
+    verb = "reaches" if len(reach.tools) == 1 else "reach"
+    who = names(reach.tools, server, _ADDED_NAMES)
+    return [*who, Span(f" {when} {verb} the model in "), *_hosts(reach.hosts), Span(".")]
+
+
+def _hosts(hosts: Sequence[str]) -> _Spans:
+    return spaced([Span(host, Style.STRONG) for host in hosts], Span(" · "))

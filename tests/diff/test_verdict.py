@@ -66,3 +66,8 @@ def test_a_tool_that_comes_to_the_model_or_leaves_it_is_told():
     ]
     assert gained.hosts == lost.hosts
     assert ("Codex" in gained.hosts, "Gemini CLI" in gained.hosts) == (True, False)
+    page = changes_report([judged(olds, news)], "text").decode()
+    assert ("pay now reaches the model in" in page, "b no longer reaches the model in" in page) == (
+        True,
+        True,
+    )

@@ -167,3 +167,16 @@ def test_a_first_list_that_cannot_be_kept_is_trouble(m2h):
     (data_folder() / "history").touch()
     done = m2h("diff", "--reviewed", "--", *scripted_command())
     assert (done.returncode, "could not be stored" in done.stdout) == (3, True)
+
+
+def test_reviewed_stays_red_through_a_rename_with_an_edit_and_names_what_was_left(m2h, listing):
+    def offering(*names, version=1):
+        command, *args = scripted_command(f"server.tools = {[tool(each) for each in names]}  # {version}")
+        return {"command": command, "args": args}
+
+    m2h("list", *listing(a=offering("x", "y")))
+    m2h("list", *listing(a=offering("x", "y", "fresh")))
+    done = m2h("diff", "--reviewed", *listing(c=offering("x", "y", "fresh", version=2)))
+    assert (done.returncode, "fresh" in done.stdout, "Not compared" in done.stdout) == (1, True, False)
+    done = m2h("diff", "--reviewed", *listing(d=offering("other")))
+    assert "Not compared: c. It left the list with a change" in done.stdout
