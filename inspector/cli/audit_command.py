@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
     baseline = targets.in_snapshot(options.baseline) if options.baseline else None
     earlier = baseline.surfaces() if baseline else []  # A bad file is refused before any server starts.
     with tokenizer_ready():  # It loads while the servers list.
-        if not (results := running.results(source, options.names, login=options.login)):
+        if not (results := running.results(source, options.names, login=options.login, to_audit=True)):
             raise InputError("There is nothing to audit.")  # Passing would let a CI gate through unchecked.
         audits = running.audits(source, results, ignored, options.hosts)
         costs = costs_together(options.hosts, [each.surface for each in results])

@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
+from importlib import import_module
+from threading import Timer
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector import arguments, targets
@@ -18,6 +20,10 @@ from inspector.surface.traffic import TrafficEntry
 
 if TYPE_CHECKING:
     from inspector.audit.findings import Audited
+
+_QUICK_SERVER_SECONDS = 0.05
+_FOR_STORING = ("msgspec.json", "filelock")
+_FOR_AUDITING = ("inspector.audit.run", "jsonschema_rs")
 
 
 class Outcome(NamedTuple):
@@ -54,7 +60,9 @@ def named_by(options: Namespace) -> list[Outcome]:
     return results(arguments.source(options), options.names, login=options.login)
 
 
-def results(source: targets.Source, names: Sequence[str] = (), *, login: bool = False) -> list[Outcome]:
+def results(
+    source: targets.Source, names: Sequence[str] = (), *, login: bool = False, to_audit: bool = False
+) -> list[Outcome]:
     """Of the named servers in that order, or of every enabled one."""
     if source.snapshot:
         return [Outcome(surface) for surface in _recorded(source, names)]
@@ -63,14 +71,18 @@ def results(source: targets.Source, names: Sequence[str] = (), *, login: bool = 
     if not entries:
         output.say(f"m2h: {source.path} has no enabled servers. Add one with `m2h add`, or try --demo.")
     history = source.history(everything)
-    found = inspect(source, entries, login=login)
+    found = inspect(
+        source, entries, login=login, needed_next=_FOR_STORING + (_FOR_AUDITING if to_audit else ())
+    )
     runs = [(each.run, targets.identity(each.entry).launch) for each in found if each.run and each.entry]
     for message in remember(history, runs):
         output.say(f"m2h: {message}")
     return found
 
 
-def inspect(source: targets.Source, entries: Sequence[Entry], *, login: bool = False) -> list[Outcome]:
+def inspect(
+    source: targets.Source, entries: Sequence[Entry], *, login: bool = False, needed_next: Sequence[str] = ()
+) -> list[Outcome]:
     """Run them all at once, and return when no process is left."""
     from inspector.client.batch import inspect_all
     from inspector.client.inspection import Inspection
@@ -95,10 +107,14 @@ def inspect(source: targets.Source, entries: Sequence[Entry], *, login: bool = F
         tell(*_trouble(run, login))
 
     inspections = [Inspection(resolve(entry), sign_in=sign_in if login else None) for entry in entries]
+    # Most servers take a second to start, which is time enough to load what their results will need.
+    loading = Timer(_QUICK_SERVER_SECONDS, lambda: list(map(import_module, needed_next)))
     try:
         tell()
+        loading.start()
         inspect_all(inspections, finished)
     finally:
+        loading.cancel()
         output.show_progress("")
     return [
         Outcome(runs[each].surface, entry, runs[each], each.traffic.entries())

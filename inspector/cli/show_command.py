@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
     is_page = not (options.json or options.exact)
     with tokenizer_ready() if is_page else nullcontext():  # It loads while the servers list.
         source = arguments.source(options)
-        results = running.results(source, options.names, login=options.login)
+        results = running.results(source, options.names, login=options.login, to_audit=is_page)
         surfaces = [result.surface for result in results]
         code = running.exit_code(results)
         found = _find(surfaces, options.tool)
