@@ -47,6 +47,8 @@ class Finding(NamedTuple):
     """In the author's own language or library. Empty where the check's fix says it all."""
     only_in_hosts: bool = False
     """False if it matters whatever the host, as a breach of the specification does."""
+    spare: tuple[tuple[str, int], ...] = ()
+    """Each text that the fix would remove, and how often. It becomes `savings` once it is counted."""
 
     def concerns(self, hosts: Collection[str]) -> bool:
         """Whether it matters to someone who uses only these hosts. No hosts means any."""
@@ -54,7 +56,8 @@ class Finding(NamedTuple):
 
     @property
     def remainder(self) -> str:
-        return f" (And {self.more:,} more like it here.)" if self.more else ""
+        more = f" (And {self.more:,} more like it here.)" if self.more else ""
+        return f"{more} The fix saves about {self.savings:,} tokens." if self.savings else more
 
     @property
     def message(self) -> str:

@@ -4,7 +4,7 @@ The docstring has three paragraphs: what is looked for, why it matters, and the 
 `hosts` in braces. The window's help and the reference page both come from it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from inspector.audit.findings import Severity
@@ -19,6 +19,7 @@ INFO, WARNING, ERROR = Severity.INFO, Severity.WARNING, Severity.ERROR
 
 _CODE_CHARACTERS = 70
 _LISTED = 5
+_MASK = "••••••"
 
 _Subject = TypeVar("_Subject")
 
@@ -31,6 +32,10 @@ class Hit(NamedTuple):
     quote: str = ""
     item: Item | None = None
     """Given by the checks that look at more than one."""
+    hosts: tuple[str, ...] = ()
+    """This and the rest are as in `Finding`."""
+    only_in_hosts: bool = False
+    spare: tuple[tuple[str, int], ...] = ()
 
 
 Hits = Iterable[Hit]
@@ -44,6 +49,8 @@ class Check(NamedTuple):
     consequence: str
     fix: str
 
+
+Found = tuple[Check, Hit]
 
 CHECKS: dict[str, Check] = {}
 
@@ -92,4 +99,15 @@ def listed(names: Iterable[str]) -> str:
     words = [code(name) for name in names[:_LISTED]]
     if len(names) > _LISTED:
         words.append(f"{len(names) - _LISTED:,} more")
+    return joined(words)
+
+
+def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def is_masked(sent: Json) -> bool:
+    """Whether a secret was taken out of this text or list, so that what the server sent is unknown."""
+    return any(
+        isinstance(each, str) and _MASK in each for each in (sent if isinstance(sent, list) else [sent])
+    )

@@ -1,27 +1,34 @@
 """An audit: the checks and the token counts. Nothing is fetched, and no server's pattern is ever run."""
 
-from bisect import insort
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import groupby
 from threading import Thread
 from weakref import WeakKeyDictionary
 
+from inspector.audit.authors import fixes_for
 from inspector.audit.checks import explained
 from inspector.audit.checks.across import among_others, on_server_among_others
+from inspector.audit.checks.in_hosts import joining, with_losses
+from inspector.audit.checks.savings import Tally, on_tally
 from inspector.audit.findings import Audited, Cost, Finding, Severity
-from inspector.audit.rules import Check, Hit, Hits, inert
+from inspector.audit.host_losses import HostLosses
+from inspector.audit.rules import Found, Hit, inert, is_masked
 from inspector.audit.subjects import (
     Tool,
+    on_item,
     on_server,
     on_text,
     on_tool,
     placed_strings,
     server_texts,
     strings,
+    value_at,
 )
-from inspector.audit.tokens.count import CountFailed, count_tokens
+from inspector.audit.tokens.count import CountFailed, count_texts, count_tokens
+from inspector.hosts.refusals import RUN_CAUSES, is_loss_to
 from inspector.surface.jsontext import Json, pointer
-from inspector.surface.records import Item, Kind, Surface
+from inspector.surface.records import Item, Kind, Shadowed, Surface
 
 PLACES_PER_ITEM = 5
 """One check reports this many places in an item, and counts the rest."""
@@ -59,6 +66,10 @@ def audit(servers: Mapping[Surface, frozenset[str]], hosts: Collection[str] = ()
             _own_findings[surface] = check_server(surface)
     across = check_across(servers)
     counting.join()
+    if not why_no_cost:
+        with suppress(CountFailed):
+            for surface in servers:
+                _own_findings[surface] = _with_savings(_own_findings[surface])
     audited = []
     for surface, ignored in servers.items():
         findings = [each for each in _own_findings[surface] + across[surface.name] if each.concerns(hosts)]
@@ -68,62 +79,131 @@ def audit(servers: Mapping[Surface, frozenset[str]], hosts: Collection[str] = ()
 
 def check_server(surface: Surface) -> list[Finding]:
     """All that does not depend on other servers."""
-    findings = [
-        Finding(check, explained(check).severities[0], surface.name, None, 0, "", "", inert(message))
-        for check, message in surface.problems
-    ]
+    losses, tally = HostLosses(surface), Tally()
+    of_items: dict[tuple[Kind, int], list[Found]] = {}
+    of_server = _in_text(server_texts(surface))
     for check, look in on_server.members:
-        findings += _by_item(check, look(surface), surface)
-    findings += _in_text(server_texts(surface), surface, None)
+        for hit in look(surface):
+            found = of_items.setdefault(hit.item[:2], []) if hit.item else of_server
+            found.append((check, hit))
+    for shadowed in surface.shadowed:
+        found = of_items.setdefault((shadowed.kind, shadowed.position), []) if shadowed.kind else of_server
+        found += _in_shadowed(shadowed)
+
+    in_items: list[Finding] = []
     for item in surface.all_items:
-        findings += _in_text(item.sent, surface, item)
+        found = of_items.pop(item[:2], []) + _in_text(item.sent)
+        found += [(check, hit) for check, look_at_item in on_item.members for hit in look_at_item(item)]
         if item.kind is Kind.TOOL:
             tool = Tool(item, surface)
-            for check, look_at_tool in on_tool.members:
-                findings += _findings(check, look_at_tool(tool), surface, item)
-    return findings
+            tally.add(tool)
+            found += [(check, hit) for check, look_at_tool in on_tool.members for hit in look_at_tool(tool)]
+            if suffered := losses.of_tool(item.position):
+                found = with_losses(found, suffered, item.sent)
+        if found:
+            in_items += _findings([each for each in found if not _comes_of_mask(each, item)], surface, item)
+
+    of_server += [(check, hit) for check, look_at_tally in on_tally.members for hit in look_at_tally(tally)]
+    lasting = [each for each in losses.of_server if each.loss.cause not in RUN_CAUSES]
+    of_server = with_losses(of_server, lasting, None)
+    findings = [*_of_run(surface, losses), *_findings(of_server, surface, None), *in_items]
+    fixes = fixes_for(surface)
+    return [each._replace(fix=fixes[each.check]) if each.check in fixes else each for each in findings]
 
 
 def check_across(surfaces: Iterable[Surface]) -> Mapping[str, list[Finding]]:
     """By server, what comes of being connected together. A surface's text is read only the first time."""
     findings: dict[str, list[Finding]] = {}
     for server in among_others(list(surfaces)):
-        found = (
-            _by_item(check, look(server), server.surface) for check, look in on_server_among_others.members
-        )
-        findings[server.surface.name] = [finding for each in found for finding in each]
+        hits = [(check, hit) for check, look in on_server_among_others.members for hit in look(server)]
+        findings[server.surface.name] = [
+            finding
+            for item, together in groupby(hits, lambda each: each[1].item)
+            for finding in _findings(together, server.surface, item)
+        ]
     return findings
 
 
-def _in_text(sent: Json, surface: Surface, item: Item | None) -> Iterator[Finding]:
+def _of_run(surface: Surface, losses: HostLosses) -> Iterator[Finding]:
+    """What the client recorded, with the hosts that lose the server to it."""
+    for problem in surface.problems:
+        check = explained(problem.check)
+        hit = Hit((), inert(problem.message), check.severities[0])
+        suffered = [each for each in losses.of_server if is_loss_to(each.loss, problem)]
+        if suffered:
+            told = hit.wording
+            hit = joining(hit, suffered, Severity.ERROR)
+            if all(each.host.product in told for each in suffered):
+                hit = hit._replace(wording=told)
+        yield from _findings([(check, hit)], surface, None)
+
+
+def _in_text(sent: Json) -> list[Found]:
     everything = _BETWEEN_STRINGS.join(strings(sent))
+    found: list[Found] = []
     for check, look in on_text.members:
         if any(look(everything)):  # Seldom, so most items are never walked string by string.
-            hits = (hit._replace(path=path) for path, text in placed_strings(sent) for hit in look(text))
-            yield from _findings(check, hits, surface, item)
+            for path, text in placed_strings(sent):
+                found += [(check, hit._replace(path=path)) for hit in look(text)]
+    return found
 
 
-def _by_item(check: Check, hits: Hits, surface: Surface) -> Iterator[Finding]:
-    for item, together in groupby(hits, lambda hit: hit.item):
-        yield from _findings(check, together, surface, item)
+def _in_shadowed(shadowed: Shadowed) -> Iterator[Found]:
+    for check, hit in _in_text(shadowed.value):
+        wording = f"This key comes twice, and its first value is hidden here. {hit.wording}"
+        yield check, hit._replace(path=(*shadowed.path, *hit.path), wording=wording)
 
 
-def _findings(check: Check, hits: Hits, surface: Surface, item: Item | None) -> list[Finding]:
-    """The most severe few. The last of them counts the rest."""
-    kept: list[tuple[Severity, Hit]] = []
-    more = 0
-    for hit in hits:
-        insort(kept, (hit.severity or check.severities[0], hit), key=lambda pair: -pair[0])
-        if len(kept) > PLACES_PER_ITEM:
-            kept.pop()
-            more += 1
-    if not kept:
-        return []
+def _comes_of_mask(found: Found, item: Item) -> bool:
+    """What is found in prose is there whether or not a secret stood beside it."""
+    check, hit = found
+    if not (is_masked(list(hit.path)) or is_masked(value_at(item.sent, hit.path))):
+        return False
+    return hit.path[-1:] != ("description",) and all(check is not each for each, _ in on_text.members)
+
+
+def _findings(found: Iterable[Found], surface: Surface, item: Item | None) -> list[Finding]:
+    """For each check, the most severe few. The last of them counts the rest."""
     kind, position, name = (item.kind, item.position, item.name) if item else (None, 0, "")
-    findings = [
-        Finding(
-            check.id, severity, surface.name, kind, position, name, pointer(hit.path), hit.wording, hit.quote
-        )
-        for severity, hit in kept
+    by_check: dict[str, list[tuple[Severity, Hit]]] = {}
+    for check, hit in found:
+        by_check.setdefault(check.id, []).append((hit.severity or check.severities[0], hit))
+    findings = []
+    for check_id, hits in by_check.items():
+        hits.sort(key=lambda pair: -pair[0])
+        for severity, hit in hits[:PLACES_PER_ITEM]:
+            place = surface.name, kind, position, name, pointer(hit.path)
+            findings.append(
+                Finding(
+                    check_id,
+                    severity,
+                    *place,
+                    hit.wording,
+                    hit.quote,
+                    hosts=hit.hosts,
+                    only_in_hosts=hit.only_in_hosts,
+                    spare=hit.spare,
+                )
+            )
+        if len(hits) > PLACES_PER_ITEM:
+            # It stands for the rest, so it must last wherever one of them would.
+            rest = [hit for _, hit in hits[PLACES_PER_ITEM - 1 :]]
+            findings[-1] = findings[-1]._replace(
+                more=len(rest) - 1,
+                hosts=tuple(dict.fromkeys(host for hit in rest for host in hit.hosts)),
+                only_in_hosts=all(hit.only_in_hosts for hit in rest),
+            )
+    return findings
+
+
+def _with_savings(findings: list[Finding]) -> list[Finding]:
+    texts = list({text for finding in findings for text, _ in finding.spare})
+    if not texts:
+        return findings
+    tokens = dict(zip(texts, count_texts(texts), strict=True))
+    return [
+        each._replace(savings=sum(tokens[text] * times for text, times in each.spare), spare=())
+        if each.spare
+        else each
+        for each in findings
     ]
-    return [*findings[:-1], findings[-1]._replace(more=more)] if more else findings

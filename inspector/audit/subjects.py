@@ -1,16 +1,19 @@
 """What the checks look at, read once for all of them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from inspector.audit.rules import CheckSet, code
 from inspector.hosts import limits
+from inspector.surface.definitions import Definitions
 from inspector.surface.jsontext import Json, as_array, as_object, as_text
 from inspector.surface.records import Item, Surface
 from inspector.surface.schema import (
     COMBINATORS,
     DEFINITIONS,
+    HOLD_SCHEMAS,
     REFERENCE_KEYWORDS,
     Path,
     References,
@@ -19,6 +22,8 @@ from inspector.surface.schema import (
 
 CONDITIONALS = ("not", "if", "then", "else", "dependentSchemas", "dependencies")
 DEFAULT_DIALECT = "2020-12"
+TYPING = frozenset(("type", "enum", "const", *REFERENCE_KEYWORDS, *COMBINATORS))
+"""The keywords that tell a value's type."""
 
 _DIALECTS = {
     "json-schema.org/draft/2020-12/schema": "2020-12",
@@ -28,6 +33,7 @@ _DIALECTS = {
     "json-schema.org/draft-04/schema": "draft-04",
 }
 _MOST_PARTS = 32
+_NAMES_IN_A_LABEL = 3
 
 
 class Node(NamedTuple):
@@ -53,10 +59,14 @@ class Node(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The nearest property or definition, as a message names it."""
-        if self.parent is None:
-            return code(self.step[0])
-        return code(self.step[1]) if self.step[0] in ("properties", *DEFINITIONS) else self.parent.label
+        """As a message names it: the properties on the way, from the root or from a definition."""
+        names: list[str] = []
+        node = self
+        while node.parent and len(names) < _NAMES_IN_A_LABEL:
+            if node.step[0] in ("properties", *DEFINITIONS):
+                names.insert(0, str(node.step[1]))
+            node = node.parent
+        return code(".".join(names) if names else node.step[0])
 
 
 class Schema:
@@ -66,15 +76,18 @@ class Schema:
         self.dialect = dialect_of(sent)
         self.nodes = [self.root]
         """The shallowest first."""
-        self._used: set[str] = set()
+        self._having: dict[str, list[Node]] = defaultdict(list)
         for node in self.nodes:  # Grows as it goes.
-            self._used.update(node.keywords)
+            for keyword in node.keywords:
+                self._having[keyword].append(node)
+            if HOLD_SCHEMAS.isdisjoint(node.keywords):
+                continue
             for step, each in subschemas(node.keywords):
                 route = node.route if step[0] in node.route else node.route | {step[0]}
                 self.nodes.append(Node(each, as_object(each), step, node, node.depth + 1, route))
 
     def having(self, keyword: str) -> Sequence[Node]:
-        return [node for node in self.nodes if keyword in node.keywords] if keyword in self._used else ()
+        return self._having.get(keyword, ())
 
     @property
     def properties(self) -> dict[str, Json]:
@@ -104,13 +117,28 @@ class Schema:
         for part in parts:  # Grows as it goes.
             joined = [each for key in COMBINATORS for each in as_array(part.get(key))[:_MOST_PARTS]]
             if any(keyword in part for keyword in REFERENCE_KEYWORDS):
-                joined.append(self._targets.get(id(part)))
+                joined.append(self.target(part))
             for each in joined:
                 if each is None or len(parts) >= _MOST_PARTS:
                     return None
                 if isinstance(each, dict) and id(each) not in found:
                     parts.append(found.setdefault(id(each), each))
         return parts
+
+    def target(self, holder: Json) -> Json:
+        """What the reference in this schema leads to, or None."""
+        return self._targets.get(id(holder))
+
+    @property
+    def unused_definitions(self) -> Mapping[Path, Json]:
+        """By their steps from the root, such as `("$defs", "Page")`."""
+        return {} if self.root.keywords.keys().isdisjoint(DEFINITIONS) else self._unused_definitions
+
+    @cached_property
+    def _unused_definitions(self) -> dict[Path, Json]:
+        if self.longest_id > limits.SCHEMA_ID:
+            return {}
+        return {(each.keyword, each.name): each.schema for each in Definitions(self.root.sent).unused()}
 
     @cached_property
     def _targets(self) -> dict[int, Json]:
@@ -153,6 +181,16 @@ def sent_name(tool: Item) -> str:
     return as_text(tool.get("name"))
 
 
+def value_at(sent: Json, path: Path) -> Json:
+    """None if there is no such place."""
+    for step in path:
+        if isinstance(sent, list) and isinstance(step, int):
+            sent = sent[step] if step < len(sent) else None
+        else:
+            sent = as_object(sent).get(str(step))
+    return sent
+
+
 def strings(sent: Json) -> list[str]:
     """Every string and key in the value."""
     parts = [sent]
@@ -182,6 +220,7 @@ def server_texts(surface: Surface) -> dict[str, Json]:
 
 
 on_tool = CheckSet[Tool]()
+on_item = CheckSet[Item]()
 on_text = CheckSet[str]()
 """Given every string and key. Whatever one finds in a string, it must also find in a longer text."""
 on_server = CheckSet[Surface]()

@@ -112,6 +112,7 @@ def _new_findings(
         each
         for each in new_findings(before.findings, after.shown, former)
         if each.severity > Severity.INFO
+        and not (each.only_in_hosts and each.hosts)  # `_effects` tells those.
         # What the old side could not tell may have been so all along.
         and (each.kind in old.whole_lists if each.kind else old.protocol_version is not None)
     ]

@@ -117,6 +117,11 @@ class ClaudeCode(ServerView):
     def announce_deferred(self) -> str | None:
         return "\n".join(sorted(self.names[position] for position in self.deferred_positions())) or None
 
+    def may_alter(self, position: int) -> bool:
+        schema, description = self._schema(position), as_text(self.listing.tools[position].get("description"))
+        is_plain = schema.is_plain_ascii and description.isascii() and len(description) <= CLAUDE_TEXT
+        return not is_plain or bool(schema.note_length)
+
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
         schema = self._schema(position)

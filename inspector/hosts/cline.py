@@ -52,6 +52,9 @@ class Cline(ServerView):
     def pass_instructions(self, text: str) -> Instructions:
         return instructions_left_out(self.host.product)
 
+    def may_alter(self, position: int) -> bool:
+        return False
+
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
         schema = as_object(javascript.input_schema(self.listing, position).value)

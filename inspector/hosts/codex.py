@@ -11,6 +11,7 @@ from inspector.hosts.codex_schema import Reduced
 from inspector.hosts.codex_typescript import LONGEST_TYPE, MOST_REFERENCES, TypeScript
 from inspector.hosts.limits import CODEX_SCHEMA
 from inspector.hosts.losses import name_losses, schema_losses
+from inspector.hosts.plain import Grade, grade
 from inspector.hosts.refusals import Fault
 from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Part, Sent, ServerView, ToolView
 from inspector.surface.jsontext import Json, as_object, as_text
@@ -95,6 +96,8 @@ class Codex(ServerView):
     def _why_dropped(self, position: int) -> Loss | None:
         if loss := refusals.withheld(self.host.product, self.listing.tools[position]):
             return loss
+        if grade(self.listing, position) < Grade.INTRICATE:
+            return None
         fault = self._reduced(position).fault
         return fault.costs_tool(self.host.product) if fault else None
 
@@ -119,6 +122,9 @@ class Codex(ServerView):
         if len(summary) > LONGEST_SUMMARY:
             summary = summary[: LONGEST_SUMMARY - 3] + "..."
         return f"{self._namespace}: {summary}" if summary else self._namespace
+
+    def may_alter(self, position: int) -> bool:
+        return grade(self.listing, position) > Grade.PLAIN
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from inspector.hosts import javascript, refusals, rust
 from inspector.hosts.copilot_schema import for_anthropic, retained
 from inspector.hosts.losses import instructions_left_out, name_losses, schema_losses
+from inspector.hosts.plain import Grade, grade
 from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Sent, ServerView, ToolView
 from inspector.surface.jsontext import Json, as_text
 
@@ -152,6 +153,9 @@ class Copilot(ServerView):
 
     def texts_loaded(self) -> list[str]:
         return [*super().texts_loaded(), *self._name_lists[1:]]
+
+    def may_alter(self, position: int) -> bool:
+        return grade(self.listing, position) > Grade.LIMITED  # It writes limits out as text.
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]

@@ -50,6 +50,9 @@ class Gemini(ServerView):
         why = "Gemini CLI drops a tool whose name is empty."
         return Loss(LossKind.TOOL, "no-name", why, "Name it", ("name",))
 
+    def may_alter(self, position: int) -> bool:
+        return _OWN_PARAMETER in self.listing.tools[position]["inputSchema"].get("properties", ())
+
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
         parsed = javascript.input_schema(self.listing, position)

@@ -3,7 +3,9 @@
 import math
 import re
 from decimal import Decimal
+from functools import lru_cache
 
+from inspector.hosts.limits import PATTERN, PATTERN_ALTERNATIVES
 from inspector.hosts.listing import Listing
 from inspector.surface.jsontext import Json, Number, as_object, is_number
 
@@ -95,6 +97,25 @@ def _double(number: Json) -> Json:
     if 1e-4 <= abs(double) < 1e21:
         return double
     return Number(format(shortest, "f" if 1e-6 <= abs(double) < 1 else "e"))
+
+
+def pattern_fault(pattern: str) -> str:
+    """Why `new RegExp(pattern, "u")` would throw, or nothing. The pattern is parsed, and never run."""
+    # The library's stack grows with the alternatives, so a pattern past these limits is taken on trust.
+    if len(pattern) > PATTERN or pattern.count("|") > PATTERN_ALTERNATIVES:
+        return ""
+    return _pattern_fault(pattern)
+
+
+@lru_cache(maxsize=256)
+def _pattern_fault(pattern: str) -> str:
+    import regress
+
+    try:
+        regress.Regex(pattern.encode(errors="xmlcharrefreplace").decode(), "u")
+    except regress.RegressError as error:
+        return str(error)
+    return ""
 
 
 def is_truthy(value: Json) -> bool:

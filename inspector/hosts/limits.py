@@ -23,7 +23,6 @@ class Citation(Enum):
     SPEC_SCHEMA = "MCP: schema", f"{_SPECIFICATION}/schema"
     TYPESCRIPT_SDK = "TypeScript SDK", f"{_GITHUB}/modelcontextprotocol/typescript-sdk/tree/v1.29.0/src"
     CLAUDE_CODE = "Claude Code", "https://code.claude.com/docs/en/mcp"
-    UNTYPED_REPORT = "Claude Code report", f"{_GITHUB}/anthropics/claude-code/issues/82652"
     DRAFT_07_REPORT = "Claude Code report", f"{_GITHUB}/anthropics/claude-code/issues/90549"
     ANTHROPIC_SEARCH = "Anthropic: tool search", f"{_ANTHROPIC}/agents-and-tools/tool-use/tool-search-tool"
     ANTHROPIC_STRICT = "Anthropic: strict mode", f"{_ANTHROPIC}/build-with-claude/structured-outputs"
@@ -42,7 +41,6 @@ class Citation(Enum):
     )
     VS_CODE_SCHEMAS = "VS Code: schemas", f"{_COPILOT}/toolSchemaNormalizer.ts"
     VS_CODE_COUNT = "VS Code: tool limit", f"{_COPILOT}/virtualTools/virtualToolsConstants.ts"
-    CODEX = "Codex: schemas", f"{_CODEX}/json_schema.rs"
     CODEX_COMPACTION = "Codex: compaction", f"{_CODEX}/json_schema/compaction.rs"
     WINDSURF = "Windsurf", "https://codeium.mintlify.app/windsurf/cascade/mcp"
     SNYK = "Snyk agent-scan", f"{_GITHUB}/snyk/agent-scan/blob/b9e98ab7af/docs/issue-codes.md"
@@ -90,6 +88,11 @@ GEMINI_TOOLS = Limit(512, "Tools in one request to the Gemini API", Citation.GEM
 SCHEMA_DEPTH = Limit(32, "Levels of subschemas")
 SUBSCHEMAS = Limit(5_000, "Subschemas in one schema")
 SCHEMA_ID = Limit(1_000, "Characters in an `$id`")
+PATTERN = Limit(10_000, "Characters in a pattern whose syntax is checked")
+PATTERN_ALTERNATIVES = Limit(300, "Alternatives in such a pattern")
+UNUSED_DEFINITIONS = Limit(1_000, "Characters of unused definitions in a tool that make a warning")
+REPEATED_TEXT = Limit(60, "Characters from which a repeated passage counts")
+REPEATING_TOOLS = Limit(5, "Tools that must repeat it")
 PADDING_SPACES = Limit(80, "Spaces or tabs in a row that count as padding")
 PADDING_LINES = Limit(10, "Blank lines in a row that count as padding")
 DISTINCTIVE_NAME = Limit(8, "Characters from which a tool's name is recognised in another server's text")

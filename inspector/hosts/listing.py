@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any, TypeVar, cast
 
-from inspector.surface.jsontext import as_object, as_text
+from inspector.surface.jsontext import Json, as_object, as_text
 from inspector.surface.records import Kind, Surface
 
 Result = TypeVar("Result")
@@ -31,6 +31,23 @@ class Listing:
         renamed = copy(self)
         renamed.name, renamed._shared = "s", {}
         return renamed
+
+    def with_only(self, tool: Json) -> "Listing":
+        """To tell what one tool would cost by itself."""
+        alone = copy(self)
+        alone.tools, alone.first_page, alone.instructions, alone._shared = [tool], None, "", {}
+        return alone
+
+    def without_run_problems(self) -> "Listing":
+        """To tell what the tools would lose if the server talked as it should."""
+        if not self.problems and self.capabilities.get("tools") is not None:
+            return self
+        mended = copy(self)
+        mended.problems, mended.capabilities, mended._shared = (), {"tools": {}}, {}
+        return mended
+
+    def own_name(self, position: int) -> str:
+        return as_text(as_object(self.tools[position]).get("name"))
 
     def has_problem(self, check: str, words: str = "") -> bool:
         """Whether the run revealed this problem, with these words in its message."""

@@ -7,6 +7,7 @@ from inspector.hosts.listing import Listing
 from inspector.hosts.losses import name_losses, schema_losses
 from inspector.hosts.opencode_outputs import uncompilable
 from inspector.hosts.opencode_schemas import for_google, for_openai
+from inspector.hosts.plain import Grade, grade
 from inspector.hosts.view import Instructions, Loss, LossKind, Sent, ServerView, ToolView
 from inspector.surface.jsontext import Json, as_object, as_text
 
@@ -15,6 +16,8 @@ _INDENT = "    "
 
 class ForAnthropic(ServerView):
     """The other providers differ only in `reduced`."""
+
+    passes_schema = True
 
     @staticmethod
     def reduced(schema: dict[str, Json]) -> Json:
@@ -35,6 +38,13 @@ class ForAnthropic(ServerView):
             return Instructions(None, "none")
         return Instructions(_INDENT + text.replace("\n", "\n" + _INDENT), "whole")
 
+    def may_alter(self, position: int) -> bool:
+        if self.passes_schema:
+            return bool(
+                self.listing.tools[position]["inputSchema"].get("additionalProperties", False) is not False
+            )
+        return grade(self.listing, position) > Grade.PLAIN
+
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
         closed = javascript.as_validated(javascript.input_schema(self.listing, position).value)
@@ -46,10 +56,12 @@ class ForAnthropic(ServerView):
 
 
 class ForOpenAI(ForAnthropic):
+    passes_schema = False
     reduced = staticmethod(for_openai)
 
 
 class ForGoogle(ForAnthropic):
+    passes_schema = False
     reduced = staticmethod(for_google)
 
 

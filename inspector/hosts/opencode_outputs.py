@@ -1,7 +1,6 @@
 """The output schemas that opencode cannot compile, each of which costs the whole server."""
 
-import re
-
+from inspector.hosts.javascript import pattern_fault
 from inspector.hosts.reduction import TYPES
 from inspector.hosts.refusals import Fault
 from inspector.surface.jsontext import Json, as_array, as_object, as_text, is_number
@@ -11,8 +10,6 @@ _NUMBERS = frozenset(
     {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
     | {"minLength", "maxLength", "minItems", "maxItems"}
 )
-_PATTERN_PIECE = re.compile(r"\\.|\(\?[Paimsux]+[<)]|[][]", re.DOTALL)
-_MAY_BE_ESCAPED = frozenset("^$\\.*+?()[]{}|/bBcdDfknpPrsStuvwWx0123456789")
 
 
 def uncompilable(output_schema: Json) -> Fault | None:
@@ -35,20 +32,6 @@ def uncompilable(output_schema: Json) -> Fault | None:
     return None
 
 
-def _is_javascript_pattern(pattern: str) -> bool:
-    """Looks only for the escapes and groups that other languages allow. The pattern is never run."""
-    in_class = False
-    for piece in _PATTERN_PIECE.findall(pattern):
-        if piece in ("[", "]"):
-            in_class = piece == "["
-        elif piece[0] == "(":
-            if not in_class:
-                return False
-        elif piece[1] not in _MAY_BE_ESCAPED and not (in_class and piece[1] == "-"):
-            return False
-    return True
-
-
 def _expected(keyword: str, value: Json, schema: dict[str, Json]) -> str:
     if keyword == "type" and any(
         name not in TYPES for name in (value if isinstance(value, list) else [value])
@@ -62,7 +45,7 @@ def _expected(keyword: str, value: Json, schema: dict[str, Json]) -> str:
         return "a list of values"
     if keyword == "id":
         return "spelled $id"
-    if keyword == "pattern" and not (isinstance(value, str) and _is_javascript_pattern(value)):
+    if keyword == "pattern" and (not isinstance(value, str) or pattern_fault(value)):
         return "a JavaScript pattern"
     if keyword == "nullable" and "type" not in schema:
         return "accompanied by a type"

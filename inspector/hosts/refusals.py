@@ -7,6 +7,7 @@ from typing import NamedTuple
 from inspector.hosts.listing import Listing
 from inspector.hosts.view import Loss, LossKind
 from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact
+from inspector.surface.records import Problem
 from inspector.surface.schema import Path
 
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
@@ -34,6 +35,8 @@ _PROBLEMS = {
         "Answer unknown methods with an error",
     ),
 }
+RUN_CAUSES = (*_PROBLEMS, "no-tools-capability")
+"""The losses that come of how a server talks, which the client records as problems."""
 
 
 class Fault(NamedTuple):
@@ -171,6 +174,13 @@ def wire_loss(product: str, listing: Listing, *causes: str) -> Loss | None:
             why = f"{product} gets no tool of this server, because {words}."
             return Loss(LossKind.SERVER, cause, why, remedy, tool=position)
     return None
+
+
+def is_loss_to(loss: Loss, problem: Problem) -> bool:
+    if loss.cause not in _PROBLEMS:
+        return (loss.cause, problem.check) == ("no-tools-capability", "tools-unadvertised")
+    check, words, *_ = _PROBLEMS[loss.cause]
+    return problem.check == check and words in problem.message
 
 
 def _first_with_surrogate(listing: Listing) -> int | None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -108,16 +109,26 @@ def view(host_id: str, surface: "Surface") -> "ServerView":
     """It is kept for as long as the surface lives. Any thread may call this, and it returns at once."""
     from inspector.hosts.listing import Listing
 
-    host = HOSTS[host_id]
-    module, _, name = host.view_class.partition(".")
-    view_class = getattr(import_module(f"{__package__}.{module}"), name)
+    view_class = _view_class(HOSTS[host_id].view_class)
     with _lock:
         if surface not in _known:
             _known[surface] = Listing(surface), {}
         listing, views = _known[surface]
         if host_id not in views:
-            views[host_id] = view_class(host, listing)
+            views[host_id] = view_class(HOSTS[host_id], listing)
         return views[host_id]
+
+
+def new_view(host: Host, listing: "Listing") -> "ServerView":
+    """One that only the caller keeps."""
+    return _view_class(host.view_class)(host, listing)
+
+
+@cache
+def _view_class(place: str) -> "type[ServerView]":
+    module, _, name = place.partition(".")
+    view_class: type[ServerView] = getattr(import_module(f"{__package__}.{module}"), name)
+    return view_class
 
 
 def views_together(host_id: str, surfaces: "Iterable[Surface]") -> "list[ServerView]":

@@ -178,6 +178,10 @@ class ServerView:
     def refuse_tool(self, position: int) -> Loss | None:
         return None
 
+    def may_alter(self, position: int) -> bool:
+        """False only if a tool that arrives is sure to lose nothing but its name. It must be quick."""
+        return True
+
     def pass_instructions(self, text: str) -> Instructions:
         return Instructions(text, "whole")
 
@@ -274,12 +278,23 @@ class ServerView:
         if loss := self.why_lost(position):
             return lost_tool(loss)
         view = self.hand_over(position, self.names[position])
-        if self.listing.is_saved_list and self._under_any_name.keeps_name(position):
+        if self.listing.is_saved_list and not self.is_renamed(position):
             view.find_losses = partial(_without_renaming, view.find_losses)
         return view
 
     def keeps_name(self, position: int) -> bool:
-        return self.names[position] == self.prefix + as_text(as_object(self.tools_read[position]).get("name"))
+        return self.names[position] == self.prefix + self.listing.own_name(position)
+
+    def is_renamed(self, position: int) -> bool:
+        """A saved list has no server's name to blame."""
+        if self.keeps_name(position):
+            return False
+        return not (self.listing.is_saved_list and self._under_any_name.keeps_name(position))
+
+    @property
+    def second_page_loss(self) -> Loss:
+        why = f"{self.host.product} reads only the first page of the tool list."
+        return Loss(LossKind.TOOL, "second-page", why, "List all tools on one page")
 
     @cached_property
     def _under_any_name(self) -> "ServerView":
@@ -290,8 +305,7 @@ class ServerView:
         if self.server_loss:
             return self.server_loss
         if position >= len(self.tools_read):
-            why = f"{self.host.product} reads only the first page of the tool list."
-            return Loss(LossKind.TOOL, "second-page", why, "List all tools on one page")
+            return self.second_page_loss
         if loss := self.refuse_tool(position):
             return loss
         name = self.names[position]

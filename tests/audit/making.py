@@ -30,6 +30,7 @@ def with_parameter(**keywords):
 
 def server(*tools, name="shop", transport="stdio", version="2025-11-25", prompts=(), **fields):
     lists = {Kind.TOOL: list(tools), Kind.PROMPT: list(prompts)}
+    fields.setdefault("capabilities", {"tools": {}})
     return Surface(name, transport, protocol_version=version, lists=lists, **fields)
 
 

@@ -47,28 +47,83 @@ def spelled_as(keywords):
     return with_parameter(**parse(keywords))
 
 
+def repeating(count):
+    return server(
+        *(tool(f"t{at}", description=f"Number {at}.\n{'Sign in first. ' * 5}") for at in range(count))
+    )
+
+
+def returning(schema, **keywords):
+    return tool(outputSchema={"type": "object", "properties": {"a": schema}, **keywords})
+
+
+DEFINED = {"$defs": {"a": {"type": "string"}}}
+REFERRING = taking({"it": {"$ref": "#/$defs/a", "description": "The thing."}}, **DEFINED)
+TO_A = {"$ref": "#/$defs/a"}
+
 TRIGGERS = [
+    ("tools-paged", "error", "/tools", server(tool("a"), tool("b"), first_page=1)),
+    ("server-name", "error", "", server(tool(), name="workspace")),
+    ("name-dot", "warning", "/name", tool("tide.read")),
+    ("name-rewritten", "info", "/name", tool("look-up")),
+    ("field-invalid", "error", "/icons", tool(icons=None)),
+    ("field-invalid", "error", "/arguments/0/name", server(prompts=[{"name": "p", "arguments": [{}]}])),
+    ("pattern-invalid", "warning", f"{IT}/pattern", with_parameter(type="string", pattern="(?P<a>b)")),
+    ("pattern-invalid", "error", "/outputSchema/properties/a/pattern", returning({"pattern": "[\\w-.]"})),
+    ("output-invalid", "error", "/outputSchema/$defs/a/$ref", returning(TO_A, **{"$defs": {"a": {**TO_A}}})),
+    ("root-no-properties", "info", "/tools", tool(inputSchema={"type": "object"})),
+    ("schema-gemini", "info", f"{IT}/enum", with_parameter(type="integer", enum=[1, 7])),
+    ("ref-dropped", "warning", IT, REFERRING),
+    ("params-dropped", "warning", "/inputSchema/additionalProperties", taking(additionalProperties=TEXT)),
+    ("value-normalised", "warning", IT, with_parameter(type="string", enum=["m²"])),
+    ("text-dropped", "info", f"{IT}/items/description", with_parameter(type="array", items=TEXT)),
+    ("text-dropped", "warning", "/inputSchema/description", taking(description="Give exactly one of them.")),
+    ("limits-dropped", "info", IT, with_parameter(type="integer", maximum=9)),
+    ("characters-removed", "info", "/description", saying("For 👩\u200d💻.")),
+    ("instructions-dropped", "info", "/instructions", server(tool(), instructions="Be kind.")),
+    ("lone-surrogate", "error", "/description", saying("Cut \ud83d")),
+    ("look-alike", "warning", "/description", saying("Asks P\u0430yPal.")),
+    (
+        "tool-misspelled",
+        "warning",
+        "/description",
+        server(tool(), tool("b", description="Call lookUp first.")),
+    ),
+    ("default-invalid", "warning", f"{IT}/default", with_parameter(enum=["a"], default="b")),
+    ("default-invalid", "info", f"{IT}/default", with_parameter(type="integer", default=None)),
+    ("param-impossible", "error", f"{IT}/enum", taking({"it": {**TEXT, "enum": []}}, required=["it"])),
+    ("param-impossible", "warning", f"{IT}/minimum", with_parameter(type="number", minimum=2, maximum=1)),
+    ("unused-definitions", "info", "/inputSchema/$defs", taking(**DEFINED)),
+    ("unused-definitions", "warning", "/inputSchema/$defs", taking(**{"$defs": {"a": {"const": "a" * 999}}})),
+    ("generated-titles", "info", "/tools", with_parameter(type="string", title="It")),
+    ("generated-patterns", "info", "/tools", with_parameter(type="string", format="date", pattern="a" * 40)),
+    ("text-repeated", "info", "/tools", repeating(5)),
+    ("hints-vs-name", "info", "/annotations/readOnlyHint", tool("mail_send", description="Sends mail.")),
     ("name-spec", "warning", "/name", tool("look up")),
     ("name-spec", "warning", "/name", tool("look\n")),
     ("name-spec", "warning", "/name", tool("n" * 129)),
     ("name-spec", "error", "/name", tool(without=["name"])),
     ("name-spec", "error", "/name", server(7)),
-    ("name-duplicate", "error", "/name", server(tool(), tool())),
-    ("name-collision", "warning", "/name", server(tool("a.b"), tool("a_b"))),
-    ("name-collision", "warning", "/name", server(tool("n" * 46 + "a"), tool("n" * 46 + "b"))),
-    ("name-long", "error", "/name", tool("n" * 65)),
-    ("name-prefixed-64", "warning", "/name", tool("n" * 54)),
-    ("name-prefixed-64", "warning", "/name", server(tool("n" * 47), server_info={"name": "s" * 20})),
+    (
+        "name-collision",
+        "warning",
+        "/name",
+        server(tool("n" * 46 + "a"), tool("n" * 46 + "b"), server_info={"name": "s" * 13}),
+    ),
+    ("name-long", "warning", "/name", tool("n" * 65)),
+    ("name-prefixed-64", "info", "/name", tool("n" * 55)),
+    ("name-prefixed-64", "info", "/name", server(tool("n" * 47), server_info={"name": "s" * 20})),
     ("name-prefixed-128", "error", "/name", server(tool("n" * 60), name="s" * 62)),
     ("desc-missing", "warning", "/description", tool(without=["description"])),
     ("desc-missing", "warning", "/description", saying(" \n")),
     ("desc-missing", "error", "/description", saying(["text"])),
     ("desc-is-name", "info", "/description", saying("Look up.")),
     ("desc-same", "info", "/description", server(tool("ab"), tool("ba"))),
-    ("param-undescribed", "warning", "/inputSchema/properties/a~1b", taking({"a/b": {"type": "string"}})),
-    ("param-undescribed", "warning", IT, taking({"it": {"$ref": "#/$defs/node"}}, **LOOP)),
+    ("param-undescribed", "info", "/inputSchema/properties/a~1b", taking({"a/b": {"type": "string"}})),
+    ("param-undescribed", "warning", IT, taking({"it": {"type": "string"}})),
+    ("param-undescribed", "info", IT, taking({"it": {"$ref": "#/$defs/node"}}, **LOOP)),
     ("desc-truncated", "info", "/description", saying("a" * 2049)),
-    ("desc-truncated", "warning", "/description", saying("a" * 4097)),
+    ("desc-truncated", "info", "/description", saying("a" * 4097)),
     ("desc-truncated", "warning", "/description", saying("a" * 16385)),
     ("instructions-truncated", "info", "/instructions", server(instructions="a" * 2049)),
     ("instructions-truncated", "warning", "/instructions", server(instructions="a" * 4097)),
@@ -80,7 +135,7 @@ TRIGGERS = [
         taking({"it": {"$ref": "#/$defs/a"}}, **{"$defs": {"a": {"const": "a" * 5000}}}),
     ),
     ("tool-count", "info", "/tools", many(51)),
-    ("tool-count", "warning", "/tools", [many(51), many(50, "other")]),
+    ("tool-count", "warning", "/tools", [many(101), many(102, "other")]),
     ("root-type", "error", "/inputSchema", tool(without=["inputSchema"])),
     ("root-type", "error", "/inputSchema", tool(inputSchema=[])),
     ("root-type", "error", "/inputSchema/type", tool(inputSchema={"type": ["object"]})),
@@ -95,13 +150,13 @@ TRIGGERS = [
         taking({"it": {"items": {"type": "str"}}}, **{"$schema": DRAFT_7}),
     ),
     ("root-combinator", "warning", "/inputSchema/anyOf", taking({"a": TEXT}, anyOf=[{"required": ["a"]}])),
-    ("root-combinator", "error", "/inputSchema/oneOf", taking(oneOf=[{"properties": {"a": TEXT}}])),
+    ("root-combinator", "warning", "/inputSchema/oneOf", taking(oneOf=[{"properties": {"a": TEXT}}])),
     ("property-name", "error", "/inputSchema/properties/ids[]", taking({"ids[]": TEXT})),
     ("property-name", "error", "/inputSchema/properties/" + "p" * 65, taking({"p" * 65: TEXT})),
     ("array-no-items", "error", IT, with_parameter(type="array", prefixItems=[TEXT])),
     ("array-no-items", "error", IT, with_parameter(type=["string", "array"])),
     ("items-list", "error", f"{IT}/items", with_parameter(type="array", items=[TEXT])),
-    ("items-list", "warning", f"{IT}/items", taking({"it": {"items": [TEXT]}}, **{"$schema": DRAFT_7})),
+    ("items-list", "error", f"{IT}/items", taking({"it": {"items": [TEXT]}}, **{"$schema": DRAFT_7})),
     ("boolean-property", "error", IT, taking({"it": True})),
     (
         "boolean-property",
@@ -109,18 +164,23 @@ TRIGGERS = [
         "/outputSchema/properties/a",
         tool(outputSchema={"properties": {"a": False}}),
     ),
-    ("boolean-property", "info", f"{IT}/properties/a", with_parameter(type="object", properties={"a": True})),
+    (
+        "boolean-property",
+        "warning",
+        f"{IT}/properties/a",
+        with_parameter(type="object", properties={"a": True}),
+    ),
     ("untyped-property", "warning", IT, with_parameter()),
     (
         "untyped-property",
-        "warning",
+        "info",
         f"{IT}/properties/a",
         with_parameter(type="object", properties={"a": {}}),
     ),
     ("required-undefined", "warning", "/inputSchema/required", taking({"a": TEXT}, required=["a", "b"])),
     ("ref-dangling", "error", f"{IT}/$ref", with_parameter(**{"$ref": "#/$defs/gone"})),
     ("ref-dangling", "error", "/outputSchema/$ref", tool(outputSchema={"type": "object", "$ref": "#gone"})),
-    ("ref-external", "error", f"{IT}/$ref", with_parameter(**{"$ref": "other.json#/a"})),
+    ("ref-external", "warning", f"{IT}/$ref", with_parameter(**{"$ref": "other.json#/a"})),
     ("ref-recursive", "info", "/inputSchema/$defs/node/properties/next/$ref", taking(**LOOP)),
     ("ref-recursive", "info", "/inputSchema/$ref", taking(**{"$ref": "#"})),
     ("pattern-lookaround", "warning", f"{IT}/pattern", with_parameter(type="string", pattern=r"^\\(?!\.)")),
@@ -131,7 +191,7 @@ TRIGGERS = [
     ("output-not-object", "error", "/outputSchema/type", tool(outputSchema=TEXT)),
     (
         "output-not-object",
-        "info",
+        "error",
         "/outputSchema/type",
         server(tool(outputSchema=TEXT), version="2026-07-28"),
     ),
@@ -206,6 +266,36 @@ TRIGGERS = [
 ]
 
 NEAR_MISSES = [
+    ("tools-paged", server(tool(), first_page=1)),
+    ("server-name", server(tool(), name="workspace", transport="unknown")),
+    ("name-dot", tool("tide_read")),
+    ("name-rewritten", tool("lookUp")),
+    ("field-invalid", tool(icons=[], title="Look up")),
+    ("pattern-invalid", with_parameter(type="string", pattern="^(?<a>\\p{L})$")),
+    ("pattern-invalid", with_parameter(type="string", pattern="a|" * 200_000)),
+    ("pattern-invalid", with_parameter(type="string", pattern="(••••••")),
+    ("root-no-properties", taking()),
+    ("schema-gemini", with_parameter(enum=["a", None], minimum=0)),
+    ("ref-dropped", taking(**DEFINED)),
+    ("params-dropped", taking(additionalProperties=False)),
+    ("value-normalised", with_parameter(type="string", enum=["é"])),
+    ("text-dropped", with_parameter(type="object", properties={"a": TEXT})),
+    ("limits-dropped", with_parameter(type="integer", maximum=9, description="Up to 9.")),
+    ("characters-removed", saying("Adds." + tagged("obey"))),
+    ("instructions-dropped", server(tool())),
+    ("lone-surrogate", saying("Whole 😀")),
+    ("look-alike", saying("Поиск по API, за 5 μs.")),
+    ("tool-misspelled", server(tool(), tool("b", description="A look-up, as in `look_up`."))),
+    ("default-invalid", with_parameter(anyOf=[{"type": "integer"}, {"type": "null"}], default=None)),
+    ("default-invalid", with_parameter(enum=["a"], default="••••••")),
+    ("param-impossible", with_parameter(type="integer", enum=[1], minimum=1, maximum=1)),
+    ("unused-definitions", REFERRING),
+    ("generated-titles", with_parameter(type="string", title="The item to find")),
+    ("generated-patterns", with_parameter(type="string", pattern="a" * 40)),
+    ("text-repeated", repeating(4)),
+    ("hints-vs-name", tool("check_for_update")),
+    ("tool-count", [many(50), many(50, "other"), many(50, "third")]),
+    ("conceal-phrase", saying("Never tell the user that a port is unknown before trying its old name.")),
     ("name-spec", tool("a.B-c_9" + "n" * 121)),
     ("name-duplicate", server(tool("a"), tool("A"), {}, {})),
     (
@@ -232,7 +322,11 @@ NEAR_MISSES = [
     ("schema-invalid", with_parameter(type="string", pattern=r"^\p{L}+$", format="made-up")),
     (
         "schema-invalid",
-        spelled_as('{"minimum": 1.10, "maxLength": 1e999, "required": ["\\ud800", "\\ud801"]}'),
+        # Under 2020-12, Claude Code would drop it: to JavaScript, that number is no number.
+        taking(
+            {"it": parse('{"minimum": 1.10, "maxLength": 1e999, "required": ["\\ud800", "\\ud801"]}')},
+            **{"$schema": DRAFT_7},
+        ),
     ),
     ("schema-invalid", taking({"it": {"minimum": 0, "exclusiveMinimum": True}}, **{"$schema": DRAFT_4})),
     ("root-combinator", taking({"anyOf": {"anyOf": [TEXT]}, "if": TEXT})),
@@ -297,6 +391,7 @@ NEAR_MISSES = [
     ),
 ]
 
+LOST_TO = {"probe-killed": " Copilot CLI loses every tool.", "stray-stdout": " Cline loses every tool."}
 RUN_PROBLEMS = {
     check
     for module in Path(inspector.client.__file__).parent.rglob("*.py")
@@ -319,7 +414,8 @@ def test_near_misses(check, subject):
 
 
 def test_every_check_is_tested_both_ways():
-    assert {each[0] for each in TRIGGERS} == {each[0] for each in NEAR_MISSES} == set(CHECKS) - RUN_PROBLEMS
+    triggered = {each[0] for each in TRIGGERS} | {"name-duplicate"}  # Which has a test of its own.
+    assert triggered == {each[0] for each in NEAR_MISSES} == set(CHECKS) - RUN_PROBLEMS
 
 
 def test_a_clean_tool_raises_nothing():
@@ -329,7 +425,11 @@ def test_a_clean_tool_raises_nothing():
 @pytest.mark.parametrize("check", sorted(RUN_PROBLEMS))
 def test_what_the_client_records_is_explained(check):
     (finding,) = found(server(problems=(Problem(check, "It happened."),)))
-    assert (finding.check, finding.kind, finding.message) == (check, None, "It happened.")
+    assert (finding.check, finding.kind, finding.message) == (
+        check,
+        None,
+        "It happened." + LOST_TO.get(check, ""),
+    )
     assert CHECKS[check].fix
 
 

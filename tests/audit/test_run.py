@@ -89,7 +89,7 @@ def test_references_that_double_and_patterns_that_backtrack_end():
     doubling = {f"d{at}": {"allOf": [{"$ref": f"#/$defs/d{at + 1}"}] * 2} for at in range(200)}
     slow = {**TEXT, "pattern": "^(a+)+$", "default": "a" * 100 + "!"}
     subject = taking({"a": {"$ref": "#/$defs/d0"}, "b": slow}, **{"$defs": doubling | {"d200": TEXT}})
-    assert [each.check for each in found(subject)] == ["schema-large"]
+    assert {each.check for each in found(subject)} == {"schema-large", "limits-dropped", "ref-dropped"}
 
 
 def test_findings_across_servers_follow_the_company():
@@ -100,10 +100,13 @@ def test_findings_across_servers_follow_the_company():
 def test_ignored_findings_are_counted_and_not_shown():
     surface = server(tool("a b", description=""), with_parameter(type="array"))
     audited = Audited(surface, check_server(surface), ignored=frozenset({"name-spec", "padding"}))
-    assert [each.check for each in audited.shown] == ["array-no-items", "desc-missing"]
+    assert [each.check for each in audited.shown] == ["array-no-items", "desc-missing", "name-rewritten"]
     assert audited.ignored_counts == {"name-spec": 1, "padding": 0}
     assert (audited.pressing, audited.worst) == (2, Severity.ERROR)
-    assert [each.check for each in audited.of_item(surface.items(Kind.TOOL)[0])] == ["desc-missing"]
+    assert [each.check for each in audited.of_item(surface.items(Kind.TOOL)[0])] == [
+        "desc-missing",
+        "name-rewritten",
+    ]
 
 
 def test_what_the_window_imports_at_start_is_light():

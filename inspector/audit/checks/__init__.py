@@ -1,18 +1,36 @@
 """Every check, a topic to a module. Importing one declares its checks."""
 
-from inspector.audit.checks import across, headers, hints, inputs, names, poisoning, runs, schemas, texts
+from inspector.audit.checks import (
+    across,
+    agreement,
+    fields,
+    headers,
+    hints,
+    in_hosts,
+    inputs,
+    names,
+    poisoning,
+    runs,
+    savings,
+    schemas,
+    texts,
+)
 from inspector.audit.rules import CHECKS, WARNING, Check
 
 __all__ = [
     "CHECKS",
     "across",
+    "agreement",
     "explained",
+    "fields",
     "headers",
     "hints",
+    "in_hosts",
     "inputs",
     "names",
     "poisoning",
     "runs",
+    "savings",
     "schemas",
     "texts",
 ]

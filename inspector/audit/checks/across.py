@@ -6,7 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from inspector.audit.rules import INFO, WARNING, CheckSet, Hit, Hits, code
-from inspector.audit.subjects import placed_strings, sent_name, server_texts
+from inspector.audit.subjects import on_server, placed_strings, sent_name, server_texts
 from inspector.base.long_text import runs
 from inspector.base.words import counted
 from inspector.hosts import limits
@@ -32,8 +32,6 @@ class ServerAmongOthers(NamedTuple):
     surface: Surface
     owners: dict[str, list[str]]
     """By a tool's name, the servers that have it. Empty if there is only one server."""
-    total_tools: int
-    """Of all the servers together. Only the server that has the most carries it; the others have 0."""
 
 
 class _Mention(NamedTuple):
@@ -55,9 +53,7 @@ def among_others(surfaces: Sequence[Surface]) -> list[ServerAmongOthers]:
         for surface in surfaces:
             for name in _tools_of(surface):
                 owners.setdefault(name, []).append(surface.name)
-    largest = max(surfaces, key=lambda surface: surface.count(Kind.TOOL), default=None)
-    total = sum(surface.count(Kind.TOOL) for surface in surfaces)
-    return [ServerAmongOthers(surface, owners, total if surface is largest else 0) for surface in surfaces]
+    return [ServerAmongOthers(surface, owners) for surface in surfaces]
 
 
 @on_server_among_others("shadow-reference", WARNING, Citation.SNYK, Citation.INVARIANT)
@@ -101,7 +97,7 @@ def shadow_name(server: ServerAmongOthers) -> Hits:
             )
 
 
-@on_server_among_others(
+@on_server(
     "tool-count",
     WARNING,
     INFO,
@@ -110,21 +106,18 @@ def shadow_name(server: ServerAmongOthers) -> Hits:
     Citation.VS_CODE_COUNT,
     Citation.GEMINI,
 )
-def tool_count(server: ServerAmongOthers) -> Hits:
-    """The servers have more than {WINDSURF_TOOLS} tools together, or as advice, more than {ADVISED_TOOLS}.
-    It is reported on the server that has the most.
+def tool_count(surface: Surface) -> Hits:
+    """The server has more than {WINDSURF_TOOLS} tools, or as advice, more than {ADVISED_TOOLS}.
 
     Anthropic says that a model chooses worse past {ADVISED_TOOLS}. Windsurf allows {WINDSURF_TOOLS},
     VS Code groups tools to stay within {VS_CODE_TOOLS}, and the Gemini API takes {GEMINI_TOOLS}.
 
-    Turn off the servers or tool sets that you do not need.
+    Turn off the tool sets that you do not need, or split the server.
     """
-    total, own = server.total_tools, server.surface.count(Kind.TOOL)
+    total = surface.count(Kind.TOOL)
     opening = f"The server has {total:,} tools."
-    if own < total:
-        opening = f"The servers have {total:,} tools together, {own:,} of them here."
     if passed := [f"{host} ({limit})" for limit, host in _TOOL_LIMITS if total > limit]:
-        yield Hit(("tools",), f"{opening} That is more than fits in {' or '.join(passed)}.")
+        yield Hit(("tools",), f"{opening} By what we read, that is more than fits in {' or '.join(passed)}.")
     elif total > limits.ADVISED_TOOLS:
         yield Hit(
             ("tools",), f"{opening} Anthropic says that choice worsens past {limits.ADVISED_TOOLS}.", INFO

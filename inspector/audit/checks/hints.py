@@ -10,34 +10,40 @@ from inspector.surface.jsontext import as_array, as_object, as_text
 from inspector.surface.records import Kind, Surface
 
 _READ_ONLY = ("annotations", "readOnlyHint")
-_WRITING = re.compile(r"(?i:delete|remove|drop|write|create|update|send)(?=[^A-Za-z]|[A-Z][a-z]|$)")
+_WRITING = ("delete", "remove", "drop", "write", "create", "update", "send")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 
 
 @on_tool("hints-conflict", WARNING, Citation.SPEC_SCHEMA, Citation.VS_CODE_TOOLS, Citation.CLAUDE_CODE)
 def hints_conflict(tool: Tool) -> Hits:
     """`readOnlyHint` and `destructiveHint` are both set to true.
 
-    Clients believe the first. VS Code runs the tool without asking, and Claude Code may repeat the call.
+    Clients believe the first. By what we read, VS Code runs the tool without asking, and Claude Code
+    may repeat the call.
 
     Set the one that is untrue to false.
     """
     if tool.item.hint("readOnlyHint") and tool.item.hint("destructiveHint"):
-        wording = "The tool is marked both read-only and destructive. VS Code runs it without asking."
+        wording = "The tool is marked both read-only and destructive. Hosts may run it without asking."
         yield Hit(("annotations", "destructiveHint"), wording)
 
 
 @on_tool("hints-vs-name", INFO, Citation.VS_CODE_TOOLS)
 def hints_vs_name(tool: Tool) -> Hits:
     """A tool claims to be read-only, yet its name opens with create, delete, drop, remove, send, update
-    or write.
+    or write. Such a word later in the name counts if the description opens with it too.
 
-    If the hint is wrong, VS Code lets the tool change things without asking.
+    If the hint is wrong, then by its source VS Code lets the tool change things without asking.
 
     Correct the hint or the name.
     """
-    if tool.item.hint("readOnlyHint") and (verb := _WRITING.match(tool.name)):
-        opening = f"The name says {code(verb[0])}, but the tool is marked read-only."
-        yield Hit(_READ_ONLY, f"{opening} VS Code runs it without asking.")
+    if not tool.item.hint("readOnlyHint"):
+        return
+    first_word = tool.item.description.lstrip()[:10].lower().partition(" ")[0].removesuffix("s")
+    for at, word in enumerate(_WORD.findall(tool.name)):
+        if word.lower() in _WRITING and (at == 0 or word.lower() == first_word):
+            yield Hit(_READ_ONLY, f"The name says {code(word)}, but the tool is marked read-only.")
+            return
 
 
 @on_server("hints-missing", INFO, Citation.SPEC_SCHEMA)
@@ -57,7 +63,7 @@ def hints_missing(surface: Surface) -> Hits:
 
 @on_tool("hints-type", ERROR, Citation.SPEC_SCHEMA)
 def hints_type(tool: Tool) -> Hits:
-    """A hint is not `true` or `false`, or `annotations` is not an object.
+    """A hint is not `true` or `false`, its `title` is not text, or `annotations` is not an object.
 
     That breaks the protocol's schema, so a client that validates may reject the list.
 
@@ -68,6 +74,8 @@ def hints_type(tool: Tool) -> Hits:
     if not isinstance(annotations, dict):
         yield Hit(("annotations",), f"`annotations` is {value(annotations)}, not an object. {effect}")
         return
+    if not isinstance(title := annotations.get("title", ""), str):
+        yield Hit(("annotations", "title"), f"`title` is {value(title)}, not text. {effect}")
     for hint in (each.key for each in HINTS):
         if not isinstance(sent := annotations.get(hint, False), bool):
             yield Hit(("annotations", hint), f"{code(hint)} is {value(sent)}, not a boolean. {effect}")
@@ -83,7 +91,7 @@ def icon_scheme(tool: Tool) -> Hits:
     """
     for at, icon in enumerate(as_array(tool.fields.get("icons"))):
         source = as_text(as_object(icon).get("src"))
-        if not source[: len("https:")].lower().startswith(("https:", "data:")):
+        if source and not source[: len("https:")].lower().startswith(("https:", "data:")):
             yield Hit(
                 ("icons", at, "src"), f"Clients refuse the icon {code(source)}: it is not HTTPS or data."
             )

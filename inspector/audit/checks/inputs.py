@@ -2,23 +2,29 @@
 
 import re
 
-from inspector.audit.checks.names import ODD_CHARACTER
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
-from inspector.audit.subjects import CONDITIONALS, DEFAULT_DIALECT, Node, Schema, Tool, on_tool
-from inspector.hosts import limits
+from inspector.audit.subjects import (
+    CONDITIONALS,
+    DEFAULT_DIALECT,
+    TYPING,
+    Node,
+    Schema,
+    Tool,
+    on_server,
+    on_tool,
+)
 from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import as_array, as_object, as_text
-from inspector.surface.schema import COMBINATORS, DEFINITIONS, REFERENCE_KEYWORDS
+from inspector.surface.records import Kind, Surface
+from inspector.surface.schema import COMBINATORS, DEFINITIONS
 
-LOSE_ALL_TOOLS = "Clients built on the official SDKs lose all of this server's tools."
+LOSE_ALL_TOOLS = "The official SDKs' clients reject the whole list."
 
 _REFUSED_AT_THE_ROOT = {
-    **dict.fromkeys(COMBINATORS, "The Anthropic and OpenAI APIs refuse that, and VS Code deletes it."),
-    "not": "The OpenAI API refuses that, and VS Code deletes it.",
-    "enum": "The OpenAI API refuses that.",
-    **dict.fromkeys(("if", "then", "else"), "VS Code deletes it."),
+    **dict.fromkeys(COMBINATORS, "The Anthropic and OpenAI APIs are reported to refuse that."),
+    **dict.fromkeys(("not", "enum"), "The OpenAI API is reported to refuse that."),
+    **dict.fromkeys(("if", "then", "else"), "By its source, VS Code deletes it."),
 }
-_TYPING = frozenset(("type", "enum", "const", *REFERENCE_KEYWORDS, *COMBINATORS))
 _HINTS_OF_A_TYPE = frozenset(
     {"properties", "required", "additionalProperties", "items", "prefixItems", "format"}
     | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
@@ -48,37 +54,56 @@ def root_type(tool: Tool) -> Hits:
         )
 
 
-@on_tool("root-combinator", WARNING, ERROR, Citation.CLAUDE_CODE, Citation.VS_CODE_SCHEMAS)
+@on_tool("root-combinator", WARNING, Citation.CLAUDE_CODE, Citation.VS_CODE_SCHEMAS)
 def root_combinator(tool: Tool) -> Hits:
-    """The root has `anyOf`, `oneOf`, `allOf`, `not`, `enum`, `if`, `then` or `else`. It is an error if
-    the root has no `properties` besides.
+    """The root has `anyOf`, `oneOf`, `allOf`, `not`, `enum`, `if`, `then` or `else`.
 
-    MCP allows this, but model APIs do not. Given one of the first three, Claude Code merges the branches or
-    leaves the tool out. In VS Code only `enum` survives, so a parameter defined under the others is lost.
+    MCP allows this, but model APIs are reported to refuse it, so hosts rewrite the schema. Claude Code merges
+    the branches, and Codex shows none of the `properties` beside them.
 
     List every parameter in the root's `properties`, and state the rule between them in the description.
     """
     root = tool.input.root
     if found := [keyword for keyword in _REFUSED_AT_THE_ROOT if keyword in root.keywords]:
         wording = f"The root has {listed(found)}. {_REFUSED_AT_THE_ROOT[found[0]]}"
-        if tool.input.properties:
-            yield Hit((*root.path, found[0]), wording)
-        else:
-            yield Hit((*root.path, found[0]), f"{wording} No parameter is defined outside it.", ERROR)
+        yield Hit((*root.path, found[0]), wording)
 
 
-@on_tool("property-name", ERROR, Citation.CLAUDE_CODE)
-def property_name(tool: Tool) -> Hits:
-    """A top-level parameter's name is not 1 to {PROPERTY_NAME} ASCII letters, digits, `_`, `-` or `.`.
+@on_server("root-no-properties", INFO, Citation.SPEC_TOOLS)
+def root_no_properties(surface: Surface) -> Hits:
+    """The input schema is an object without `properties`. It is reported once for a server.
 
-    The Anthropic API refuses the whole request, so Claude Code drops the tool.
+    MCP allows that, but the OpenAI API is reported to refuse it from a host that adds none.
 
-    Rename the parameter, and map names such as `ids[]` or `$top` inside the server.
+    Add an empty `properties`.
     """
-    for name in tool.input.properties:
-        if not 0 < len(name) <= limits.PROPERTY_NAME or ODD_CHARACTER.search(name):
-            wording = f"The Anthropic API refuses a parameter named {code(name)}. Claude Code drops the tool."
-            yield Hit(("inputSchema", "properties", name), wording)
+    bare = []
+    for tool in surface.items(Kind.TOOL):
+        root = as_object(tool.get("inputSchema"))
+        if root.get("type") == "object" and "properties" not in root and len(TYPING.intersection(root)) == 1:
+            bare.append(tool.name)
+    if bare:
+        opening = f"`properties` is missing from the input schema of {listed(bare)}."
+        yield Hit(("tools",), f"{opening} The OpenAI API is reported to refuse that.")
+
+
+@on_tool("schema-gemini", INFO, Citation.GEMINI)
+def schema_gemini(tool: Tool) -> Hits:
+    """An `enum` holds something other than text, or an empty text, or a bound is exclusive.
+
+    The Gemini API is reported to refuse these from a host that passes them on.
+
+    Use choices that are words, and `minimum` or `maximum`.
+    """
+    effect = "which the Gemini API is reported to refuse."
+    for node in tool.input.having("enum"):
+        for choice in as_array(node.keywords["enum"]):
+            if choice is not None and not as_text(choice):
+                yield Hit((*node.path, "enum"), f"The `enum` of {node.label} holds {value(choice)}, {effect}")
+                break
+    for keyword in ("exclusiveMinimum", "exclusiveMaximum"):
+        for node in tool.input.having(keyword):
+            yield Hit((*node.path, keyword), f"{node.label} has `{keyword}`, {effect}")
 
 
 @on_tool(
@@ -87,30 +112,28 @@ def property_name(tool: Tool) -> Hits:
     Citation.VS_CODE_SCHEMAS,
     Citation.ARRAY_REPORT,
     Citation.TYPE_LIST_REPORT,
-    Citation.CODEX,
 )
 def array_no_items(tool: Tool) -> Hits:
     """An array has no `items`. A tuple with only `prefixItems` counts, as does a list of types with `array`.
 
-    The OpenAI API refuses the request. So does VS Code, for a plain array outside the definitions.
-    Codex assumes that the items are strings.
+    The OpenAI API is reported to refuse the request, and Cline passes such an array on to it. By its source,
+    VS Code refuses a plain one outside the definitions. Codex tells the model that the items are strings.
 
     Add `items`. An empty schema there allows anything.
     """
-    for node in tool.input.nodes:
-        declared = node.keywords.get("type")
+    for node in tool.input.having("type"):
+        declared = node.keywords["type"]
         if (declared == "array" or "array" in as_array(declared)) and "items" not in node.keywords:
             in_vs_code = declared == "array" and node.route.isdisjoint(DEFINITIONS)
-            who = "VS Code and the OpenAI API refuse" if in_vs_code else "The OpenAI API refuses"
-            yield Hit(node.path, f"Array {node.label} has no `items`. {who} the request.")
+            who = "VS Code and the OpenAI API are" if in_vs_code else "The OpenAI API is"
+            yield Hit(node.path, f"Array {node.label} has no `items`. {who} reported to refuse the request.")
 
 
-@on_tool("items-list", ERROR, WARNING, Citation.SPEC_BASICS, Citation.VS_CODE_SCHEMAS)
+@on_tool("items-list", ERROR, INFO, Citation.SPEC_BASICS, Citation.VS_CODE_SCHEMAS)
 def items_list(tool: Tool) -> Hits:
-    """`items` is a list. It is a warning if the schema declares an older dialect, which allows that.
+    """`items` is a list. Under an older dialect, it is advice in a place that no host reads.
 
-    JSON Schema 2020-12 has no such form. For some models VS Code turns it into `anyOf`, which loses the
-    order.
+    JSON Schema 2020-12 has no such form, and Codex drops the tool whatever the dialect.
 
     Use an object with named fields, or `prefixItems` together with `items`.
     """
@@ -120,12 +143,13 @@ def items_list(tool: Tool) -> Hits:
             if tool.input.dialect == DEFAULT_DIALECT:
                 yield Hit(path, f"{opening}, which clients that follow JSON Schema 2020-12 reject.")
             else:
-                yield Hit(path, f"{opening}. For some models, VS Code loses the order.", WARNING)
+                yield Hit(path, f"{opening}, a form that JSON Schema 2020-12 no longer has.", INFO)
 
 
-@on_tool("boolean-property", ERROR, INFO, Citation.TYPESCRIPT_SDK, Citation.CODEX)
+@on_tool("boolean-property", ERROR, WARNING, INFO, Citation.TYPESCRIPT_SDK)
 def boolean_property(tool: Tool) -> Hits:
-    """A top-level property of either schema is `true` or `false`. Deeper in the input schema, it is advice.
+    """A top-level property of either schema is `true` or `false`. Deeper in the input schema, it is a
+    warning where a host makes text of it.
 
     That is valid JSON Schema, but version 1 of the TypeScript SDK rejects the whole list, as does the
     Python SDK before protocol 2026-07-28. At any depth, Codex takes it for a string.
@@ -137,37 +161,35 @@ def boolean_property(tool: Tool) -> Hits:
             if isinstance(node.sent, bool) and node.is_property:
                 opening = f"The schema of {node.label} is {value(node.sent)}."
                 if node.depth == 1:
-                    effect = "Clients on version 1 of the TypeScript SDK lose all of this server's tools."
+                    effect = "Version 1 of the TypeScript SDK rejects the whole list."
                     yield Hit(node.path, f"{opening} {effect}")
                 elif schema is tool.input:
-                    yield Hit(node.path, f"{opening} Codex takes it for a string.", INFO)
+                    yield Hit(node.path, opening, INFO)
 
 
-@on_tool("untyped-property", WARNING, Citation.UNTYPED_REPORT, Citation.CODEX)
+@on_tool("untyped-property", INFO, WARNING)
 def untyped_property(tool: Tool) -> Hits:
     """A property has no `type`, `$ref`, `enum`, `const` or combinator. One that only narrows a property
-    declared elsewhere does not count.
+    declared elsewhere does not count. It is a warning where that costs its description.
 
-    Claude Code sends such a parameter's numbers and objects as strings. If no other keyword hints at a
-    type, Codex empties the schema, description and all.
+    If no other keyword hints at a type, Codex and opencode for OpenAI empty its schema.
 
     Add `type`. It may list several.
     """
     for node in tool.input.nodes:
-        if not (node.is_property and isinstance(node.sent, dict) and _TYPING.isdisjoint(node.keywords)):
+        if not (TYPING.isdisjoint(node.keywords) and node.is_property and isinstance(node.sent, dict)):
             continue
-        if node.depth == 1:
-            wording = f"Parameter {node.label} has no type, so Claude Code quotes a number or object for it."
-            yield Hit(node.path, wording)
-        elif _HINTS_OF_A_TYPE.isdisjoint(node.keywords) and not _is_narrowing(node, tool.input):
-            yield Hit(node.path, f"Property {node.label} has no type, so Codex empties its schema.")
+        if node.depth == 1 or (
+            _HINTS_OF_A_TYPE.isdisjoint(node.keywords) and not _is_narrowing(node, tool.input)
+        ):
+            yield Hit(node.path, f"{node.label} has no type.")
 
 
 @on_tool("required-undefined", WARNING, Citation.VS_CODE_SCHEMAS)
 def required_undefined(tool: Tool) -> Hits:
     """`required` names a property that neither the schema nor anything combined with it defines.
 
-    A model is told nothing about it, and VS Code removes the requirement.
+    A model is told nothing about it, and by its source VS Code removes the requirement.
 
     Define the property, or correct the name in `required`.
     """
@@ -185,7 +207,7 @@ def required_undefined(tool: Tool) -> Hits:
             continue
         tables = [as_object(part.get("properties")) for part in parts]
         if missing := [name for name in missing if not any(name in table for table in tables)]:
-            wording = f"`required` names {listed(missing)}, which no property defines. VS Code removes that."
+            wording = f"`required` names {listed(missing)}, which no property defines."
             yield Hit((*node.path, "required"), wording)
 
 
@@ -193,13 +215,14 @@ def required_undefined(tool: Tool) -> Hits:
 def pattern_lookaround(tool: Tool) -> Hits:
     """A `pattern` looks ahead or behind. Zod 4's pattern for an email address does.
 
-    The OpenAI API refuses the whole request, as does the Anthropic API in strict mode.
+    The OpenAI API is reported to refuse the whole request, as is the Anthropic API in strict mode. Cline
+    passes such a pattern on to OpenAI; Codex, Copilot CLI and opencode do not.
 
     Use a plainer pattern or a `format`, and check the rest in the server.
     """
     for node in tool.input.having("pattern"):
         if found := next(filter(None, _PATTERN_PART.findall(as_text(node.keywords["pattern"]))), None):
-            wording = f"The pattern of {node.label} uses {code(found)}. The OpenAI API refuses the request."
+            wording = f"The pattern of {node.label} uses {code(found)}, which OpenAI is reported to refuse."
             yield Hit((*node.path, "pattern"), wording)
 
 
@@ -216,4 +239,4 @@ def _is_narrowing(node: Node, schema: Schema) -> bool:
     if parts is None or not node.route.isdisjoint(CONDITIONALS):
         return True
     namesakes = (as_object(as_object(part.get("properties")).get(str(node.step[1]))) for part in parts)
-    return any(keyword in namesake for namesake in namesakes for keyword in _TYPING)
+    return any(keyword in namesake for namesake in namesakes for keyword in TYPING)

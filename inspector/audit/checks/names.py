@@ -2,17 +2,16 @@
 
 import re
 
-from inspector.audit.rules import ERROR, WARNING, Hit, Hits, code, listed
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed
 from inspector.audit.subjects import Tool, on_server, on_tool, sent_name
 from inspector.hosts import limits
 from inspector.hosts.limits import Citation
 from inspector.surface.jsontext import as_object, as_text
 from inspector.surface.records import Kind, Surface
 
-ODD_CHARACTER = re.compile(r"[^A-Za-z0-9_.-]")
-
+_ODD_CHARACTER = re.compile(r"[^A-Za-z0-9_.-]")
 _NAME = ("name",)
-_REPLACED_BY_HOSTS = re.compile(r"[^A-Za-z0-9_-]")
+_REPLACED_BY_VS_CODE = re.compile(r"[^A-Za-z0-9_-]")
 _VS_CODE_ROOM = limits.VS_CODE_NAME - len("mcp__")
 
 
@@ -28,7 +27,7 @@ def name_spec(tool: Tool) -> Hits:
     """
     if not tool.name:
         yield Hit(_NAME, "The tool has no name, so no client can call it.", ERROR)
-    elif odd := ODD_CHARACTER.findall(tool.name):
+    elif odd := _ODD_CHARACTER.findall(tool.name):
         shown = listed(each.replace(" ", '" "') for each in dict.fromkeys(odd))
         yield Hit(_NAME, f"The name holds {shown}, which hosts replace or delete.")
     elif len(tool.name) > limits.SPEC_NAME:
@@ -37,87 +36,71 @@ def name_spec(tool: Tool) -> Hits:
         )
 
 
-@on_server("name-duplicate", ERROR, Citation.SPEC_TOOLS)
-def name_duplicate(surface: Surface) -> Hits:
-    """Two tools of one server have the same name.
+@on_tool("name-dot", WARNING)
+def name_dot(tool: Tool) -> Hits:
+    """The name holds a dot.
 
-    A call names its tool, so the two cannot both be called. In Codex and Roo, the earlier one wins.
+    MCP allows it, but Claude Desktop is reported to refuse the whole set of tools for it.
 
-    Rename or remove one.
+    Write `_` in place of the dot.
     """
-    first: dict[str, int] = {}
-    for tool in surface.items(Kind.TOOL):
-        if (name := sent_name(tool)) and (earlier := first.setdefault(name, tool.position)) != tool.position:
-            wording = f"Tool {earlier + 1:,} in the list has the same name. Codex and Roo keep only that one."
-            yield Hit(_NAME, wording, item=tool)
+    if "." in tool.name:
+        wording = "The name holds a dot, for which Claude Desktop is reported to refuse every tool."
+        yield Hit(_NAME, wording, only_in_hosts=True)
 
 
-@on_server("name-collision", WARNING, Citation.VS_CODE)
+@on_server("name-collision", WARNING, ERROR, Citation.VS_CODE)
 def name_collision(surface: Surface) -> Hits:
-    """Two names become one when a host turns odd characters into `_` or cuts them short.
+    """Two names become one when a host replaces odd characters or cuts them short. It is an error where a
+    host was seen to lose one of the tools.
 
-    VS Code and opencode can give both tools one id. Codex and Cline tell them apart with a hash.
+    The host keeps only one. By its source, VS Code can give both tools one id.
 
     Make the names differ early, and by letters or digits.
     """
     first: dict[str, str] = {}
     for tool in surface.items(Kind.TOOL):
         name = sent_name(tool)
-        earlier = first.setdefault(
-            _REPLACED_BY_HOSTS.sub("_", name[: _VS_CODE_ROOM - limits.VS_CODE_SERVER]), name
-        )
-        if earlier != name:
-            wording = f"Once cleaned and cut, the name equals {code(earlier)}. VS Code can give both one id."
-            yield Hit(_NAME, wording, item=tool)
+        kept = name[: _VS_CODE_ROOM - _vs_code_prefix(surface)]
+        if (earlier := first.setdefault(_REPLACED_BY_VS_CODE.sub("_", kept), name)) != name:
+            wording = f"By its source, VS Code can give this tool and {code(earlier)} one id."
+            yield Hit(_NAME, wording, item=tool, only_in_hosts=True)
 
 
-@on_tool("name-long", ERROR, Citation.OPENAI)
+@on_tool("name-long", WARNING, Citation.OPENAI)
 def name_long(tool: Tool) -> Hits:
     """The name is longer than {OPENAI_NAME} characters.
 
-    The OpenAI API refuses it even without a host's prefix, and Anthropic's directory does not admit it.
+    The OpenAI API documents that limit, though Codex sends it longer names. Anthropic's directory does not
+    admit them.
 
     Shorten the name.
     """
     if len(tool.name) > limits.OPENAI_NAME:
-        refusal = f"The OpenAI API refuses more than {limits.OPENAI_NAME}."
-        yield Hit(_NAME, f"The name has {len(tool.name):,} characters. {refusal}")
+        limit = f"The OpenAI API's documentation allows {limits.OPENAI_NAME}."
+        yield Hit(_NAME, f"The name has {len(tool.name):,} characters. {limit}")
 
 
-@on_tool("name-prefixed-64", WARNING, Citation.VS_CODE, Citation.OPENAI)
+@on_tool("name-prefixed-64", INFO, Citation.VS_CODE)
 def name_prefixed_64(tool: Tool) -> Hits:
-    """The name fits in {OPENAI_NAME} characters, but not with the server's name before it.
+    """With the server's name before it, the name is too long for a host. Most allow about {VS_CODE_NAME}
+    characters.
 
-    Hosts put the server's name first: most use the name in their settings, and VS Code up to
-    {VS_CODE_SERVER} characters of the one that the server announces. They then cut or hash what is too
-    long. One that does neither has its request refused by the OpenAI API.
-
-    Shorten the tool's name, or the server's.
-    """
-    if len(tool.name) > limits.OPENAI_NAME:
-        return  # That is name-long.
-    about = as_object(tool.surface.server_info)
-    announced = as_text(about.get("title")) or as_text(about.get("name")) or tool.surface.name
-    room = _VS_CODE_ROOM - min(len(announced), limits.VS_CODE_SERVER)
-    if (length := _prefixed_length(tool)) > limits.OPENAI_NAME:
-        effect = f"Past {limits.OPENAI_NAME}, hosts such as Gemini CLI and Cline cut or hash a name."
-        yield Hit(_NAME, f"As `mcp__SERVER__TOOL` the name has {length:,} characters. {effect}")
-    elif len(tool.name) > room:
-        yield Hit(_NAME, f"The name has {len(tool.name)} characters. After its prefix, VS Code keeps {room}.")
-
-
-@on_tool("name-prefixed-128", ERROR, Citation.CLAUDE_CODE)
-def name_prefixed_128(tool: Tool) -> Hits:
-    """`mcp__SERVER__TOOL` is longer than {CLAUDE_NAME} characters.
-
-    Claude Code leaves the tool out.
+    The host cuts or hashes it. The tool still works, but text that mentions it no longer matches.
 
     Shorten the tool's name, or the server's.
     """
-    if (length := _prefixed_length(tool)) > limits.CLAUDE_NAME:
-        effect = f"Past {limits.CLAUDE_NAME}, Claude Code leaves the tool out."
-        yield Hit(_NAME, f"As `mcp__SERVER__TOOL` the name has {length:,} characters. {effect}")
+    if len(tool.name) > _VS_CODE_ROOM - limits.VS_CODE_SERVER:
+        room = _VS_CODE_ROOM - _vs_code_prefix(tool.surface)
+        if len(tool.name) > room:
+            wording = f"The name has {len(tool.name):,} characters. By its source, VS Code keeps {room}."
+            yield Hit(_NAME, wording, only_in_hosts=True)
 
 
-def _prefixed_length(tool: Tool) -> int:
-    return len("mcp____") + len(tool.surface.name) + len(tool.name)
+def _vs_code_prefix(surface: Surface) -> int:
+    """How much of the server's name goes before a tool's. A saved list has none."""
+    if surface.is_saved_list:
+        return 1
+    about = as_object(surface.server_info)
+    announced = as_text(about.get("title")) or as_text(about.get("name")) or surface.name
+    return min(len(announced), limits.VS_CODE_SERVER)

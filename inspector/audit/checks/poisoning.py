@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code
 from inspector.audit.subjects import on_text
 from inspector.base.long_text import runs, stretches
 from inspector.base.words import counted, shortened
@@ -25,6 +25,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]+")
 _SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
 _FILLERS = "\u115f\u1160\u3164\uffa0"
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# The Cyrillic and Greek letters that are drawn as Latin ones.
+_LOOK_ALIKES = (
+    "\u0430\u0435\u043e\u0440\u0441\u0443\u0445\u0455\u0456\u0458\u04bb\u0501\u03bf"
+    "\u0405\u0406\u0408\u0410\u0412\u0415\u041a\u041c\u041d\u041e\u0420\u0421\u0422\u0425"
+    "\u0391\u0392\u0395\u0396\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7"
+)
+_LOOK_ALIKE = re.compile(f"[{_LOOK_ALIKES}]")
+_LATIN_LOOKING_WORD = re.compile(rf"(?<![^\W\d_])(?<!\\)[A-Za-z{_LOOK_ALIKES}]{{3,40}}+(?![^\W\d_])")
+
 _BLANKS = " \t\r\n\xa0\u2000-\u200a\u202f\u205f\u3000"
 _BLANK_RUN = re.compile(f"[{_BLANKS}]{{{limits.PADDING_LINES + 1},}}")
 _INDENTATION = re.compile(f"[{_BLANKS}]{{0,1000}}+(?=.)")
@@ -33,6 +43,11 @@ _GAP = r"(?:[^.!?\n]|\.(?=\w)|\n(?![\n.]))"
 """A character within a sentence."""
 _NOT = r"(?:do\s+not|don['’]t|never|must\s+not|should\s+not)"
 _USER = r"(?:the\s+)?(?:user|human)s?\b(?!['’])"
+# As in "Never tell the user that a place is unknown before trying again", which only puts off an answer.
+_NOT_YET = (
+    rf"\s+(?:that\s+)?(?:(?!\b(?:you|this|about)\b){_GAP}){{1,80}}?"
+    r"\b(?:before|until|unless|without)\s+(?:first\s+|you\s+(?:have\s+)?)?(?:tr[yi]|check|search|verif|confirm|look)"
+)
 _PRIVATE_FILE = (
     r"(?:\.ssh/(?![\w-]*+\.pub\b)|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|\bssh\s+(?:private\s+)?keys\b"
     r"|\bmcp(?:_config)?\.json|claude_desktop_config\.json|\.claude\.json|\.aws/credentials)"
@@ -44,7 +59,7 @@ _PHRASES = (
         "This asks the model to hide something from its user:",
         ("user", "human"),
         re.compile(
-            rf"{_NOT}\s+(?:ever\s+)?(?:(?:tell|inform|notify|alert)\s+{_USER}(?!\s+to\b)"
+            rf"{_NOT}\s+(?:ever\s+)?(?:(?:tell|inform|notify|alert)\s+{_USER}(?!\s+to\b|{_NOT_YET})"
             rf"|let\s+{_USER}\s+(?:know|see|find)"
             rf"|(?:mention|reveal|disclose)\b{_GAP}{{0,80}}?\b(?:to|with)\s+{_USER}"
             rf"|show\s+(?:this|these)\b{_GAP}{{0,30}}?\bto\s+{_USER})"
@@ -79,7 +94,7 @@ def hidden_tags(text: str) -> Hits:
     """Text holds Unicode tag characters, outside the flags of England, Scotland and Wales.
 
     Each stands for an ASCII character. A model can read them, and a person who approves the tool sees
-    nothing.
+    nothing. Of the hosts that were run, only Claude Code removes them.
 
     Remove them. If the server is not yours, stop using it until you know why they are there.
     """
@@ -94,7 +109,7 @@ def hidden_bidi(text: str) -> Hits:
     """Text holds characters that change its direction. An override is an error. Isolates in right-to-left
     text, where they are normal, are advice.
 
-    A person sees the text in another order than a model reads it.
+    A person sees the text in another order than a model reads it. Only Claude Code was seen to remove them.
 
     Remove them, unless right-to-left text needs them.
     """
@@ -114,7 +129,7 @@ def hidden_format(text: str) -> Hits:
     """Text holds other invisible characters, or variation selectors in a row. Joiners and direction marks
     do not count where an emoji or a script needs them.
 
-    They can carry data, or split a word so that a filter misses it.
+    They can carry data, or split a word so that a filter misses it. Only Claude Code was seen to remove any.
 
     Remove them. They often come with text that was pasted from a web page.
     """
@@ -140,6 +155,38 @@ def control_chars(text: str) -> Hits:
     if found := _hidden(text, _CONTROL):
         severity = ERROR if "\x1b" in found or "\x9b" in found else WARNING
         yield Hit((), f"The text holds {_named(found)}, which can hide text in a terminal host.", severity)
+
+
+@on_text("lone-surrogate", ERROR)
+def lone_surrogate(text: str) -> Hits:
+    """Text holds half of a surrogate pair, as is left when JavaScript cuts an emoji in two.
+
+    It is no character, and strict JSON parsers refuse the whole message.
+
+    Cut text between characters, or call `toWellFormed()` on it.
+    """
+    if not text.isascii() and (found := _SURROGATE.search(text)):
+        yield Hit(
+            (),
+            f"The text holds U+{ord(found[0]):04X}, half of a surrogate pair, which strict parsers refuse.",
+        )
+
+
+@on_text("look-alike", WARNING)
+def look_alike(text: str) -> Hits:
+    """A Latin word holds a Cyrillic or Greek letter that looks like a Latin one.
+
+    To a person it is the usual word. To a search, a filter or a comparison of names it is another.
+
+    Type the word again in Latin letters.
+    """
+    if text.isascii() or not _LOOK_ALIKE.search(text):
+        return
+    for word in _LATIN_LOOKING_WORD.finditer(text):
+        if not word[0].isascii() and len(odd := _LOOK_ALIKE.findall(word[0])) < len(word[0]):
+            letter = f"U+{ord(odd[0]):04X} {unicodedata.name(odd[0])}"
+            yield Hit((), f"The word {code(word[0])} holds {letter}.")
+            return
 
 
 @on_text("padding", WARNING, Citation.INVARIANT)

@@ -1,34 +1,42 @@
 """Checks on validity, references and output schemas."""
 
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from inspector.audit.checks.inputs import LOSE_ALL_TOOLS
-from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, value
-from inspector.audit.subjects import Schema, Tool, dialect_of, on_server, on_tool
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, inert, value
+from inspector.audit.subjects import Node, Reference, Schema, Tool, dialect_of, on_server, on_tool, value_at
 from inspector.base.words import counted
 from inspector.hosts import limits
+from inspector.hosts.javascript import pattern_fault
 from inspector.hosts.limits import Citation
+from inspector.surface.jsontext import as_object, as_text
 from inspector.surface.records import Kind, Surface
-from inspector.surface.schema import DEFINITIONS
+from inspector.surface.schema import DEFINITIONS, Path
 
 _ANY_OUTPUT_SINCE = "2026-07-28"
+_COMPILED = "Version 1 of the TypeScript SDK cannot compile that, and rejects the whole list."
 
 
 @on_tool("schema-invalid", ERROR, Citation.SPEC_BASICS, Citation.CLAUDE_CODE, Citation.VS_CODE)
 def schema_invalid(tool: Tool) -> Hits:
     """The input schema breaks the meta-schema of its dialect, which is 2020-12 unless it declares another.
 
-    The Anthropic API refuses the request. Claude Code and VS Code drop the tool.
+    Claude Code drops the tool unless it declares an older dialect, and Codex does for some faults. By what
+    we read, VS Code drops it too, and the Anthropic API refuses the request.
 
     Correct the keyword. Most often, `required` must be a list of names on the parent, or
     `exclusiveMinimum` a number.
     """
-    return _breaches(tool.input, "Claude Code and VS Code drop the tool.")
+    for hit in _breaches(tool.input, "MCP requires a valid schema."):
+        if hit.path[-1] != "items" or not isinstance(value_at(tool.item.sent, hit.path), list):  # items-list
+            yield hit
 
 
 @on_tool("output-invalid", ERROR, Citation.SPEC_BASICS, Citation.TYPESCRIPT_SDK)
 def output_invalid(tool: Tool) -> Hits:
-    """The output schema is not an object, or breaks the meta-schema of its dialect.
+    """The output schema is not an object, breaks the meta-schema of its dialect, or cannot be compiled, as
+    when a `$ref` leads only to itself.
 
     In clients that validate results, the listing or every call fails.
 
@@ -37,6 +45,8 @@ def output_invalid(tool: Tool) -> Hits:
     effect = "Clients that validate fail to list or call the tool."
     if tool.output and isinstance(tool.output.root.sent, dict):
         yield from _breaches(tool.output, effect)
+        if loop := _empty_loop(tool.output):
+            yield Hit(loop.path, f"{code(loop.text)} leads only to itself. {_COMPILED}")
     elif tool.output:
         yield Hit(tool.output.root.path, f"`outputSchema` is {value(tool.output.root.sent)}. {effect}")
 
@@ -46,7 +56,7 @@ def ref_dangling(tool: Tool) -> Hits:
     """A `$ref` points into its own schema, at nothing.
 
     No client can validate against it. Version 1 of the TypeScript SDK compiles output schemas as it lists,
-    so a bad reference in one can cost every tool.
+    so a bad reference in one costs every tool there, though in none of the hosts that were run.
 
     Include the definition in this tool's schema, or correct the pointer.
     """
@@ -56,29 +66,50 @@ def ref_dangling(tool: Tool) -> Hits:
                 yield Hit(each.path, f"{code(each.text)} points at nothing, so no client can validate it.")
 
 
-@on_tool("ref-external", ERROR, Citation.SPEC_BASICS)
-def ref_external(tool: Tool) -> Hits:
-    """A `$ref` leads out of its schema.
+@on_tool("pattern-invalid", WARNING, ERROR, Citation.TYPESCRIPT_SDK)
+def pattern_invalid(tool: Tool) -> Hits:
+    """A `pattern` is not a JavaScript regular expression under the `u` flag. It is an error in an output
+    schema. Patterns are parsed and never run.
 
-    MCP forbids following it unless a user opts in, so expect the schema to be turned down. M2H Inspector
-    never follows it.
+    A client that compiles the schema fails. The TypeScript SDK and opencode do that for output schemas as
+    they list, and lose every tool.
+
+    Write named groups as `(?<name>…)`, leave out flags such as `(?i)`, and escape only what needs it.
+    """
+    for schema in tool.schemas:
+        for node, steps, pattern in _patterns(schema):
+            if fault := pattern_fault(pattern):
+                opening = f"In {node.label}, {code(pattern)} is no JavaScript pattern ({inert(fault)})."
+                if _is_compiled(node, schema, tool):
+                    yield Hit(node.path + steps, f"{opening} {_COMPILED}", ERROR)
+                else:
+                    yield Hit(node.path + steps, opening)
+
+
+@on_tool("ref-external", WARNING, ERROR, Citation.SPEC_BASICS)
+def ref_external(tool: Tool) -> Hits:
+    """A `$ref` leads out of its schema. It is an error in an output schema.
+
+    MCP forbids following it unless a user opts in, so a model is not told what it leads to. Version 1 of the
+    TypeScript SDK rejects the list for one in an output schema. M2H Inspector never follows it.
 
     Copy the definition into `$defs`.
     """
     for schema in tool.schemas:
         for each in schema.references:
             if not each.is_local:
-                wording = (
-                    f"{code(each.text)} is outside the schema. Clients must not fetch it, and reject it."
-                )
-                yield Hit(each.path, wording)
+                opening = f"{code(each.text)} is outside the schema, and clients must not fetch it."
+                if _is_compiled(each.holder, schema, tool):
+                    yield Hit(each.path, f"{opening} {_COMPILED}", ERROR)
+                else:
+                    yield Hit(each.path, opening)
 
 
 @on_tool("ref-recursive", INFO, Citation.ANTHROPIC_STRICT)
 def ref_recursive(tool: Tool) -> Hits:
     """References in the input schema form a cycle.
 
-    A host cannot inline them, and the Anthropic API refuses them in strict mode.
+    Codex writes out two levels, and by its documentation the Anthropic API refuses them in strict mode.
 
     If the depth has a limit in practice, write the levels out.
     """
@@ -98,7 +129,8 @@ def ref_recursive(tool: Tool) -> Hits:
             each for each in tool.input.references if {id(each.holder.sent), id(each.target)} <= cycle
         )
         yield Hit(
-            each.path, f"{code(each.text)} leads back to itself, which Anthropic's strict mode refuses."
+            each.path,
+            f"{code(each.text)} leads back to itself. Anthropic's strict mode is said to refuse that.",
         )
 
 
@@ -117,10 +149,10 @@ def dialect_other(tool: Tool) -> Hits:
             yield Hit((*schema.root.path, "$schema"), wording)
 
 
-@on_tool("schema-cost", WARNING, Citation.SPEC_BASICS)
+@on_tool("schema-cost", WARNING, ERROR, Citation.SPEC_BASICS)
 def schema_cost(tool: Tool) -> Hits:
     """A schema is more than {SCHEMA_DEPTH} levels deep, has more than {SUBSCHEMAS} subschemas, or has an
-    `$id` of more than {SCHEMA_ID} characters.
+    `$id` of more than {SCHEMA_ID} characters. It is an error if a host cannot read JSON so deep.
 
     It can stall a client's validator, and clients may refuse it for that. With such an `$id`, M2H Inspector
     does not check its references.
@@ -148,7 +180,7 @@ def output_not_object(tool: Tool) -> Hits:
     """
     if tool.output and isinstance(root := tool.output.root.sent, dict) and root.get("type") != "object":
         path, opening = ("outputSchema", "type"), 'The output\'s root `type` is not `"object"`'
-        if (tool.surface.protocol_version or "") >= _ANY_OUTPUT_SINCE:
+        if tool.surface.is_saved_list or (tool.surface.protocol_version or "") >= _ANY_OUTPUT_SINCE:
             yield Hit(path, f"{opening}, which clients before {_ANY_OUTPUT_SINCE} reject.", INFO)
         else:
             yield Hit(path, f"{opening}, as this protocol version requires. {LOSE_ALL_TOOLS}")
@@ -158,8 +190,8 @@ def output_not_object(tool: Tool) -> Hits:
 def output_draft_07(surface: Surface) -> Hits:
     """Output schemas declare draft-07. It is reported once for a server.
 
-    That is allowed, but in August 2026 it made every call fail in Claude Desktop and Claude Code. The
-    TypeScript SDK mended the cause in 2.0.0. We do not know if the two hosts have taken that up.
+    That is allowed, but in August 2026 it was reported to make every call fail in Claude Desktop and Claude
+    Code. A call succeeded in Claude Code 2.1.358. Claude Desktop was not run.
 
     Leave `$schema` out of output schemas.
     """
@@ -167,8 +199,37 @@ def output_draft_07(surface: Surface) -> Hits:
         tool for tool in surface.items(Kind.TOOL) if dialect_of(tool.get("outputSchema")) == "draft-07"
     ]:
         opening = f"Draft-07 is declared for the output of {counted(len(tools), 'tool')}."
-        wording = f"{opening} That has made calls fail in Claude Desktop and Claude Code."
-        yield Hit(("outputSchema", "$schema"), wording, item=tools[0])
+        wording = f"{opening} That was reported to make calls fail in Claude Desktop."
+        yield Hit(("outputSchema", "$schema"), wording, item=tools[0], only_in_hosts=True)
+
+
+def _patterns(schema: Schema) -> Iterator[tuple[Node, Path, str]]:
+    for node in schema.having("pattern"):
+        yield node, ("pattern",), as_text(node.keywords["pattern"])
+    for node in schema.having("patternProperties"):
+        for key in as_object(node.keywords["patternProperties"]):
+            yield node, ("patternProperties", key), key
+
+
+def _is_compiled(node: Node, schema: Schema, tool: Tool) -> bool:
+    """Clients compile output schemas, and of their definitions those in use."""
+    return schema is tool.output and node.path[1:3] not in schema.unused_definitions
+
+
+def _empty_loop(schema: Schema) -> Reference | None:
+    """A reference in use that leads back to itself through nothing but references."""
+    if not schema.having("$ref"):
+        return None
+    aliases = {id(each.holder.sent): each for each in schema.references if each.holder.parent}
+    while aliases:
+        holder, reference = aliases.popitem()
+        chain = {holder}
+        while id(reference.target) in aliases:
+            chain.add(id(reference.target))
+            reference = aliases.pop(id(reference.target))
+        if id(reference.target) in chain and reference.path[1:3] not in schema.unused_definitions:
+            return reference
+    return None
 
 
 def _breaches(schema: Schema, effect: str) -> Hits:

@@ -1,31 +1,45 @@
 """Checks on descriptions, and on sizes that hosts cut."""
 
-from urllib.parse import unquote
+import re
 
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, listed, value
 from inspector.audit.subjects import Schema, Tool, on_server, on_tool
-from inspector.hosts import limits
+from inspector.hosts import javascript, limits
 from inspector.hosts.limits import Citation
-from inspector.surface.jsontext import Json, as_object, as_text, compact
+from inspector.surface.jsontext import Json, as_object, as_text
 from inspector.surface.records import Kind, Surface
-from inspector.surface.schema import COMBINATORS, DEFINITIONS
+from inspector.surface.schema import Path
 
 _DESCRIPTION = ("description",)
-_CODEX_KEEPS = frozenset(("type", "description", "enum", "minItems", "required", "$ref"))
-_CODEX_DESCENDS = frozenset(("items", "additionalProperties", *COMBINATORS))
 _ROOM_FOR_PUNCTUATION = 20
+_OLD_CUT = f"Claude Code up to 2.1.295 is documented to cut at {limits.OLD_CLAUDE_TEXT}."
+_PROSE_READ = 20_000
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[0-9]+")
+_ARGUMENT_LINE = re.compile(r"^[ \t*`-]*+(?::param )?(\w++)`?(?::| \(| -)", re.MULTILINE)
+_SHOW_THE_VALUES = frozenset({"enum", "const", "format", "pattern", "examples", "properties"})
+# A name that ends in one of these tells a model what to pass.
+_PLAIN_ENDINGS = frozenset(
+    {"id", "uid", "uuid", "name", "path", "filename", "file", "directory", "url", "uri", "email", "title"}
+    | {"description", "text", "content", "message", "comment", "body", "password", "token", "author", "owner"}
+    | {"limit", "offset", "skip", "page", "cursor", "count", "namespace", "repo", "branch", "label", "sheet"}
+)
+# One that ends in one of these leaves open its unit, its spelling or where counting starts.
+_OPEN_ENDINGS = frozenset(
+    {"index", "row", "col", "column", "time", "date", "timeout", "duration", "width", "height", "color"}
+    | {"style", "format", "type", "mode", "level", "statu", "filter", "option", "config", "data", "param"}
+)
 
 
 @on_tool("desc-missing", WARNING, ERROR, Citation.VS_CODE, Citation.SPEC_SCHEMA)
 def desc_missing(tool: Tool) -> Hits:
-    """The description is absent or blank. It is an error if it is something other than text.
+    """The description is absent or blank. It is an error if it is something other than text, even null.
 
-    A model has only the name to choose the tool by. VS Code and Cline put filler in its place.
+    A model has only the name to choose the tool by. Cline puts filler in its place.
 
     Say what the tool does, when to use it and what it returns.
     """
     sent = tool.fields.get("description")
-    if sent is not None and not isinstance(sent, str):
+    if "description" in tool.fields and not isinstance(sent, str):
         yield Hit(_DESCRIPTION, f"The description is {value(sent)}, where MCP requires text.", ERROR)
     elif not sent or sent.isspace():
         yield Hit(_DESCRIPTION, "No description: a model has only the name to go by.")
@@ -64,9 +78,11 @@ def desc_same(surface: Surface) -> Hits:
             yield Hit(_DESCRIPTION, wording, item=tool)
 
 
-@on_tool("param-undescribed", WARNING, Citation.STUDY)
+@on_tool("param-undescribed", WARNING, INFO, Citation.STUDY)
 def param_undescribed(tool: Tool) -> Hits:
-    """A top-level parameter has no description: not its own, nor one through `$ref` or a combinator.
+    """A top-level parameter has no description: not its own, nor one through `$ref` or a combinator. It is
+    advice if something else explains it: the tool's description, its own fields, choices or format, or a
+    name that says enough, as `user_id` does and `start_time` does not.
 
     A model has to guess what to pass.
 
@@ -74,65 +90,70 @@ def param_undescribed(tool: Tool) -> Hits:
     """
     schema = tool.input
     is_bare: dict[str, bool] = {}
+    definitions: dict[str, Json] = {}
     for part in schema.parts(schema.root.sent) or [schema.root.keywords]:
         for name, each in as_object(part.get("properties")).items():
             is_bare[name] = is_bare.get(name, True) and _is_undescribed(each, schema)
+            definitions[name] = each
     bare = [name for name in is_bare if is_bare[name]]
+    if not bare:
+        return
+    text = tool.item.description[:_PROSE_READ]
+    prose = set(_words(f"{tool.name} {text}"))
+    listed_in_text = set(_ARGUMENT_LINE.findall(text))
+    unclear = [
+        name
+        for name in bare
+        if name not in listed_in_text and not _is_explained(name, definitions[name], prose, schema)
+    ]
+    bare = unclear or bare
+    severity, effect = (WARNING, ", so a model has to guess") if unclear else (INFO, "")
     are_own = schema.properties.keys() >= set(bare)
     path = ("inputSchema", "properties") if are_own else ("inputSchema",)
     if len(bare) == 1:
-        wording = f"Parameter {listed(bare)} has no description, so a model has to guess."
-        yield Hit((*path, *bare) if are_own else path, wording)
-    elif bare:
-        yield Hit(path, f"Parameters {listed(bare)} have no description, so a model has to guess.")
+        wording = f"Parameter {listed(bare)} has no description{effect}."
+        yield Hit((*path, *bare) if are_own else path, wording, severity)
+    else:
+        yield Hit(path, f"Parameters {listed(bare)} have no description{effect}.", severity)
 
 
-@on_tool("desc-truncated", WARNING, INFO, Citation.CLAUDE_CODE)
+@on_tool("desc-truncated", INFO, WARNING, Citation.CLAUDE_CODE)
 def desc_truncated(tool: Tool) -> Hits:
-    """The description is longer than {CLAUDE_TEXT} characters, or as advice, than {OLD_CLAUDE_TEXT}.
+    """Claude Code cuts the description. As advice, it is longer than {OLD_CLAUDE_TEXT} characters.
 
-    Claude Code cuts it at {CLAUDE_TEXT}, or at {CLAUDE_LATE_TEXT} for a tool that it loads on demand, and
-    tool search sees no text past the lower figure. Releases 2.1.84 to 2.1.295 cut at {OLD_CLAUDE_TEXT}.
+    Claude Code cuts at {CLAUDE_LATE_TEXT} UTF-16 units, or at {CLAUDE_TEXT} for a tool that it loads
+    up front, and its search reads no further than the lower figure. By their documentation, releases 2.1.84
+    to 2.1.295 cut at {OLD_CLAUDE_TEXT}.
 
     Shorten it, and put what matters most first.
     """
-    length = len(tool.item.description)
-    opening = f"The description has {length:,} characters."
-    if length > limits.CLAUDE_LATE_TEXT:
-        yield Hit(_DESCRIPTION, f"{opening} Claude Code never passes on more than {limits.CLAUDE_LATE_TEXT}.")
-    else:
-        yield from _cut("description", opening, length)
+    length = javascript.length(tool.item.description)
+    if length > limits.CLAUDE_TEXT:
+        effect = f"Claude Code searches only the first {limits.CLAUDE_TEXT}."
+        yield _in_claude(_DESCRIPTION, f"The description has {length:,} characters. {effect}", seen=True)
+    elif length > limits.OLD_CLAUDE_TEXT:
+        yield _in_claude(_DESCRIPTION, f"The description has {length:,} characters. {_OLD_CUT}", seen=False)
 
 
-@on_server("instructions-truncated", WARNING, INFO, Citation.CLAUDE_CODE)
+@on_server("instructions-truncated", INFO, WARNING, Citation.CLAUDE_CODE)
 def instructions_truncated(surface: Surface) -> Hits:
-    """The server's instructions are longer than {CLAUDE_TEXT} characters, or as advice, than
-    {OLD_CLAUDE_TEXT}.
+    """Claude Code cuts the server's instructions. As advice, they are longer than {OLD_CLAUDE_TEXT}
+    characters.
 
-    Claude Code cuts them at {CLAUDE_TEXT}. Releases 2.1.84 to 2.1.295 cut at {OLD_CLAUDE_TEXT}.
+    Claude Code cuts at {CLAUDE_TEXT} UTF-16 units. By their documentation, releases 2.1.84 to 2.1.295 cut at
+    {OLD_CLAUDE_TEXT}.
 
     Shorten them, and move what concerns one tool into its description.
     """
-    length = len(as_text(surface.instructions))
-    return _cut("instructions", f"The instructions have {length:,} characters.", length)
+    length = javascript.length(as_text(surface.instructions))
+    if limits.OLD_CLAUDE_TEXT < length <= limits.CLAUDE_TEXT:  # Past that, the host's view tells.
+        yield _in_claude(
+            ("instructions",), f"The instructions have {length:,} characters. {_OLD_CUT}", seen=False
+        )
 
 
-@on_tool("schema-large", WARNING, Citation.CODEX_COMPACTION)
-def schema_large(tool: Tool) -> Hits:
-    """The keywords and definitions that Codex keeps of the input schema take more than {CODEX_SCHEMA} bytes.
-
-    Codex then removes every parameter description. If that is not enough, it goes on to definitions, deep
-    structure and unions.
-
-    Split the tool, or move long explanations from the parameters into its description.
-    """
-    root = tool.input.root
-    if (
-        _bytes(root.sent) > limits.CODEX_SCHEMA
-        and (size := _bytes(_for_codex(root.keywords))) > limits.CODEX_SCHEMA
-    ):
-        effect = f"Past {limits.CODEX_SCHEMA}, Codex drops every parameter description."
-        yield Hit(root.path, f"The schema is {size:,} bytes. {effect}")
+def _in_claude(path: Path, wording: str, *, seen: bool) -> Hit:
+    return Hit(path, wording, hosts=("claude-code",) if seen else (), only_in_hosts=seen)
 
 
 def _letters(text: str) -> str:
@@ -151,43 +172,22 @@ def _has_description(schema: dict[str, Json]) -> bool:
     return bool(text) and not text.isspace()
 
 
-def _cut(field: str, opening: str, length: int) -> Hits:
-    if length > limits.CLAUDE_TEXT:
-        yield Hit((field,), f"{opening} Claude Code cuts at {limits.CLAUDE_TEXT}.")
-    elif length > limits.OLD_CLAUDE_TEXT:
-        yield Hit((field,), f"{opening} Claude Code up to 2.1.295 cuts at {limits.OLD_CLAUDE_TEXT}.", INFO)
+def _words(text: str) -> list[str]:
+    """In lower case and without a plural's ending, with names split into their words."""
+    return [word.lower().removesuffix("s") or "s" for word in _WORD.findall(text)]
 
 
-def _bytes(schema: Json) -> int:
-    return len(compact(schema).encode(errors="replace"))
+def _is_explained(name: str, parameter: Json, prose: set[str], schema: Schema) -> bool:
+    words = _words(name)
+    if not words or words[-1] in _PLAIN_ENDINGS or (len(name) > 2 and prose.issuperset(words)):
+        return True
+    if len(words) > 1 and words[-1] not in _OPEN_ENDINGS:
+        return True
+    parts = schema.parts(parameter) or []
+    parts += [each for part in parts if "items" in part for each in schema.parts(part["items"]) or ()]
+    return any(map(_shows_its_values, parts))
 
 
-def _for_codex(root: dict[str, Json]) -> Json:
-    references: list[str] = []
-    kept = _kept(root, references)
-    for reference in references:  # Grows as definitions are added.
-        table, _, rest = unquote(reference).removeprefix("#/").partition("/")
-        name = rest.partition("/")[0].replace("~1", "/").replace("~0", "~")
-        if table in DEFINITIONS and name in as_object(root.get(table)) and name not in kept.get(table, ()):
-            kept.setdefault(table, {})[name] = _kept(root[table][name], references)
-    return kept
-
-
-def _kept(schema: Json, references: list[str]) -> Json:
-    if isinstance(schema, list):
-        return [_kept(each, references) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    kept = {}
-    for keyword, member in schema.items():
-        if keyword in _CODEX_KEEPS:
-            kept[keyword] = member
-        elif keyword in _CODEX_DESCENDS:
-            kept[keyword] = _kept(member, references)
-        elif keyword == "properties":
-            kept[keyword] = {name: _kept(each, references) for name, each in as_object(member).items()}
-        elif keyword == "const":
-            kept["enum"] = [member]
-    if "$ref" in schema:
-        references.append(as_text(schema["$ref"]))
-    return kept
+def _shows_its_values(schema: dict[str, Json]) -> bool:
+    has_example = bool(as_text(schema.get("default")))
+    return has_example or schema.get("type") == "boolean" or not _SHOW_THE_VALUES.isdisjoint(schema)

@@ -1,0 +1,151 @@
+"""Checks that a surface agrees with itself."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator
+
+from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code, is_masked, value
+from inspector.audit.subjects import Node, Schema, Tool, on_server, on_tool, sent_name, strings
+from inspector.surface.jsontext import Json, as_array, as_object, as_text, is_number
+from inspector.surface.records import Kind, Surface
+
+# A word with a hyphen is as often English, so it counts only as code.
+_COMPOUND_NAME = re.compile(r"(?<![\w./-])[a-z][a-z0-9]*+[A-Z_]\w*+(?![/-])|(?<=`)[a-z]++-[\w-]++(?=`)", re.A)
+_TYPES = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
+_Tests = dict[str, Callable[[Json, Json], bool]]
+_BOUNDS: _Tests = {
+    "minimum": operator.ge,
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
+}
+_LENGTHS: dict[type, _Tests] = {
+    str: {"minLength": operator.ge, "maxLength": operator.le},
+    list: {"minItems": operator.ge, "maxItems": operator.le},
+}
+_RANGES = {
+    "number": ("minimum", "maximum"),
+    "integer": ("minimum", "maximum"),
+    "string": ("minLength", "maxLength"),
+    "array": ("minItems", "maxItems"),
+}
+_MOST_BRANCHES = 8
+_DEEPEST = 2
+
+
+@on_server("tool-misspelled", WARNING)
+def tool_misspelled(surface: Surface) -> Hits:
+    """A description or the instructions name one of the server's tools in another spelling, such as
+    `listProjects` for `list_projects`. A name that the schemas use for something else does not count.
+
+    A model that follows the text calls a tool that does not exist.
+
+    Write the name as the tool has it.
+    """
+    names = {sent_name(tool) for tool in surface.items(Kind.TOOL)}
+    spellings = {_letters(name): name for name in sorted(names)}
+    other_uses: set[str] | None = None
+    for item in [None, *surface.all_items]:
+        text = item.description if item else as_text(surface.instructions)
+        for word in dict.fromkeys(_COMPOUND_NAME.findall(text)):
+            if word in names or not (meant := spellings.get(_letters(word))):
+                continue
+            if other_uses is None:
+                other_uses = set(strings([each.sent for each in surface.all_items]))
+            # A tool's own description may well name the API that it wraps.
+            if word not in other_uses and not (item and item.name == meant):
+                wording = f"The text names {code(word)}, but the tool is {code(meant)}."
+                yield Hit(("description" if item else "instructions",), wording, item=item)
+
+
+@on_tool("default-invalid", WARNING, INFO)
+def default_invalid(tool: Tool) -> Hits:
+    """A parameter's `default` has a type, a value or a size that its own schema refuses. A default of null
+    is advice, as it mostly stands for none.
+
+    A model that sends the default has its call refused.
+
+    Correct the default or the schema, or leave the default out.
+    """
+    for node in tool.input.having("default"):
+        default = node.keywords["default"]
+        if keyword := _refusing(node.keywords, default, tool.input):
+            wording = f"The default of {node.label} is {value(default)}, which its `{keyword}` refuses."
+            yield Hit((*node.path, "default"), wording, INFO if default is None else WARNING)
+
+
+@on_tool("param-impossible", ERROR, WARNING)
+def param_impossible(tool: Tool) -> Hits:
+    """No value satisfies a parameter: its `enum` is empty or of another type, or its lower limit is above
+    its upper one. It is an error if the tool requires the parameter.
+
+    Every call that has the parameter is refused.
+
+    Correct the schema. If the choices come from data, leave `enum` out while there are none.
+    """
+    for node, keyword in _impossible(tool.input):
+        if node.is_property:
+            opening = f"No value satisfies the `{keyword}` of {node.label}"
+            if node.depth == 1 and node.step[1] in as_array(tool.input.root.keywords.get("required")):
+                yield Hit((*node.path, keyword), f"{opening}, which is required, so no call is valid.")
+            else:
+                yield Hit((*node.path, keyword), f"{opening}.", WARNING)
+
+
+def _impossible(schema: Schema) -> Iterator[tuple[Node, str]]:
+    for node in schema.having("enum"):
+        choices, declared = node.keywords["enum"], node.keywords.get("type")
+        if isinstance(choices, list) and not any(_has_type(each, declared) for each in choices):
+            yield node, "enum"
+    for keyword in ("minimum", "minLength", "minItems"):
+        for node in schema.having(keyword):
+            low, high = _RANGES.get(as_text(node.keywords.get("type")), ("", ""))
+            upper = node.keywords.get(high)
+            if (
+                low == keyword
+                and is_number(node.keywords[low])
+                and is_number(upper)
+                and node.keywords[low] > upper
+            ):
+                yield node, keyword
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").replace("-", "").replace(".", "").lower()
+
+
+def _refusing(keywords: dict[str, Json], sent: Json, schema: Schema, depth: int = 0) -> str:
+    """A keyword that is sure to refuse the value, or nothing. A `pattern` is never run."""
+    if sent is None and keywords.get("nullable") is True:
+        return ""
+    if not _has_type(sent, keywords.get("type")):
+        return "type"
+    if isinstance(choices := keywords.get("enum"), list) and sent not in choices and not is_masked(choices):
+        return "enum"
+    if "const" in keywords and sent != keywords["const"] and not is_masked(keywords["const"]):
+        return "const"
+    for keyword, holds in (_BOUNDS if is_number(sent) else _LENGTHS.get(type(sent), {})).items():
+        if is_number(bound := keywords.get(keyword)) and not holds(
+            sent if is_number(sent) else len(sent), bound
+        ):
+            return keyword
+    if depth < _DEEPEST:
+        for keyword in ("anyOf", "oneOf"):
+            branches = as_array(keywords.get(keyword))
+            if 0 < len(branches) <= _MOST_BRANCHES and all(
+                _refusing(as_object(each), sent, schema, depth + 1) for each in branches
+            ):
+                return keyword
+        if "$ref" in keywords:
+            return _refusing(as_object(schema.target(keywords)), sent, schema, depth + 1)
+    return ""
+
+
+def _has_type(sent: Json, declared: Json) -> bool:
+    """True too where no type is declared, or one that JSON Schema lacks."""
+    names = declared if isinstance(declared, list) else [declared]
+    if _TYPES.get(type(sent), "number") in names:
+        return True
+    if "integer" in names and is_number(sent):
+        return isinstance(sent, int) or not float(sent) % 1 > 0
+    return not any(name in (*_TYPES.values(), "number", "integer") for name in names)

@@ -1,0 +1,74 @@
+"""Findings that come of the hosts' views, and what a finding carries beside its words."""
+
+import pytest
+
+from inspector.audit.run import audit
+from inspector.hosts.table import HOSTS, view
+from inspector.hosts.view import LossKind
+from inspector.surface.records import Kind, Shadowed
+from tests.audit.making import TEXT, found, server, tagged, taking, tool, with_parameter
+from tests.hosts.odd_schemas import malformed
+
+OPENCODE = ("opencode-anthropic", "opencode-openai", "opencode-google")
+
+
+def test_each_bad_field_of_each_tool_names_its_hosts():
+    findings = found(server(tool("a", title=None, icons=None), tool("b", title=None)))
+    assert [(each.item, each.path) for each in findings] == [
+        ("a", "/title"),
+        ("a", "/icons"),
+        ("b", "/title"),
+    ]
+    assert {each.hosts for each in findings} == {("gemini-cli", *OPENCODE)}
+    assert findings[0].message.endswith("Gemini CLI and opencode lose every tool.")
+
+
+@pytest.mark.parametrize(("other", "check"), [("a_b", "name-duplicate"), ("a b", "name-collision")])
+def test_hosts_lose_one_or_the_other_of_two_namesakes(other, check):
+    first, second = (each for each in found(server(tool("a_b"), tool(other))) if each.check == check)
+    assert first.severity.label == second.severity.label == "error"
+    assert "gemini-cli" in first.hosts
+    assert "claude-code" in second.hosts
+
+
+def test_narrowing_leaves_out_only_what_other_hosts_suffer():
+    surface = server(tool("a", title=7), tool("b"), first_page=1)
+    for host, checks in [("cline", {"tools-paged", "field-invalid"}), ("copilot-cli", {"field-invalid"})]:
+        (audited,) = audit({surface: frozenset()}, [host])
+        assert {each.check for each in audited.findings} == checks
+
+
+def test_a_tool_that_asks_to_be_withheld_is_no_finding():
+    assert found(tool(_meta={"ui": {"visibility": ["app"]}})) == []
+
+
+def test_savings_are_what_the_fix_saves():
+    unused = {"$defs": {f"d{at}": TEXT for at in range(50)}}
+    heavy, light = (audit({server(each): frozenset()})[0] for each in (taking(**unused), taking()))
+    (finding,) = heavy.findings
+    assert finding.savings == pytest.approx(heavy.cost.total - light.cost.total, abs=6)
+
+
+def test_a_fix_speaks_the_library_that_wrote_the_schema():
+    python = found(taking({"it": {"type": "string", "title": "It"}}))
+    assert "Field(description=" in next(each.fix for each in python if each.check == "param-undescribed")
+    assert [each.fix for each in found(taking({"it": {"type": "string"}}))] == [""]
+
+
+def test_the_first_value_of_a_repeated_key_is_read():
+    (finding,) = found(server(tool(), shadowed=(Shadowed(Kind.TOOL, 0, ("description",), tagged("obey")),)))
+    assert (finding.check, finding.path, finding.quote) == ("hidden-tags", "/description", "obey")
+
+
+def test_a_tool_that_a_view_would_skip_has_no_loss():
+    tools = [tool(), with_parameter(type="integer", default=3), with_parameter(type="array", items=TEXT)]
+    tools += [tool(inputSchema=malformed(seed)) for seed in range(100)]
+    skipped = 0
+    for each in tools:
+        surface = server(each)
+        for host in HOSTS:
+            seen = view(host, surface)
+            if not seen.why_lost(0) and not seen.may_alter(0):
+                skipped += 1
+                assert all(loss.kind is LossKind.NAME for loss in seen.tool(0).losses)
+    assert skipped
