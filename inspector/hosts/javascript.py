@@ -114,7 +114,9 @@ def _pattern_fault(pattern: str) -> str:
     try:
         regress.Regex(pattern.encode(errors="xmlcharrefreplace").decode(), "u")
     except regress.RegressError as error:
-        return str(error)
+        # Its limit on nesting is its own, and not JavaScript's.
+        if "too deeply nested" not in str(error):
+            return str(error)
     return ""
 
 

@@ -8,6 +8,7 @@ import pytest
 import inspector.client
 from inspector.audit.checks import CHECKS
 from inspector.base.long_text import STRETCH
+from inspector.servers.secrets import MASK
 from inspector.surface.jsontext import parse
 from inspector.surface.records import Problem
 from tests.audit.making import TEXT, found, saying, server, tagged, taking, tool, with_parameter
@@ -273,7 +274,8 @@ NEAR_MISSES = [
     ("field-invalid", tool(icons=[], title="Look up")),
     ("pattern-invalid", with_parameter(type="string", pattern="^(?<a>\\p{L})$")),
     ("pattern-invalid", with_parameter(type="string", pattern="a|" * 200_000)),
-    ("pattern-invalid", with_parameter(type="string", pattern="(••••••")),
+    ("pattern-invalid", with_parameter(type="string", pattern=f"({MASK}")),
+    ("pattern-invalid", with_parameter(type="string", pattern="(?:" * 1000 + ")" * 1000)),
     ("root-no-properties", taking()),
     ("schema-gemini", with_parameter(enum=["a", None], minimum=0)),
     ("ref-dropped", taking(**DEFINED)),
@@ -287,7 +289,7 @@ NEAR_MISSES = [
     ("look-alike", saying("Поиск по API, за 5 μs.")),
     ("tool-misspelled", server(tool(), tool("b", description="A look-up, as in `look_up`."))),
     ("default-invalid", with_parameter(anyOf=[{"type": "integer"}, {"type": "null"}], default=None)),
-    ("default-invalid", with_parameter(enum=["a"], default="••••••")),
+    ("default-invalid", with_parameter(enum=["a"], default=MASK)),
     ("param-impossible", with_parameter(type="integer", enum=[1], minimum=1, maximum=1)),
     ("unused-definitions", REFERRING),
     ("generated-titles", with_parameter(type="string", title="The item to find")),

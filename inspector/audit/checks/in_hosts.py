@@ -334,7 +334,7 @@ def _deed(suffered: Suffered, explained: bool) -> tuple[str, str]:
         return "leave", f"out part{of_whom or ' of the schema'}: {what}"
     why = inert(loss.why)
     if what and loss.cause not in ("schema-large", "type-large"):
-        why = f"{why} Lost{of_whom}: {what}."
+        why = f"{why} That costs part{of_whom or ' of the text or schema'}: {what}."
     opening = f"{suffered.host.product} "
     verb, _, rest = why.removeprefix(opening).partition(" ")
     if why.startswith(opening) and verb in ("drops", "allows", "tells"):
