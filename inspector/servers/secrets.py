@@ -12,6 +12,7 @@ import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -20,7 +21,6 @@ from inspector.base import log
 from inspector.servers import secret_shapes
 from inspector.servers.entry import Entry
 from inspector.servers.secret_shapes import is_plain_words
-from inspector.surface import jsontext
 
 MASK = "••••••"
 
@@ -331,16 +331,18 @@ class Masker:
                 members[key] = new
             if changed:
                 return members
-        elif self._numbers and isinstance(value, int | float | jsontext.Number):
+        elif self._numbers and isinstance(value, int | float | Decimal):
             return self._cleaned_number(value)
         return value
 
-    def _cleaned_number(self, number: object) -> object:
+    def _cleaned_number(self, number: int | float | Decimal) -> int | float | Decimal:
         """It stays a number of as many digits, since text in its place would make a schema invalid."""
         clean = str(number)
         for secret in self._numbers:
             clean = re.sub(rf"(?<!\d){re.escape(secret)}(?!\d)", re.sub(r"\d", "9", secret), clean)
-        return number if clean == str(number) else jsontext.parse(clean)
+        if clean == str(number):
+            return number
+        return type(number)(clean)
 
     def _cleaned_text(self, text: str, *, is_name: bool) -> str:
         if len(text) < _SHORTEST_IN_TEXT:
