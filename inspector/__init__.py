@@ -1,3 +1,3 @@
 """M2H Inspector shows what MCP servers expose, the way a client receives it."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

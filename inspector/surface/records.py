@@ -91,7 +91,7 @@ class Item(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something wrong that only a run reveals. The same answers give the same words."""
+    """Something wrong that only a run reveals."""
 
     check: str
     """The id under which the audit reports it, such as `stray-stdout`."""
@@ -110,7 +110,7 @@ class Shadowed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """One server of a snapshot. It holds nothing that depends on timing."""
+    """One server of a snapshot. How long its run took is not a part of it."""
 
     name: str
     transport: str
