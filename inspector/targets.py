@@ -111,7 +111,9 @@ class Source:
             return [self.ad_hoc] if self.ad_hoc else []
         if self.writable:
             return find_servers.read_own(self.path)
-        entries = find_servers.read_config(self.path)
+        from inspector.servers.file.host_files import read_config  # It loads every host's dialect.
+
+        entries = read_config(self.path)
         if self.path.parent == _DEMO:
             return [replace(entry, command=_python(), workspace=str(_DEMO)) for entry in entries]
         return entries

@@ -21,9 +21,9 @@ from inspector.servers.file import editor
 from inspector.servers.file.find_servers import OUR_KEY, read_own
 from inspector.servers.file.text import decoded, read_text
 from inspector.servers.file.write_entry import stored
+from inspector.servers.masker import masked_address
 from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names, to_fill_in, twins
 from inspector.servers.paste.read import read_command, read_paste
-from inspector.servers.secrets import masked_address
 from inspector.targets import own_list
 
 

@@ -7,7 +7,7 @@ from itertools import count, repeat
 
 from inspector.base.limits import CHATTER_ENTRIES, MB
 from inspector.base.words import counted, shortened
-from inspector.servers.secrets import Masker
+from inspector.servers.masker import Masker
 from inspector.surface.traffic import Channel, TrafficEntry
 
 _SUMMARY_LENGTH = 160

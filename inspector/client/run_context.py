@@ -11,7 +11,7 @@ from inspector.client.protocol import CAPABILITIES, CLIENT_INFO
 from inspector.client.recorder import Recorder
 from inspector.hosts.table import HOSTS
 from inspector.servers.entry import Entry, Launch
-from inspector.servers.secrets import Masker
+from inspector.servers.masker import Masker
 from inspector.surface.jsontext import Json
 from inspector.surface.records import Problem
 from inspector.surface.run import Phase

@@ -8,21 +8,20 @@ from inspector.base.errors import InputError
 from inspector.servers.entry import Entry
 from inspector.servers.secrets import MASK, in_arguments, masked
 
-LAUNCHER = re.compile(
+# The patterns stay text until they are used, since most runs name no server.
+_LAUNCHER = (
     r"npx|npm|pnpm|pnpx|yarn|bunx?|node|deno|tsx|uvx?|pipx|py|python[\d.]*|docker|podman|java|jbang|go"
-    r"|cargo|dotnet|dnx|ruby|php|env|cmd|wsl|(?:ba|z)?sh|pwsh|powershell",
-    re.IGNORECASE,
+    r"|cargo|dotnet|dnx|ruby|php|env|cmd|wsl|(?:ba|z)?sh|pwsh|powershell"
 )
-_SUBCOMMAND = re.compile(r"run|exec|dlx|tool|x|/c|mcp-remote")
-_FLAG_WITHOUT_VALUE = re.compile(r"-[yimquAIBt]+|--(?:yes|rm|init|quiet|silent|allow-.*)?|-jar|[^=]*+=.*")
-_GENERIC = re.compile(r"index|main|__main__|server|mcp|app|cli|build|dist|src|bin|lib|out|www|api|[.~]*")
-_VAGUE = re.compile(
-    rf"{_GENERIC.pattern}|{LAUNCHER.pattern}|start|dev|serve|stdio|\.?venv|scripts?|packages|target|release|debug"
-    r"|(?:mcp|stdio)[_-]?(?:server|stdio)|server[_-]?(?:mcp|stdio)|\w:|",
-    re.IGNORECASE,
+_SUBCOMMAND = r"run|exec|dlx|tool|x|/c|mcp-remote"
+_FLAG_WITHOUT_VALUE = r"-[yimquAIBt]+|--(?:yes|rm|init|quiet|silent|allow-.*)?|-jar|[^=]*+=.*"
+_GENERIC = r"index|main|__main__|server|mcp|app|cli|build|dist|src|bin|lib|out|www|api|[.~]*"
+_VAGUE = (
+    rf"(?i){_GENERIC}|{_LAUNCHER}|start|dev|serve|stdio|\.?venv|scripts?|packages|target|release|debug"
+    r"|(?:mcp|stdio)[_-]?(?:server|stdio)|server[_-]?(?:mcp|stdio)|\w:|"
 )
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix", "--cwd", "-C")
-_HOST = re.compile(r"://(?:[^/?#]*@)?\[?([\w.:-]+)")
+_HOST = r"://(?:[^/?#]*@)?\[?([\w.:-]+)"
 _LONGEST = 40
 _NAMES_LISTED = 20
 
@@ -36,7 +35,7 @@ def derived_name(entry: Entry) -> str:
 def telling_name(entry: Entry) -> str:
     """For a list, where `index` or `server` says nothing: the package's owner or the folder is named then."""
     name = derived_name(entry)
-    if entry.transport != "stdio" or not _VAGUE.fullmatch(name):
+    if entry.transport != "stdio" or not re.fullmatch(_VAGUE, name):
         return name
     words = in_arguments([entry.command, *entry.args], masked)
     paths = [re.split(r"[/\\]", word)[:-1] for word in words[1:] if name in word and "=" not in word]
@@ -45,11 +44,16 @@ def telling_name(entry: Entry) -> str:
     folders = (
         _as_name(part) for path in paths for part in reversed(path) if not re.search(f"[${MASK}]", part)
     )
-    return next((folder for folder in folders if not _VAGUE.fullmatch(folder)), name)
+    return next((folder for folder in folders if not re.fullmatch(_VAGUE, folder)), name)
 
 
 def _as_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text)[:_LONGEST].strip("-.")
+
+
+def is_launcher(program: str) -> bool:
+    """Whether it only starts another program, as `npx` and `python` do."""
+    return bool(re.fullmatch(_LAUNCHER, program, re.IGNORECASE))
 
 
 def program_of(command: str) -> str:
@@ -87,23 +91,23 @@ def unknown_name(name: str, known: Sequence[str]) -> InputError:
 
 
 def _of_url(url: str) -> str:
-    host = match[1].lower() if (match := _HOST.search(url)) else ""
+    host = match[1].lower() if (match := re.search(_HOST, url)) else ""
     if re.fullmatch(r"(?:localhost)?[\d.:]*", host):
         return host
     labels = host.partition(":")[0].split(".")
-    return next((label for label in labels[:-1] if not _GENERIC.fullmatch(label)), labels[0])
+    return next((label for label in labels[:-1] if not re.fullmatch(_GENERIC, label)), labels[0])
 
 
 def _of_command(entry: Entry) -> str:
     for before, word in pairwise(in_arguments(["", entry.command, *entry.args], masked)):
         if word.startswith(("http://", "https://")) and not before.startswith("--"):
             return _of_url(word)
-        is_value = before.startswith("-") and not _FLAG_WITHOUT_VALUE.fullmatch(before)
+        is_value = before.startswith("-") and not re.fullmatch(_FLAG_WITHOUT_VALUE, before)
         if is_value or word.startswith("-") or MASK in word or "=" in word:
             continue
         package = re.sub(r"(?<=\w)[@:][\w.^~-]+$", "", word)
-        if not (LAUNCHER.fullmatch(program_of(package)) or _SUBCOMMAND.fullmatch(package)):
+        if not (is_launcher(program_of(package)) or re.fullmatch(_SUBCOMMAND, package)):
             stem = re.sub(r"(?i)\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll|exe|cmd|bat)$", "", package)
             parts = re.split(r"[/\\]", re.sub(r"\$\{[^{}]*\}", "/", stem))[::-1]
-            return next((part for part in parts if not _GENERIC.fullmatch(part)), parts[0])
+            return next((part for part in parts if not re.fullmatch(_GENERIC, part)), parts[0])
     return program_of(entry.command)

@@ -1,23 +1,14 @@
-"""What counts as a secret, and keeping it out of what is shown or stored.
+"""What counts as a secret in an entry, and putting something else in its place.
 
-An entry's secrets are found in two passes: by the names that they stand under, then by their shapes. A
-`Masker` hides those very strings in what a server says. It guesses at no others there, since an example
-in a description must stay as it was sent.
+Secrets are found in two passes: by the names that they stand under, then by their shapes.
 """
 
-import json
 import re
-import shlex
-import sys
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from itertools import pairwise
-from typing import Any
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import unquote
 
-from inspector.base import log
 from inspector.servers import secret_shapes
 from inspector.servers.entry import Entry
 from inspector.servers.secret_shapes import is_plain_words
@@ -27,18 +18,8 @@ MASK = "••••••"
 Substitute = Callable[[str, str], str]
 """Given the name that a secret goes by and the secret, what stands in its place."""
 
-_SHORTEST_IN_TEXT = 8
-_LONG = 16
-# A name that held the usual mask would be illegal, and the audit would blame the server for that.
-_MASK_IN_NAMES = "MASKED"
-_HOLDS_NAMES = ("name", "required", "$ref")
-_KEYED_BY_NAMES = ("properties", "$defs", "definitions")
-# What the JSON writers of PHP, Go and .NET escape though they need not.
-_OPTIONAL_ESCAPES = (
-    {ord("/"): "\\/"},
-    {code: f"\\u{code:04x}" for code in b"<>&"},
-    {code: f"\\u{code:04X}" for code in b"<>&+'`"},
-)
+
+_LONGEST_USER_NAME = 16
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_WORD = re.compile(
@@ -57,7 +38,7 @@ _KEY_OF_DATA = (
     r"(?i)(?:partition|sort|range|hash|primary|foreign|row|shard|routing|cache|group|project|space|object"
     r"|idempotency)[_.-]?keys?$"
 )
-_SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
+AUTH_SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:\$\{(?:env:|input:)?[\w.-]+\}|\{env:\w+\}|\$?\{file:[^{}]+\})+")
 _URL_USER = re.compile(r"(?<=://)(?P<user>[^\s/:?#]*+)(?::(?P<password>[^\s/]*)@|(?<=@))")
 _BEARER = re.compile(r"(?<=\bBearer )[^\s\"',]+")
@@ -73,7 +54,6 @@ _LOGIN = (
     r"""(?P<user>(?:\$\{[^{}\s]*+\}|[^\s:"'/\\{])++):(?![/\\])(?P<password>[^\s"']++)"""
     r"""|(?<!\S)-p[ =]*+["']?(?P<guess>[A-Za-z\d!#%&*+?^]{8,}+)(?![^\s"'])"""
 )
-_NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./~•-]+")
 _WHOLE_PAIR = re.compile(r"(?P<lead>(?P<name>[\w.-]+)(?:=|:(?!//) *))(?P<value>.*)", re.DOTALL)
 
 
@@ -134,11 +114,6 @@ def without_named_secrets(entry: Entry) -> Entry:
 
 def masked(name: str, secret: str) -> str:
     return MASK
-
-
-def masked_address(entry: Entry) -> str:
-    """The entry's whole command line or URL, fit to be shown."""
-    return Masker().address(entry)
 
 
 class SecretCollector(set[str]):
@@ -215,7 +190,7 @@ def _replaced(text: str, spans: Iterable[tuple[int, int, str]], substitute: Subs
 
 
 def _substituted(name: str, value: str, substitute: Substitute) -> str:
-    scheme = match[0] if (match := _SCHEME.match(value)) else ""
+    scheme = match[0] if (match := AUTH_SCHEME.match(value)) else ""
     secret = value[len(scheme) :]
     if not secret or _REFERENCE.fullmatch(secret):  # A `${VARIABLE}` only names a secret.
         return value
@@ -240,7 +215,7 @@ def _named_spans(text: str) -> Iterable[tuple[int, int, str]]:
     for match in _URL_USER.finditer(text):
         if match["password"]:
             yield *match.span("password"), "password"
-        elif len(match["user"]) > _LONG:  # A token in the user's place.
+        elif len(match["user"]) > _LONGEST_USER_NAME:  # A token in the user's place.
             yield match.start(), match.end() - 1, "token"
     for match in _BEARER.finditer(text):
         yield *match.span(), "token"
@@ -257,134 +232,3 @@ def _named_spans(text: str) -> Iterable[tuple[int, int, str]]:
             if is_secret and (value := (_QUERY_VALUE if in_query else _VALUE).match(text, at)):
                 yield *value.span(value.lastindex or 0), named[1]
                 at = value.end()
-
-
-class Masker:
-    """Hides the secrets that it was given wherever they turn up, and any secret in its own field."""
-
-    def __init__(self, secrets: Iterable[str] = (), answers: Iterable[str] = ()) -> None:
-        """An answer to `${input:…}` is hidden at any length in a header, a URL and a command line."""
-        self._answers: list[str] = []
-        _insert(self._answers, (form for each in answers if each for form in _spellings(each)))
-        self._in_text: list[str] = []
-        self._in_items: list[str] = []
-        self._numbers: list[str] = []
-        for secret in secrets:
-            self.add(secret)
-
-    def add(self, secret: str, *, in_items: bool = True) -> None:
-        log.secrets.add(secret)
-        if scheme := _SCHEME.match(secret):
-            secret = secret[scheme.end() :]
-        for form in {secret, secret.strip()}:
-            if len(form) >= _SHORTEST_IN_TEXT:
-                _insert(self._in_text, _spellings(form))
-            # A password such as `postgres` is in many an innocent description.
-            stands_out = len(form) >= _LONG or (len(form) >= _SHORTEST_IN_TEXT and not is_plain_words(form))
-            if in_items and stands_out:
-                _insert(self._in_items, _spellings(form))
-                number = re.fullmatch(r"[+-]?0*+([0-9][0-9.]*+)", form)
-                if number and len(number[1]) >= _SHORTEST_IN_TEXT:
-                    _insert(self._numbers, [number[1]])
-        # Output is recorded a line at a time, so a private key is never seen there whole.
-        lines = (line for line in map(str.strip, secret.split("\n")) if len(line) >= _SHORTEST_IN_TEXT)
-        _insert(self._in_text, lines)
-
-    def text(self, text: str) -> str:
-        return _without(self._in_text, text)
-
-    def value(self, value: Any) -> tuple[Any, bool]:
-        """The JSON value without secrets, and whether it held any. What held none is not copied."""
-        clean = self._cleaned(value) if self._in_items else value
-        return clean, clean is not value
-
-    def header(self, name: str, value: str) -> str:
-        return self._field(in_field(name, value, masked))
-
-    def url(self, url: str) -> str:
-        return self._field(in_text(url, masked))
-
-    def address(self, entry: Entry) -> str:
-        if entry.transport == "stdio":
-            return _for_a_shell(map(self._field, in_arguments([entry.command, *entry.args], masked)))
-        return self.url(entry.url)
-
-    def _field(self, text: str) -> str:
-        return _without(self._answers, self.text(text))
-
-    def _cleaned(self, value: Any, under: str = "") -> Any:
-        """`under` is the key that holds the value."""
-        if isinstance(value, str):
-            return self._cleaned_text(value, is_name=under in _HOLDS_NAMES)
-        if isinstance(value, list):
-            items = [self._cleaned(item, under) for item in value]
-            if any(new is not old for new, old in zip(items, value, strict=True)):
-                return items
-        elif isinstance(value, dict):
-            members, changed = {}, False
-            for old_key, old in value.items():
-                key = self._cleaned_text(old_key, is_name=under in _KEYED_BY_NAMES)
-                new = self._cleaned(old, old_key)
-                changed = changed or key is not old_key or new is not old
-                while key in members:  # Two keys that differed only in their secrets.
-                    key += "_"
-                members[key] = new
-            if changed:
-                return members
-        elif self._numbers and isinstance(value, int | float | Decimal):
-            return self._cleaned_number(value)
-        return value
-
-    def _cleaned_number(self, number: int | float | Decimal) -> int | float | Decimal:
-        """It stays a number of as many digits, since text in its place would make a schema invalid."""
-        clean = str(number)
-        for secret in self._numbers:
-            clean = re.sub(rf"(?<!\d){re.escape(secret)}(?!\d)", re.sub(r"\d", "9", secret), clean)
-        if clean == str(number):
-            return number
-        return type(number)(clean)
-
-    def _cleaned_text(self, text: str, *, is_name: bool) -> str:
-        if len(text) < _SHORTEST_IN_TEXT:
-            return text
-        clean = text
-        for secret in self._in_items:
-            if secret in clean:
-                pattern = re.escape(secret)
-                if secret.isdecimal():  # 12345678 is not what 1234567890 gives away.
-                    pattern = rf"(?<!\d){pattern}(?!\d)"
-                clean = re.sub(pattern, _MASK_IN_NAMES if is_name else MASK, clean)
-        return text if clean == text else clean
-
-
-def _for_a_shell(words: Iterable[str]) -> str:
-    """Quoted for this system's shell, so that the user can try the line there."""
-    if sys.platform == "win32":
-        import subprocess
-
-        return subprocess.list2cmdline(words)
-    else:  # noqa: RET505 (mypy follows the platform only through an else)
-        return " ".join(word if _NEEDS_NO_QUOTES.fullmatch(word) else shlex.quote(word) for word in words)
-
-
-def _spellings(secret: str) -> set[str]:
-    """As it is, and as it looks in JSON, in JSON within JSON, in a traceback and in a URL."""
-    raw = secret.encode(errors="replace")
-    in_json = {json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
-    in_json |= {text.translate(escapes) for text in in_json for escapes in _OPTIONAL_ESCAPES}
-    nested = {json.dumps(text)[1:-1] for text in in_json}
-    return {secret, *in_json, *nested, repr(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
-
-
-def _insert(known: list[str], secrets: Iterable[str]) -> None:
-    """Longest first: one secret may contain another, whose mask would leave the rest of it readable."""
-    for secret in secrets:
-        at = bisect_left(known, (-len(secret), secret), key=lambda each: (-len(each), each))
-        if known[at : at + 1] != [secret]:
-            known.insert(at, secret)
-
-
-def _without(secrets: list[str], text: str) -> str:
-    for secret in secrets:
-        text = text.replace(secret, MASK)
-    return text

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.client.recorder import Recorder
-from inspector.servers.secrets import Masker
+from inspector.servers.masker import Masker
 from inspector.surface.traffic import Channel
 
 

@@ -1,6 +1,7 @@
 """Other hosts' files and dialects. Every name, package and address is invented."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.base.errors import InputError
-from inspector.servers.file.find_servers import read_config, read_own
+from inspector.servers.file.find_servers import read_own
+from inspector.servers.file.host_files import read_config
 from inspector.servers.file.write_entry import stored
 from inspector.servers.paste.installed_hosts import read_hosts
 from inspector.servers.paste.read import read_paste
@@ -334,3 +336,14 @@ def test_a_value_of_the_wrong_type_gives_servers_or_an_input_error(
     except InputError:
         return
     assert not any(each.entry.fault for each in additions.values())
+
+
+def test_our_own_file_is_read_without_the_other_hosts_dialects(tmp_path):
+    path = written(tmp_path / "servers.json", {"mcpServers": {"tides": {"command": "x"}}})
+    script = (
+        "import pathlib, sys; from inspector.targets import Source;"
+        "print(Source(pathlib.Path(sys.argv[1]), writable=True).entries()[0].name, *sys.modules)"
+    )
+    name, *loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
+    assert name == "tides"
+    assert [each for each in loaded if each.endswith((".dialects", ".host_files", ".paste"))] == []

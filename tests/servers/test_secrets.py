@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from inspector.servers.entry import Entry, OAuthSettings
 from inspector.servers.file.write_entry import shareable
+from inspector.servers.masker import Masker
 from inspector.servers.secrets import (
     MASK,
-    Masker,
     in_arguments,
     in_text,
     is_secret_name,

@@ -5,7 +5,7 @@ from itertools import islice
 import httpx
 
 from inspector.servers import secret_shapes
-from inspector.servers.secrets import Masker
+from inspector.servers.masker import Masker
 
 _MOST_COOKIES = 100
 _TOKENS_PER_COOKIE = 4

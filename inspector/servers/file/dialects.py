@@ -42,6 +42,18 @@ class Dialect:
     package: str = ""
     """The folder of the plugin or extension that the file describes."""
 
+    def in_our_spelling(self, raw: Raw, workspace: str) -> Raw:
+        """Raises InputError for an entry that only its host can start."""
+        if jsonc.clashes(raw):
+            return raw
+        raw = _with_sign_in_keys(_with_places(raw, self.package, workspace))
+        if rules := _RULES.get(self.host or host_of_entry(raw)):
+            return rules(raw)
+        return raw
+
+
+ANY_HOST = Dialect()
+
 
 def host_of_document(document: Raw) -> str:
     policy = as_object(document.get("mcp"))
@@ -63,16 +75,6 @@ def host_of_entry(raw: object) -> str:
     if any("{{LIBRECHAT_" in as_text(value) for value in as_object(keys.get("headers")).values()):
         return "LibreChat"
     return next((host for host, telling in _TELLING_KEYS.items() if keys.keys() & telling), "")
-
-
-def in_our_spelling(raw: Raw, dialect: Dialect, workspace: str) -> Raw:
-    """Raises InputError for an entry that only its host can start."""
-    if jsonc.clashes(raw):
-        return raw
-    raw = _with_sign_in_keys(_with_places(raw, dialect.package, workspace))
-    if rules := _RULES.get(dialect.host or host_of_entry(raw)):
-        return rules(raw)
-    return raw
 
 
 def substituted(value: Any, pattern: str, by: str | Callable[[re.Match[str]], str], depth: int = 3) -> Any:
@@ -123,7 +125,9 @@ def _with_sign_in_keys(raw: Raw) -> Raw:
 
 
 def _renamed(raw: Raw, **new_keys: str) -> Raw:
-    return {key if new_keys.get(key) in raw else new_keys.get(key, key): value for key, value in raw.items()}
+    """A key keeps its name if the entry already has the new one."""
+    free = {old: new for old, new in new_keys.items() if new not in raw}
+    return {free.get(key, key): value for key, value in raw.items()}
 
 
 def _in_milliseconds(raw: Raw) -> Raw:
@@ -137,12 +141,11 @@ def _with_braces(value: Any) -> Any:
 def _claude_code(raw: Raw) -> Raw:
     raw = substituted(raw, USER_SETTING, r"${input:\1}")
     oauth = as_object(raw.get("oauth"))
-    if isinstance(
-        port := oauth.get("callbackPort"), str | int
-    ):  # Its clients are registered for this address.
+    port = oauth.get("callbackPort")
+    if isinstance(port, str | int):  # Its clients are registered for this address.
         raw = raw | {"oauth": {"redirectUri": f"http://localhost:{port}/callback"} | oauth}
     if re.fullmatch(r"\d{1,3}", as_text(raw.get("timeout"))):
-        return _renamed(raw, timeout="timeout below 1000 ms")  # It ignores one, too.
+        return _renamed(raw, timeout="timeout below 1000 ms")  # Claude Code ignores it, so it is left out.
     return _in_milliseconds(raw)
 
 

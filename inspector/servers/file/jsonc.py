@@ -3,23 +3,25 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from inspector.base.errors import InputError
 from inspector.servers.file.text import CURLY_QUOTES, LONE_BACKSLASH, ODD_SPACES, error_at
 
+# Most patterns stay text until they are used, since plain JSON needs none of them.
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 # Sound text is skipped in bounded runs, between which other threads get their turn.
-_REPAIRABLE = re.compile(
+_REPAIRABLE = (
     rf'(?P<sound>(?:[^"/#{CURLY_QUOTES}{ODD_SPACES}]++|{_STRING}){{1,2000}}+)'
     rf"|(?P<blank>(?://|#)[^\r\n]*+|/\*(?s:.*?)\*/|[{ODD_SPACES}]++)"
     rf'|["{CURLY_QUOTES}](?P<curled>(?:[^"{CURLY_QUOTES}\\\n]++|\\.)*+)["{CURLY_QUOTES}]'
     r"|(?s:/\*.*)|.+"
 )
-_TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?!\s*+(?:[\]}}]|\Z))){{1,2000}}+|".*)|,')
+_TRAILING_COMMA = rf'((?:[^",]++|{_STRING}|,(?!\s*+(?:[\]}}]|\Z))){{1,2000}}+|".*)|,'
 _BETWEEN_DOCUMENTS = re.compile(r"[\s,;]*+")
-_CLOSERS = re.compile(r"[\s,}]*+\Z")
-_SENTENCES = re.compile(r'[^\W\d](?:[^{}\[\]"]++|"(?!\s*+:))*+\Z')
+_CLOSERS = r"[\s,}]*+\Z"
+_SENTENCES = r'[^\W\d](?:[^{}\[\]"]++|"(?!\s*+:))*+\Z'
 _INCOMPLETE = "the text is incomplete. It ends before its brackets are closed."
 _LEFT_OVER = "more text follows the last closing bracket."
 _CAUSES = {
@@ -70,15 +72,17 @@ def as_list(value: object) -> list[Any]:
 
 def without_comments(text: str) -> str:
     """Also with plain spaces and straight quotes, outside of strings."""
-    return _REPAIRABLE.sub(_repaired, text)
+    return re.sub(_REPAIRABLE, _repaired, text)
 
 
 def without_trailing_commas(text: str) -> str:
-    return _TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
+    return re.sub(_TRAILING_COMMA, lambda match: match[1] or " ", text)
 
 
 def parse(text: str) -> Any:
     """A file's one value, or None if it holds only comments."""
+    with suppress(json.JSONDecodeError, RecursionError):
+        return _DECODER.decode(text)
     clean = without_trailing_commas(without_comments(text))
     if not clean.strip():
         return None
@@ -95,10 +99,10 @@ def parse_pasted(text: str) -> list[Any]:
     at = past(_BETWEEN_DOCUMENTS, clean, 0)
     if clean.startswith('"', at):
         members, at = value_at("{" + clean + "}", 0, added=1)
-        if not _CLOSERS.match(clean, min(at - 1, len(clean))):
+        if not re.match(_CLOSERS, clean[at - 1 :]):
             raise error_at(clean, at - 2, "this bracket closes nothing.")
         return [members]
-    while at < len(clean) and not (documents and _SENTENCES.match(clean, at)):
+    while at < len(clean) and not (documents and re.compile(_SENTENCES).match(clean, at)):
         if clean[at] not in "{[":
             raise error_at(clean, at, _LEFT_OVER if documents else "this is not the start of JSON.")
         document, at = value_at(clean, at)

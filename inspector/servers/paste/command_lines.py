@@ -10,10 +10,11 @@ from urllib.parse import unquote
 
 from inspector.base.errors import InputError
 from inspector.servers.file import jsonc
-from inspector.servers.file.dialects import Dialect
-from inspector.servers.file.find_servers import FoundServer, named, servers_in, unnamed
+from inspector.servers.file.dialects import ANY_HOST, Dialect
+from inspector.servers.file.find_servers import FoundServer, named, unnamed
+from inspector.servers.file.host_files import servers_in
 from inspector.servers.file.text import PlacedError, error_at
-from inspector.servers.naming import LAUNCHER, program_of
+from inspector.servers.naming import is_launcher, program_of
 from inspector.servers.paste.shell_words import ShellLine, shell_lines
 
 ADD_LINE = re.compile(r"^[^\w\n]*+[\w.-]++[^\S\n]++(?:mcp[^\S\n]++add|--add-mcp)\b", re.MULTILINE)
@@ -75,12 +76,12 @@ _INSTALL_LINK = re.compile(r"[^?]*?(?:\bmcp/install|/install-mcp)\?(.+)")
 def servers_in_add_lines(text: str) -> list[FoundServer]:
     """The lines around them, such as the one that installs the package, are passed over."""
     found: list[FoundServer] = []
-    follows_one = False
+    after_add_line = False
     for line in shell_lines(_without_prose(text)):
         words = line.words[1:] if line.words[0] in _PROMPTS else line.words
-        if follows_one and re.match(r"--?\w|--$", words[0]):
+        if after_add_line and re.match(r"--?\w|--$", words[0]):
             raise error_at(text, line.start, "if this belongs to the line above, end that with a backslash.")
-        if follows_one := bool(ADD_LINE.match(" ".join(words[:3]))):
+        if after_add_line := bool(ADD_LINE.match(" ".join(words[:3]))):
             if line.fault:
                 raise line.error(text)
             try:
@@ -99,19 +100,19 @@ def servers_in_bare(text: str) -> list[FoundServer]:
         if not (match := _URL.fullmatch((wrapped[1] or wrapped[2]) if wrapped else line)):
             return _bare_command(text)
         url = match[1] if "://" in match[1] else f"http://{match[1]}"
-        found += servers_in_link(url) or [unnamed({"url": url})]
+        found += servers_in_link(url) or [unnamed({"url": url}, ANY_HOST)]
     return found
 
 
 def server_of_words(words: Sequence[str]) -> FoundServer:
     """Of a command that a shell has already split, or of a URL."""
     if len(words) == 1 and words[0].startswith(("http://", "https://")):
-        return unnamed({"url": words[0]})
+        return unnamed({"url": words[0]}, ANY_HOST)
     rest = deque(words)
     env = _assignments(rest)
     if not rest:
         raise InputError("A command must follow the variables.")
-    return unnamed({"command": rest.popleft(), "args": list(rest), "env": env})
+    return unnamed({"command": rest.popleft(), "args": list(rest), "env": env}, ANY_HOST)
 
 
 def _assignments(words: deque[str]) -> dict[str, str]:
@@ -153,7 +154,7 @@ def _bare_command(text: str) -> list[FoundServer]:
         if not launch["args"] and re.fullmatch(pattern, launch["command"]):
             raise InputError(advice)
     launch["env"] = dict(word.split("=", 1) for word in exported) | launch["env"]
-    return [unnamed(launch)]
+    return [unnamed(launch, ANY_HOST)]
 
 
 def _is_export(line: ShellLine) -> bool:
@@ -168,7 +169,7 @@ def _launch(line: ShellLine) -> dict[str, Any] | None:
     env = _assignments(words)
     if not words or not _PROGRAM.fullmatch(command := words.popleft()):
         return None
-    is_program = LAUNCHER.fullmatch(command) or command == "cd" or re.search(r"[/\\]|\w[-_.]\w", command)
+    is_program = is_launcher(command) or command == "cd" or re.search(r"[/\\]|\w[-_.]\w", command)
     has_flag = any(re.match(r"--?[A-Za-z]", word) for word in words)
     is_installed = len(words) <= 2 and command.islower() and shutil.which(command)
     is_sentence = command.istitle() and command.isalpha()
@@ -192,7 +193,7 @@ def _added(words: list[str]) -> list[FoundServer]:
         raise InputError("the server's name, and then its command or URL, are expected.")
     name, *target = plain
     if words[2] == "add-json":
-        return [named(name, jsonc.parse("".join(target[:1])), dialect=dialect)]
+        return [named(name, jsonc.parse("".join(target[:1])), dialect)]
     if target and (raw.get("type", "stdio") != "stdio" or _URL.fullmatch(target[0])):
         if len(target) > 1:
             raise InputError("more words follow the URL. A value that has spaces needs quotes.")
@@ -202,7 +203,7 @@ def _added(words: list[str]) -> list[FoundServer]:
     oauth = {key: raw.pop(key) for key in ("clientId", "callbackPort") if key in raw}
     if "timeout" in raw:
         raw["requestTimeout"] = raw.pop("timeout")
-    return [named(name, raw | {"oauth": oauth}, dialect=dialect)]
+    return [named(name, raw | {"oauth": oauth}, dialect)]
 
 
 def _options(words: deque[str], many_pairs: bool) -> tuple[dict[str, Any], list[str]]:
@@ -262,9 +263,9 @@ def _is_for_host(flag: str, plain: list[str], rest: deque[str]) -> bool:
 
 
 def _is_pair(key: str, word: str) -> bool:
-    return bool(
-        _ASSIGNMENT.match(word) if key == "env" else key == "headers" and re.match(r"\w[\w-]*(?:: |=)", word)
-    )
+    if key == "env":
+        return bool(_ASSIGNMENT.match(word))
+    return key == "headers" and bool(re.match(r"\w[\w-]*(?:: |=)", word))
 
 
 def _take_option(raw: dict[str, Any], flag: str, words: deque[str], many_pairs: bool) -> None:
@@ -301,4 +302,6 @@ def servers_in_link(url: str) -> list[FoundServer]:
         raw = None
     if not isinstance(raw, dict):
         raise InputError("That is a link to install a server, but it is cut off or damaged.")
-    return [named(fields["name"], raw)] if fields.get("name") and "config" in fields else [*servers_in(raw)]
+    if fields.get("name") and "config" in fields:
+        return [named(fields["name"], raw, ANY_HOST)]
+    return list(servers_in(raw))

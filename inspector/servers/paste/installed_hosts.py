@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from inspector.base.errors import InputError
-from inspector.servers.file import find_servers, jsonc
+from inspector.servers.file import find_servers, host_files, jsonc
 from inspector.servers.file.jsonc import as_list, as_object
 from inspector.servers.file.text import read_text, reading
 from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of
@@ -68,7 +68,7 @@ _FILES = {
 }
 
 
-def host_files() -> dict[Path, str]:
+def installed_files() -> dict[Path, str]:
     """Each file that exists, and its host."""
     files: dict[Path, str] = {}
     for host, places in _FILES.items():
@@ -100,16 +100,16 @@ def _plugin_files() -> Iterator[Path]:
 def _servers_in_file(path: Path, is_plugin: bool) -> list[find_servers.FoundServer]:
     text = read_text(path)
     with reading(path):
-        documents = find_servers.parse_config(text, path)
+        documents = host_files.parse_config(text, path)
         # A host's settings may have a command for something else, such as its terminal.
         lists = [document for document in documents if is_plugin or find_servers.has_list(document)]
-        return [found for document in lists for found in find_servers.servers_in(document, path)]
+        return [found for document in lists for found in host_files.servers_in(document, path)]
 
 
 def read_hosts() -> Plan:
     """Raises InputError unless there is at least one server to add."""
     found, skipped = [], []
-    files = host_files()
+    files = installed_files()
     try:
         files |= dict.fromkeys(_plugin_files(), _PLUGIN)
     except InputError as error:

@@ -12,7 +12,7 @@ from inspector.servers.file.find_servers import FoundServer, distinct
 from inspector.servers.file.jsonc import as_object
 from inspector.servers.file.read_entry import KNOWN_KEYS, KNOWN_OAUTH_KEYS, SPELLINGS, flattened
 from inspector.servers.file.write_entry import narrowed, stored
-from inspector.servers.naming import LAUNCHER, Names
+from inspector.servers.naming import Names, is_launcher
 from inspector.servers.paste.folders import lacks_its_folder, relative_script
 from inspector.servers.paste.placeholders import placeholders_in
 from inspector.servers.paste.shell_words import shell_lines
@@ -102,7 +102,7 @@ def _with_safeguards(entry: Entry) -> tuple[Entry, tuple[str, ...]]:
 def _with_split_command(entry: Entry) -> Entry:
     """Cursor takes a whole line as the command. No program's name begins with "npx " or the like."""
     program, space, _ = entry.command.partition(" ")
-    if space and LAUNCHER.fullmatch(program):
+    if space and is_launcher(program):
         line, *more = shell_lines(entry.command, for_a_shell=False)
         if not (more or line.fault):
             return replace(entry, command=program, args=(*line.words[1:], *entry.args))

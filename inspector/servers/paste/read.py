@@ -6,7 +6,7 @@ from pathlib import Path
 
 from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES, MB
-from inspector.servers.file import find_servers, jsonc, places
+from inspector.servers.file import find_servers, host_files, jsonc, places
 from inspector.servers.file.find_servers import FoundServer
 from inspector.servers.file.read_entry import is_entry
 from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError
@@ -94,7 +94,7 @@ def _blocks(text: str, path: Path | None) -> list[tuple[int, str]]:
     """The parts that may hold servers, each with the number of lines above it."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    if path and find_servers.is_yaml(text, path):  # Its prompts and rules may hold code blocks.
+    if path and host_files.is_yaml(text, path):  # Its prompts and rules may hold code blocks.
         return [(0, text)]
     text = _LEAD_IN.sub(_blanked, text)
     if not _UNQUOTED_LINE.search(text):
@@ -124,9 +124,9 @@ def _code_blocks(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _kind(text: str, path: Path | None) -> str:
-    if find_servers.is_yaml(text, path):
+    if host_files.is_yaml(text, path):
         return "yaml"
-    if find_servers.is_toml(text, path):
+    if host_files.is_toml(text, path):
         return "toml"
     json_line, add_line = _JSON_LINE.search(text), command_lines.ADD_LINE.search(text)
     if add_line and not (json_line and json_line.start() < add_line.start()):
@@ -141,9 +141,9 @@ def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found
     if kind == "bare":
         return command_lines.servers_in_bare(text)
     if kind == "yaml":
-        documents = find_servers.parse_config(text if path else _from_yaml_on(text), path)
+        documents = host_files.parse_config(text if path else _from_yaml_on(text), path)
     elif kind == "toml":
-        documents = find_servers.parse_config(text if path else _from_toml_on(text), path)
+        documents = host_files.parse_config(text if path else _from_toml_on(text), path)
     else:
         documents = jsonc.parse_pasted(_from_json_on(text))
     for document in filter(_may_have_strays, documents):
@@ -151,7 +151,7 @@ def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found
         skipped += [
             Skipped(name, "It stands outside the list. Check the braces before it.") for name in strays
         ]
-    return [found for document in documents for found in find_servers.servers_in(document, path)]
+    return [found for document in documents for found in host_files.servers_in(document, path)]
 
 
 def _may_have_strays(document: object) -> bool:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 from inspector.base.words import counted
 from inspector.render import parts
 from inspector.render.document import Style
+from inspector.servers.masker import masked_address
 from inspector.servers.paste.folders import relative_script
 from inspector.servers.paste.placeholders import Placeholder, filled_in, placeholders_in
 from inspector.servers.paste.plan import (
@@ -22,7 +23,6 @@ from inspector.servers.paste.plan import (
     needs_a_folder,
     to_fill_in,
 )
-from inspector.servers.secrets import masked_address
 from inspector.surface.records import transport_label
 from inspector.ui.kit import theme, widgets
 from inspector.ui.settings.fields import TextField

@@ -12,7 +12,7 @@ from inspector.pages.welcome import welcome_page
 from inspector.render import parts
 from inspector.render.description.displays import Display
 from inspector.render.document import Block, Document, Line, Place, Style, Verb
-from inspector.servers.secrets import masked_address
+from inspector.servers.masker import masked_address
 from inspector.surface.records import Item, Kind, Status, Surface
 from inspector.surface.run import Run
 from inspector.ui.model.server import Server

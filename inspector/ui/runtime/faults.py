@@ -14,7 +14,8 @@ from inspector.base.errors import InputError
 from inspector.base.folders import data_folder, servers_file
 from inspector.render.visible import visible_lines
 from inspector.servers.file.find_servers import read_own
-from inspector.servers.secrets import Masker, in_text, masked
+from inspector.servers.masker import Masker
+from inspector.servers.secrets import in_text, masked
 from inspector.servers.variables import resolve
 
 

@@ -16,7 +16,7 @@ from inspector.render.document import Span, Style
 from inspector.servers.entry import Entry
 from inspector.servers.file import editor
 from inspector.servers.file.find_servers import read_own
-from inspector.servers.secrets import masked_address
+from inspector.servers.masker import masked_address
 from inspector.targets import Source
 from inspector.ui.add_servers.sheet import PasteSheet
 from inspector.ui.kit import theme, widgets
