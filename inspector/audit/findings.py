@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -101,6 +101,8 @@ class Audited:
     ignored: frozenset[str] = frozenset()
     """The ids of checks."""
     why_no_cost: str = ""
+    losing: Mapping[str, Collection[int]] = field(default_factory=dict)
+    """By host, the positions of the tools that lose something there, whatever is ignored or narrowed."""
 
     def prepared(self) -> Self:
         """Works out now, on the caller's thread, what the window's would otherwise have to."""

@@ -1,6 +1,6 @@
 """What the hosts lose of a server, gathered from their views.
 
-The audit needs only the losses, so it has views of its own, which keep no tool and end with the audit.
+The audit has views of its own, which end with it.
 """
 
 from typing import NamedTuple
@@ -24,15 +24,21 @@ class HostLosses:
     def __init__(self, surface: Surface) -> None:
         self.of_server: list[Suffered] = []
         """Those that are no one tool's fault."""
+        self.losing: dict[str, set[int]] = {host: set() for host in HOSTS}
+        """By host, the positions of the tools that lose something. `of_tool` adds to it."""
         self._views: list[ServerView] = []
         self._alterations: dict[str, list[Suffered]] = {}
         listing = Listing(surface)
         # A host that is lost to the way the server talks would meet the tools once that is mended.
         mended = listing.without_run_problems()
         for host in HOSTS.values():
-            if mended is not listing and (loss := new_view(host, listing).server_loss):
-                self._note(host, loss)
-            view = new_view(host, mended)
+            view = new_view(host, listing)
+            arriving = 0 if view.server_loss else len(view.tools_read)
+            self.losing[host.id].update(range(arriving, len(listing.tools)))
+            if mended is not listing:
+                if view.server_loss:
+                    self._note(host, view.server_loss)
+                view = new_view(host, mended)
             if view.server_loss and view.server_loss.cause == "server-name":
                 self._note(host, view.server_loss)
                 view = new_view(host, mended.shared(Listing.with_shortest_name))
@@ -57,11 +63,19 @@ class HostLosses:
                     found.append(Suffered(view.host, _renaming(view, position)))
                 if view.may_alter(position):
                     altering.append(view)
-            elif loss.kind is LossKind.SERVER or loss.cause in _OPTIONAL_FIELDS:
+                continue
+            if not loss.harmless:
+                self.losing[view.host.id].add(position)
+            if loss.kind is LossKind.SERVER or loss.cause in _OPTIONAL_FIELDS:
                 found += (Suffered(view.host, each) for each in _when_alone(view, position))
             elif not loss.harmless and (loss.cause != "name-duplicate" or view.listing.own_name(position)):
                 found.append(Suffered(view.host, loss))
-        return found + self._altered(altering, position) if altering else found
+        if altering:
+            altered = self._altered(altering, position)
+            for host, _ in altered:
+                self.losing[host.id].add(position)
+            found += altered
+        return found
 
     def _altered(self, views: list[ServerView], position: int) -> list[Suffered]:
         """Tools that are equal but for their names lose the same."""
@@ -70,14 +84,9 @@ class HostLosses:
             if len(self._alterations) >= _REMEMBERED:
                 self._alterations.clear()
             self._alterations[key] = [
-                Suffered(view.host, loss) for view in views for loss in _alterations(view, position)
+                Suffered(view.host, loss) for view in views for loss in view.alterations(position)
             ]
         return self._alterations[key]
-
-
-def _alterations(view: ServerView, position: int) -> list[Loss]:
-    losses = view.hand_over(position, view.names[position]).find_losses()
-    return [loss for loss in losses if not loss.harmless and loss.kind is not LossKind.NAME]
 
 
 def _renaming(view: ServerView, position: int) -> Loss:
@@ -96,7 +105,7 @@ def _when_alone(view: ServerView, position: int) -> list[Loss]:
         alone = new_view(view.host, view.listing.with_only(tool))
         loss = alone.why_lost(0)
         if not loss:
-            return losses + _alterations(alone, 0)
+            return losses + alone.alterations(0)
         if not loss.harmless:
             losses.append(loss)
         if loss.cause not in _OPTIONAL_FIELDS:

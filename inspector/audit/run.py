@@ -39,6 +39,7 @@ _BETWEEN_STRINGS = ".\n."
 
 # What a surface shows by itself is worked out once, however often the servers beside it change.
 _own_findings: WeakKeyDictionary[Surface, list[Finding]] = WeakKeyDictionary()
+_losing: WeakKeyDictionary[Surface, Mapping[str, Collection[int]]] = WeakKeyDictionary()
 _costs: WeakKeyDictionary[Surface, Cost] = WeakKeyDictionary()
 
 
@@ -63,7 +64,9 @@ def audit(servers: Mapping[Surface, frozenset[str]], hosts: Collection[str] = ()
     counting.start()
     for surface in servers:
         if surface not in _own_findings:
-            _own_findings[surface] = check_server(surface)
+            losses = HostLosses(surface)
+            findings = check_server(surface, losses)
+            _losing[surface], _own_findings[surface] = losses.losing, findings
     across = check_across(servers)
     counting.join()
     if not why_no_cost:
@@ -73,13 +76,15 @@ def audit(servers: Mapping[Surface, frozenset[str]], hosts: Collection[str] = ()
     audited = []
     for surface, ignored in servers.items():
         findings = [each for each in _own_findings[surface] + across[surface.name] if each.concerns(hosts)]
-        audited.append(Audited(surface, findings, _costs.get(surface), ignored, why_no_cost))
+        audited.append(
+            Audited(surface, findings, _costs.get(surface), ignored, why_no_cost, _losing[surface])
+        )
     return audited
 
 
-def check_server(surface: Surface) -> list[Finding]:
+def check_server(surface: Surface, losses: HostLosses | None = None) -> list[Finding]:
     """All that does not depend on other servers."""
-    losses, tally = HostLosses(surface), Tally()
+    losses, tally = losses or HostLosses(surface), Tally()
     of_items: dict[tuple[Kind, int], list[Found]] = {}
     of_server = _in_text(server_texts(surface))
     for check, look in on_server.members:

@@ -28,6 +28,7 @@ _INSTRUCTIONS_LABEL = "The server's instructions, which Codex repeats in every t
 
 class Codex(ServerView):
     first_name_wins = True
+    _last_reduced: tuple[int, Reduced] | None = None
 
     @property
     def loading(self) -> Loading:
@@ -102,13 +103,12 @@ class Codex(ServerView):
         return fault.costs_tool(self.host.product) if fault else None
 
     def _reduced(self, position: int) -> Reduced:
-        if position not in self._reductions:
-            self._reductions[position] = codex_schema.reduce(self.listing.tools[position]["inputSchema"])
-        return self._reductions[position]
-
-    @cached_property
-    def _reductions(self) -> dict[int, Reduced]:
-        return {}
+        """The last one is kept, since whoever asks whether a tool arrives wants its view next."""
+        last = self._last_reduced
+        if last is None or last[0] != position:
+            last = position, codex_schema.reduce(self.listing.tools[position]["inputSchema"])
+            self._last_reduced = last
+        return last[1]
 
     def pass_instructions(self, text: str) -> Instructions:
         if trimmed := rust.trim(text):

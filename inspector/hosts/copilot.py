@@ -148,11 +148,8 @@ class Copilot(ServerView):
     def announce_deferred(self) -> str | None:
         return next(iter(self._name_lists), None)
 
-    def texts_at_start(self) -> list[str]:
-        return [*super().texts_at_start(), *self._name_lists[1:]]
-
-    def texts_loaded(self) -> list[str]:
-        return [*super().texts_loaded(), *self._name_lists[1:]]
+    def opening(self) -> list[str]:
+        return [*super().opening(), *self._name_lists[1:]]
 
     def may_alter(self, position: int) -> bool:
         return grade(self.listing, position) > Grade.LIMITED  # It writes limits out as text.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from inspector.hosts.view import Loss, LossKind, ServerView
+from inspector.hosts.view import Loss, LossKind, ServerView, matters
 
 
 class SharedLoss(NamedTuple):
@@ -21,18 +21,19 @@ class HostSummary(NamedTuple):
     """The positions of the tools that lose something."""
 
 
-def matters(loss: Loss) -> bool:
-    """A tool that is only renamed still works as it did."""
-    return not loss.harmless and loss.kind is not LossKind.NAME
-
-
 def summarised(view: ServerView) -> HostSummary:
     by_cause: dict[tuple[LossKind, str], SharedLoss] = {}
-    for position, tool in enumerate(view.tools):
-        for loss in filter(matters, tool.losses) if tool.sent else tool.losses[:1]:
+    arriving = 0
+    for position in range(len(view.listing.tools)):
+        if refusal := view.why_lost(position):
+            losses = [refusal]
+        else:
+            losses = view.alterations(position)
+            arriving += 1
+        for loss in losses:
             positions = by_cause.setdefault((loss.kind, loss.cause), SharedLoss(loss, [])).positions
             if positions[-1:] != [position]:
                 positions.append(position)
     shared = [by_cause[key] for key in sorted(by_cause)]
     losing = frozenset(position for each in shared if matters(each.example) for position in each.positions)
-    return HostSummary(view, sum(tool.sent is not None for tool in view.tools), shared, losing)
+    return HostSummary(view, arriving, shared, losing)

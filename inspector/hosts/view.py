@@ -1,10 +1,10 @@
 """What one host hands a model of one server, and what gets lost on the way.
 
 A host's module subclasses `ServerView` and fills in its hooks. A view is a pure function of a surface, and
-works out each tool when first asked. Threads that ask at once may both do the work, and get equal answers.
+works out a tool each time that it is asked: all tools in all hosts would take far more memory than the list.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, partial
@@ -51,6 +51,11 @@ class Loss(NamedTuple):
     """The prose repeats it, or the tool asked to be withheld."""
     tool: int | None = None
     """Where one tool costs the whole server, its position. `path` leads into that tool."""
+
+
+def matters(loss: Loss) -> bool:
+    """A tool that is only renamed still works as it did."""
+    return not loss.harmless and loss.kind is not LossKind.NAME
 
 
 class Sent(NamedTuple):
@@ -155,7 +160,6 @@ class ServerView:
     def __init__(self, host: Host, listing: Listing) -> None:
         self.host = host
         self.listing = listing
-        self._tools: dict[int, ToolView] = {}
 
     # What a host fills in.
 
@@ -242,25 +246,26 @@ class ServerView:
         return None if self.server_loss else self.announce_deferred()
 
     def tool(self, position: int) -> ToolView:
-        if position not in self._tools:
-            self._tools.setdefault(position, self._view_of(position))
-        return self._tools[position]
+        if loss := self.why_lost(position):
+            return lost_tool(loss)
+        view = self.hand_over(position, self.names[position])
+        if self.listing.is_saved_list and not self.is_renamed(position):
+            view.find_losses = partial(_without_renaming, view.find_losses)
+        return view
 
-    @cached_property
-    def tools(self) -> Sequence[ToolView]:
+    @property
+    def tools(self) -> Iterator[ToolView]:
         """In the server's order."""
-        return [self.tool(position) for position in range(len(self.listing.tools))]
+        return map(self.tool, range(len(self.listing.tools)))
 
-    def texts_at_start(self) -> list[str]:
-        """What a conversation pays for before the model has looked for any tool."""
-        upfront = [tool.counted_text for tool in self.tools if tool.sent and not tool.is_deferred]
-        return [*self._opening(), *upfront]
+    def alterations(self, position: int) -> list[Loss]:
+        """The losses that matter of a tool that arrives. It is quicker than the tool's view."""
+        if not self.may_alter(position):
+            return []
+        return list(filter(matters, self.hand_over(position, self.names[position]).find_losses()))
 
-    def texts_loaded(self) -> list[str]:
-        """What it pays for once every tool is loaded."""
-        return [*self._opening(), *(tool.counted_text for tool in self.tools if tool.sent)]
-
-    def _opening(self) -> list[str]:
+    def opening(self) -> list[str]:
+        """The texts that a conversation pays for besides the tools' definitions."""
         texts = [as_counted(self.at_start, self.stand_ins_at_start())] if self.at_start else []
         if self.instructions and self._instructions.are_at_start:
             texts.append(self.instructions)
@@ -273,14 +278,6 @@ class ServerView:
         if self.server_loss:
             return Instructions(None, "left out")
         return self.pass_instructions(self.listing.instructions)
-
-    def _view_of(self, position: int) -> ToolView:
-        if loss := self.why_lost(position):
-            return lost_tool(loss)
-        view = self.hand_over(position, self.names[position])
-        if self.listing.is_saved_list and not self.is_renamed(position):
-            view.find_losses = partial(_without_renaming, view.find_losses)
-        return view
 
     def keeps_name(self, position: int) -> bool:
         return self.names[position] == self.prefix + self.listing.own_name(position)

@@ -151,7 +151,7 @@ def _go(surface: Surface, position: int, view: ServerView) -> Action:
 def _at_start(view: ServerView) -> Fold:
     """A list of names is long and tells little, so only one line starts open."""
     text = view.at_start or ""
-    has_more = view.instructions and view.instructions in view.texts_at_start()
+    has_more = view.instructions and view.instructions in view.opening()
     heading = f"At the start, {view.host.product} knows {'the instructions and' if has_more else 'only'} this"
     head = section(heading, copy_button(text, "Copy it exactly"))
     is_short = "\n" not in text

@@ -51,7 +51,7 @@ def test_a_tool_is_its_description_the_instructions_and_a_declaration():
         "```",
     ]
     assert [(loss.subject, loss.what) for loss in found.losses] == [("limit", ("default 10",))]
-    assert shown.texts_at_start() == ["mcp__probe: Books."]
+    assert shown.opening() == ["mcp__probe: Books."]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_odd_schemas_get_a_view_within_bounds():
     shown = codex(*inputs, *outputs)
     before = compact(shown.listing.tools)
     assert not shown.lost
-    assert all(each.sent for each in shown.tools[len(inputs) :])
+    assert all(each.sent for each in list(shown.tools)[len(inputs) :])
     for each in shown.tools:
         assert len(each.text) < 17_000
         assert each.losses or each.sent

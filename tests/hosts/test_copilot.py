@@ -98,10 +98,10 @@ def test_more_are_deferred_behind_their_names_and_the_first_paragraph():
     shown = copilot(["B", "b", "a", *numbered(11)], instructions=" Books\n and  maps \n \nMore.")
     heading = "probe MCP server - Books and maps. Tools prefixed with `probe-`:"
     assert shown.at_start.split("\n- ")[:5] == [heading, "a", "b", "B", "t00"]
-    assert shown.texts_at_start() == [shown.at_start]
+    assert shown.opening() == [shown.at_start]
     assert [loss.cause for loss in shown.losses] == ["instructions-cut"]
     renamed = copilot(["a.b", "x/y", *numbered(14)], instructions="😀" * 81)
-    first, second = renamed.texts_at_start()
+    first, second = renamed.opening()
     assert first.startswith(f"probe MCP server - {'😀' * 78}.... Tools:\n- probe-a-b\n")
     assert second == "probe MCP server. Tools:\n- probe-x-y"
 

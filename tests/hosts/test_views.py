@@ -11,8 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector.audit.host_losses import HostLosses
+from inspector.audit.tokens.count import count_texts
+from inspector.audit.tokens.in_hosts import host_cost
 from inspector.hosts import table
-from inspector.hosts.view import LossKind, stand_in
+from inspector.hosts.summary import summarised
+from inspector.hosts.view import LossKind, ToolView, matters, stand_in
 from inspector.surface.jsontext import Number, parse
 from inspector.surface.records import Problem
 from tests.audit import making
@@ -124,7 +128,7 @@ def test_a_lost_server_names_the_tool_and_the_place():
     assert (loss.kind, loss.tool, loss.path) == (LossKind.SERVER, 1, ("annotations", "readOnlyHint"))
     assert "bad" in view.lost
     assert [(each.sent, each.losses) for each in view.tools] == [(None, (loss,))] * 2
-    assert view.texts_loaded() == []
+    assert view.opening() == []
 
 
 def test_a_host_that_reads_one_page_is_judged_by_it():
@@ -157,8 +161,20 @@ def test_costs_at_the_start_and_when_loaded():
     always = tool("always", _meta={"anthropic/alwaysLoad": True})
     view = table.view(CLAUDE, server(tool("b"), always, tool("a"), instructions="Be brief."))
     opening = ["mcp__shop__a\nmcp__shop__b", "Be brief."]
-    assert view.texts_at_start() == [*opening, view.tool(1).text]
-    assert view.texts_loaded() == [*opening, *(each.text for each in view.tools)]
+    cost = host_cost(view)
+    assert cost.at_start == sum(count_texts([*opening, view.tool(1).text]))
+    assert cost.loaded == sum(count_texts([*opening, *(each.text for each in view.tools)]))
+
+
+def test_summaries_and_costs_keep_no_tool():
+    def alive():
+        gc.collect()
+        return sum(isinstance(each, ToolView) for each in gc.get_objects())
+
+    before, surface = alive(), server(taking({"address": ADDRESS}))
+    kept = [(summarised(view), host_cost(view)) for view in (table.view(host, surface) for host in HOSTS)]
+    assert any(summary.losing for summary, _ in kept)
+    assert alive() == before
 
 
 def test_a_stand_in_counts_as_its_length_and_a_look_alike_does_not():
@@ -178,7 +194,7 @@ def test_numbers_are_spelled_as_javascript_does():
 def test_views_are_shared_between_threads_and_go_with_their_surface():
     surface = server(*(tool(f"tool_{number}") for number in range(50)))
     with ThreadPoolExecutor(4) as pool:
-        views = list(pool.map(lambda host, each=surface: table.view(host, each).tool(7), HOSTS * 4))
+        views = list(pool.map(lambda host, each=surface: table.view(host, each), HOSTS * 4))
     assert views == views[: len(HOSTS)] * 4
     gone = [weakref.ref(surface), weakref.ref(table.view(CLAUDE, surface))]
     del surface, views
@@ -230,11 +246,28 @@ def test_anything_gets_a_view_and_is_left_as_it_was(tools, instructions):
     surface = server(*tools, instructions=instructions)
     for host in HOSTS:
         view = table.view(host, surface)
-        assert all(isinstance(text, str) for text in view.texts_loaded())
+        assert all(
+            isinstance(text, str) for text in [*view.opening(), *(each.counted_text for each in view.tools)]
+        )
         for each in view.tools:
             assert (each.sent is None) == any(loss.kind <= LossKind.TOOL for loss in each.losses)
             assert all(loss.why and loss.cause for loss in each.losses)
     assert repr(tools) == before
+
+
+@given(
+    st.lists(TOOLS | st.just(taking({"address": ADDRESS})), min_size=1, max_size=3),
+    st.sampled_from([{}, {"first_page": 1}, {"name": "my shop"}, {"name": "ide"}, {"capabilities": {}}]),
+)
+def test_the_audit_the_summaries_and_the_views_agree_on_which_tools_lose(tools, fields):
+    surface = server(*tools, **fields)
+    losses = HostLosses(surface)
+    for position in range(len(tools)):
+        losses.of_tool(position)
+    for host in HOSTS:
+        view = table.view(host, surface)
+        in_views = {at for at, each in enumerate(view.tools) if any(map(matters, each.losses))}
+        assert losses.losing[host] == summarised(view).losing == in_views
 
 
 def doubling(levels):

@@ -1,6 +1,7 @@
 """What a server's tools cost as a host hands them to the model."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -26,13 +27,13 @@ _counted: WeakKeyDictionary[ServerView, HostCost] = WeakKeyDictionary()
 def host_cost(view: ServerView) -> HostCost:
     """Blocks. Any thread may call it."""
     if view not in _counted:
-        of_tools = [tool.counted_text for tool in view.tools]
-        at_start, loaded = view.texts_at_start(), view.texts_loaded()
-        texts = list({*of_tools, *at_start, *loaded})
-        tokens = dict(zip(texts, count_texts(texts), strict=True)).__getitem__
-        _counted[view] = HostCost(
-            sum(map(tokens, at_start)), sum(map(tokens, loaded)), list(map(tokens, of_tools))
-        )
+        texts, is_upfront = [], []
+        for tool in view.tools:
+            texts.append(tool.counted_text)
+            is_upfront.append(not tool.is_deferred)
+        tokens = count_texts([*texts, *view.opening()])
+        of_tools, opening = tokens[: len(texts)], sum(tokens[len(texts) :])
+        _counted[view] = HostCost(opening + sum(compress(of_tools, is_upfront)), sum(tokens), of_tools)
     return _counted[view]
 
 

@@ -1,4 +1,4 @@
-"""Works out what the hosts do to each result: their losses once it is listed, and their costs when asked."""
+"""Works out what the hosts do to a result, and what it costs in each, when a page asks."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,18 +24,21 @@ class HostJobs(QObject):
         self._server_list = server_list
         self._begun: set[tuple[Result, str]] = set()
 
-    def want_losses(self, server: Server, priority: Priority = Priority.LATER) -> None:
+    def want_losses(self, server: Server) -> None:
+        """Nothing is left to do: the audit records which tools lose something."""
+
+    def want_summaries(self, server: Server) -> None:
         result = server.listed
-        if result is None or result.hosts or (key := (result, priority.name)) in self._begun:
+        if result is None or result.hosts or (key := (result, "summaries")) in self._begun:
             return
 
         def show(summaries: "dict[str, HostSummary]") -> None:
             self._begun.discard(key)
-            result.hosts = result.hosts or summaries
+            result.hosts = summaries
             self._server_list.changed.emit(server)
 
         self._begun.add(key)
-        self._server_list.worker.submit(partial(_summaries, result.surface), show, priority)
+        self._server_list.worker.submit(partial(_summaries, result.surface), show, Priority.SOON)
 
     def want_costs(self, server: Server, hosts: Sequence[str]) -> None:
         for host in hosts:

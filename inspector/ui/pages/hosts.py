@@ -18,7 +18,6 @@ from inspector.ui.kit.wrapping_row import WrappingRow
 from inspector.ui.model.server import Server
 from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.pages.server_documents import notices_for
-from inspector.ui.runtime.workers import Priority
 
 
 class HostsPage(PageWithToolbar):
@@ -47,7 +46,7 @@ class HostsPage(PageWithToolbar):
     def show_server(self, server: Server | None) -> None:
         assert server
         self._server, result, hosts = server, server.listed, self.context.preferences.hosts
-        self.context.hosts.want_losses(server, Priority.SOON)
+        self.context.hosts.want_summaries(server)
         self.context.hosts.want_costs(server, hosts)
         self.subtitle.setText(f"What each gives the model of {server.name}, and its cost in tokens")
         notices = notices_for(self.context.server_list, server)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from inspector.audit.findings import Severity
 from inspector.base.words import counted
+from inspector.hosts.table import HOSTS
 from inspector.pages.findings import TONE, tally
 from inspector.render import parts
 from inspector.render.document import Span, Style
@@ -30,9 +31,9 @@ def _overview(server: Server) -> Span:
 
 
 def _hosts(server: Server, hosts: Sequence[str]) -> Span:
-    if not (server.listed and (summaries := server.listed.hosts)):
+    if not (server.listed and (audited := server.listed.audited)):
         return _NOTHING
-    losers = [summaries[host].view.host.label for host in hosts if summaries[host].losing]
+    losers = [HOSTS[host].label for host in hosts if audited.losing.get(host)]
     if not losers:
         return parts.detail("no tool loses anything")
     verb = "loses" if len(losers) == 1 else "lose"

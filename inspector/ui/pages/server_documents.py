@@ -45,7 +45,8 @@ def document_for(
     if item.kind is not Kind.TOOL:
         return partial(audited_item_page, item, display, result.audited, notices)
     host = str(context.options.get("host", ""))
-    losing = [each for each, summary in result.hosts.items() if item.position in summary.losing]
+    by_host = result.audited.losing if result.audited else {}
+    losing = [each for each, positions in by_host.items() if item.position in positions]
     switch = list(host_switch(context.preferences.hosts, host, losing))
     if not host:
         context.audits.want_parameter_costs(server, result, item)
