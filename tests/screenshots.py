@@ -1,41 +1,64 @@
-"""Makes the manual's pictures from the demo. Install Inter and JetBrains Mono for the same look."""
+"""Makes the manual's pictures from made-up servers. Install Inter and JetBrains Mono for the same look."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
-PICTURES = {
-    "host-view": ["bookshop", "--tool", "search_books", "--as", "codex", "--size", "1360x820"],
-    "hosts-page": [
-        "bookshop",
-        "weather",
-        "tickets",
-        "--page",
-        "hosts",
-        "--filter",
-        "refund an order",
-        "--size",
-        "1360x900",
-    ],
-    "tool-page": ["--tool", "place_order", "--size", "1360x820"],
-    "audit-page": ["--page", "audit", "--theme", "dark", "--size", "1360x720"],
-    "changes-page": ["tickets", "--page", "changes", "--size", "1360x440"],
+DOCS = Path(__file__).parents[1] / "docs"
+OF_THE_DEMO = {
+    "host-view": "bookshop --tool search_books --as codex --size 1360x700",
+    "hosts-page": "bookshop weather tickets --page hosts --filter 'refund an order' --size 1360x900",
+    "tool-page": "--tool place_order --size 1360x820",
+    "audit-page": "--page audit --theme dark --size 1360x720",
+    "changes-page": "tickets --page changes --size 1360x720",
+    "vetting-hidden": "notes --tool add_note --size 1360x480",
 }
+# One set for each Python block of the walk-through, which is where the server's code is taken from.
+OF_THE_DRAFTS = [
+    {
+        "building-findings": "--page findings --size 1360x480",
+        "building-host": "--tool book --as opencode-google --size 1360x720",
+    },
+    {"building-changes": "--page changes --size 1360x600"},
+]
+
+
+def m2h(folder, *words):
+    """With a list and a history of its own, in the folder."""
+    own = {"M2H_DATA_DIR": str(folder / "data"), "M2H_SERVERS_FILE": str(folder / "servers.json")}
+    done = subprocess.run(
+        [sys.executable, "-m", "inspector", *words],
+        cwd=folder,
+        env=os.environ | own | {"QT_QPA_PLATFORM": "offscreen"},
+        stdout=subprocess.DEVNULL,
+    )
+    allowed = (0, 3) if "--demo" in words else (0,)  # One demo server fails on purpose.
+    if done.returncode not in allowed:
+        sys.exit(done.returncode)
+
+
+def take(folder, target, pictures):
+    for name, words in pictures.items():
+        m2h(folder, "gui", target, *shlex.split(words), "--screenshot", DOCS / "images" / f"{name}.png")
 
 
 def main():
-    for name, words in PICTURES.items():
-        with tempfile.TemporaryDirectory() as data:
-            command = [sys.executable, "-m", "inspector", "gui", "--demo", *words]
-            done = subprocess.run(
-                [*command, "--screenshot", IMAGES / f"{name}.png"],
-                env=os.environ | {"M2H_DATA_DIR": data, "QT_QPA_PLATFORM": "offscreen"},
-            )
-        if done.returncode not in (0, 3):  # One demo server fails on purpose.
-            sys.exit(done.returncode)
+    for name, words in OF_THE_DEMO.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            take(Path(scratch), "--demo", {name: words})
+
+    page = (DOCS / "building-a-server.md").read_text(encoding="utf-8")
+    drafts = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        m2h(folder, "add", "--name", "ferries", "--cwd", folder, "--", sys.executable, "server.py")
+        for draft, pictures in zip(drafts, OF_THE_DRAFTS, strict=True):
+            (folder / "server.py").write_text(draft, encoding="utf-8")
+            take(folder, "ferries", pictures)
 
 
 if __name__ == "__main__":
