@@ -10,17 +10,17 @@ from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
 OF_THE_DEMO = {
-    "host-view": "bookshop --tool search_books --as codex --size 1360x700",
+    "host-view": "bookshop --tool search_books --as codex --size 1360x820",
     "hosts-page": "bookshop weather tickets --page hosts --filter 'refund an order' --size 1360x900",
     "tool-page": "--tool place_order --size 1360x820",
-    "audit-page": "--page audit --theme dark --size 1360x720",
+    "audit-page": "--page audit --theme dark --size 1360x820",
     "changes-page": "tickets --page changes --size 1360x720",
     "vetting-hidden": "notes --tool add_note --size 1360x480",
 }
 # One set for each Python block of the walk-through, which is where the server's code is taken from.
 OF_THE_DRAFTS = [
     {
-        "building-findings": "--page findings --size 1360x480",
+        "building-findings": "--page findings --size 1360x600",
         "building-host": "--tool book --as opencode-google --size 1360x720",
     },
     {"building-changes": "--page changes --size 1360x600"},
@@ -37,8 +37,8 @@ def m2h(folder, *words):
         stdout=subprocess.DEVNULL,
     )
     allowed = (0, 3) if "--demo" in words else (0,)  # One demo server fails on purpose.
-    if done.returncode not in allowed:
-        sys.exit(done.returncode)
+    if done.returncode not in allowed or (folder / "data" / "faults.log").exists():
+        sys.exit(f"m2h {' '.join(map(str, words))} failed.")
 
 
 def take(folder, target, pictures):
