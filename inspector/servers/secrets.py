@@ -74,6 +74,13 @@ def in_field(name: str, value: str, substitute: Substitute) -> str:
     return _by_shape(value, substitute, name)
 
 
+def in_name(name: str, value: str, substitute: Substitute) -> str:
+    """The name of a header or a variable, where people also type a whole `Name: value`, or a token."""
+    if value and re.fullmatch(r"[\w.-]+", name):
+        return name
+    return in_arguments([name], substitute)[0]
+
+
 def in_text(text: str, substitute: Substitute) -> str:
     """Replace the secrets that are part of a longer value: a URL, a connection string, JSON or a script."""
     return in_field("", text, substitute)
@@ -129,13 +136,9 @@ class SecretCollector(set[str]):
 
 
 def _in_fields(fields: Mapping[str, str], substitute: Substitute) -> dict[str, str]:
-    clean = {}
-    for name, value in fields.items():
-        shown = name
-        if not (value and re.fullmatch(r"[\w.-]+", name)):  # A whole `Name: value` typed as the name.
-            (shown,) = in_arguments([name], substitute)
-        clean[shown] = in_field(name, value, substitute)
-    return clean
+    return {
+        in_name(name, value, substitute): in_field(name, value, substitute) for name, value in fields.items()
+    }
 
 
 def _login_spans(before: str, word: str) -> Iterable[tuple[int, int, str]]:

@@ -347,3 +347,47 @@ def test_our_own_file_is_read_without_the_other_hosts_dialects(tmp_path):
     name, *loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert name == "tides"
     assert [each for each in loaded if each.endswith((".dialects", ".host_files", ".paste"))] == []
+
+
+CLEAN_YAML = """mcpServers:
+  tides:
+    command: npx # the runner
+    args: ["-y", 'tides', a]
+    env:
+      UNIT: "m"
+  atlas:
+    command: uvx
+    args:
+      - "atlas"
+"""
+
+
+@pytest.mark.parametrize(
+    "copied",
+    [
+        CLEAN_YAML.replace(" ", "\xa0"),
+        CLEAN_YAML.replace(": ", ":\xa0"),
+        CLEAN_YAML.replace("  ", "\xa0 "),
+        CLEAN_YAML.replace("\n", "\xa0\r\n"),
+        CLEAN_YAML.replace("\n", "\n\u200b"),
+        CLEAN_YAML.replace(' "', " “").replace('["', "[“").replace('"', "”").replace("'tides'", "‘tides’"),
+    ],
+)
+def test_yaml_from_a_web_page_reads_like_a_clean_file(copied):
+    assert read_paste(copied) == read_paste(CLEAN_YAML)
+
+
+@pytest.mark.parametrize(
+    ("written_as", "value"),
+    [
+        ("My\xa0Notes", "My\xa0Notes"),
+        ('"a:\xa0b\xa0"', "a:\xa0b\xa0"),
+        ("'a, “b”, c'", "a, “b”, c"),
+        ("“Tide” tables", "“Tide” tables"),
+    ],
+)
+def test_a_yaml_value_keeps_its_own_spaces_and_quotes(written_as, value):
+    (addition,) = read_paste(
+        f"mcpServers:\n  a:\n    command: x\n    env:\n      V: {written_as}\n"
+    ).additions
+    assert addition.entry.env == {"V": value}

@@ -21,11 +21,11 @@ from inspector.servers.file.find_servers import (
 )
 from inspector.servers.file.jsonc import as_list, as_object
 from inspector.servers.file.read_entry import entry_from
-from inspector.servers.file.text import read_text, reading
+from inspector.servers.file.text import read_text, reading, with_plain_spaces
 
 _YAML_LINE = re.compile(
     r"^ *+(?:(?:mcpServers|mcp_servers|extensions):[ \r]*+(?:#.*)?\n(?!\s*+[{\[])"
-    r"|(?:- ++)?(?:command|cmd|url|uri): \S)",
+    r"|(?:- ++)?(?:command|cmd|url|uri): ++\S)",
     re.MULTILINE,
 )
 # What shows that a line like YAML's is only part of a README.
@@ -61,9 +61,11 @@ def parse_config(text: str, path: Path | None) -> list[Any]:
 def is_yaml(text: str, path: Path | None) -> bool:
     if path and path.suffix.lower() in (".yaml", ".yml"):
         return True
-    if text.lstrip().startswith(("{", "[", '"', "/")) or not (line := _YAML_LINE.search(text)):
+    if text.lstrip().startswith(("{", "[", '"', "/")):
         return False
-    return not _NOT_YAML.search(text, 0, line.start())
+    text = with_plain_spaces(text)
+    line = _YAML_LINE.search(text)
+    return line is not None and not _NOT_YAML.search(text, 0, line.start())
 
 
 def is_toml(text: str, path: Path | None) -> bool:

@@ -1,6 +1,7 @@
 """Bytes to text, and places in that text."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +35,11 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"Cannot read {path}. {error}") from error
+
+
+def with_plain_spaces(text: str) -> str:
+    """Of the same length. It is for telling a text's format, as it changes values too."""
+    return re.sub(f"[{ODD_SPACES}]", " ", text)
 
 
 def decoded(data: bytes, origin: object) -> str:

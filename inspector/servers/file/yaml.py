@@ -12,7 +12,7 @@ import yaml
 from inspector.base.errors import InputError
 from inspector.base.limits import MB
 from inspector.servers.file import jsonc
-from inspector.servers.file.text import PlacedError, error_at
+from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, error_at, with_plain_spaces
 
 _LONGEST_TEXT = MB
 _MOST_VALUES = 100_000
@@ -21,11 +21,23 @@ _MOST_CHARACTERS = 4 * MB
 _STANDARD_TAG = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|value|merge|seq|map)")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
+# Web pages put in odd spaces and curly quotes. They are repaired around a value, and kept inside one.
+_IN_QUOTES = r"""(?<!\w)(?:"(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+')"""
+_SPACES = re.compile(rf"{_IN_QUOTES}|(?P<spaces>[ {ODD_SPACES}]++)")
+_CURLY_VALUE = re.compile(
+    rf"{_IN_QUOTES}|(?P<lead>(?:^|[:,\[{{-]) *+)"
+    rf"""(?:[{CURLY_QUOTES}](?P<double>[^"{CURLY_QUOTES}\n]*+)["{CURLY_QUOTES}]|‘(?P<single>[^'‘’\n]*+)’)"""
+    r"(?= *+(?:[:,\]}#\r]|$))",
+    re.MULTILINE,
+)
+_ZERO_WIDTH = "[\u200b-\u200f\u2060\ufeff]"
+
 
 def parse(text: str) -> list[Any]:
     """One value for each document."""
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"The YAML is larger than the limit of {_LONGEST_TEXT // MB} MB.")
+    text = _CURLY_VALUE.sub(_straightened, _SPACES.sub(_plain_spaces, text))
     builder = _ValueBuilder()
     try:
         return [builder.value(node) for node in yaml.compose_all(text, yaml.SafeLoader)]
@@ -37,6 +49,25 @@ def parse(text: str) -> list[Any]:
         raise _error_at(error.problem_mark, _cause(error.problem or "")) from None
     except (ValueError, OverflowError):
         raise InputError("The YAML has an escape or a version number that is out of range.") from None
+
+
+def _plain_spaces(match: re.Match[str]) -> str:
+    if not match["spaces"]:
+        return match[0]
+    # Each is empty at an end of the text, and the empty text is in any other.
+    before = match.string[max(match.start() - 1, 0) : match.start()]
+    after = match.string[match.end() : match.end() + 1]
+    if before in "\n:,-[{" or after in "\r\n:,#]}":
+        return with_plain_spaces(re.sub(_ZERO_WIDTH, "", match[0]))
+    return match[0]
+
+
+def _straightened(match: re.Match[str]) -> str:
+    if match.lastgroup == "double":
+        return f'{match["lead"]}"{match["double"]}"'
+    if match.lastgroup == "single":
+        return f"{match['lead']}'{match['single']}'"
+    return match[0]
 
 
 class _ValueBuilder:

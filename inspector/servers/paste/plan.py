@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from inspector.servers.naming import Names, is_launcher
 from inspector.servers.paste.folders import lacks_its_folder, relative_script
 from inspector.servers.paste.placeholders import placeholders_in
 from inspector.servers.paste.shell_words import shell_lines
+from inspector.servers.secrets import in_name, masked
 from inspector.servers.variables import inputs_needed, names_a_file, variables_read
 
 _BARE_VARIABLE = re.compile(r"(?:Bearer )?\$([A-Z_][A-Z\d]*_[A-Z\d_]+)")
@@ -52,7 +53,7 @@ class Plan:
 def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Skipped] = ()) -> Plan:
     plan = Plan(skipped=list(skipped))
     for found in distinct(all_found):
-        entry = _with_split_command(narrowed(found.entry))
+        entry = with_split_command(narrowed(found.entry))
         if entry.fault or not entry.name.strip():
             plan.skipped.append(Skipped(entry.name, _why_unusable(entry)))
             continue
@@ -99,7 +100,7 @@ def _with_safeguards(entry: Entry) -> tuple[Entry, tuple[str, ...]]:
     return safe, tuple(f"{key}: {' '.join(values)}" for key, values in waived.items() if values)
 
 
-def _with_split_command(entry: Entry) -> Entry:
+def with_split_command(entry: Entry) -> Entry:
     """Cursor takes a whole line as the command. No program's name begins with "npx " or the like."""
     program, space, _ = entry.command.partition(" ")
     if space and is_launcher(program):
@@ -187,8 +188,8 @@ def details(addition: Addition) -> list[tuple[str, str]]:
     if names_a_file(entry):
         literal.append("{file:…} (such files are never read)")
     rows = {
-        "Environment": list(entry.env),
-        "Headers": list(entry.headers),
+        "Environment": _shown_names(entry.env),
+        "Headers": _shown_names(entry.headers),
         "Folder": [entry.cwd or entry.workspace],
         "Reads": [*(f"${{{name}}}" for name in variables_read(entry)), entry.env_file],
         "Asks for": inputs_needed(entry),
@@ -204,3 +205,7 @@ def details(addition: Addition) -> list[tuple[str, str]]:
         "Not stored": [f"{each} (set that in Settings if you mean it)" for each in addition.withheld],
     }
     return [(label, ", ".join(filter(None, values))) for label, values in rows.items() if any(values)]
+
+
+def _shown_names(fields: Mapping[str, str]) -> list[str]:
+    return [in_name(name, value, masked) for name, value in fields.items()]

@@ -9,10 +9,10 @@ from inspector.base.limits import CONFIG_BYTES, MB
 from inspector.servers.file import find_servers, host_files, jsonc, places
 from inspector.servers.file.find_servers import FoundServer
 from inspector.servers.file.read_entry import is_entry
-from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError
+from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, with_plain_spaces
 from inspector.servers.paste import command_lines
 from inspector.servers.paste.folders import beside_its_script, depends_on, in_folder
-from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of
+from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of, with_split_command
 
 _FENCE = re.compile(
     r"(?:^[^\S\n]*+(?:```|~~~)[^`\n{]*+(?:\{[\d, -]++\}[^`\n]*+)?|(?<=\})```)(?:\n|\Z)", re.MULTILINE
@@ -73,11 +73,12 @@ def read_paste(
 
 def read_command(words: Sequence[str], typed_in: Path, cwd: Path | None) -> Plan:
     """Of the words after `m2h add --`."""
-    found = [command_lines.server_of_words(words)]
+    server = command_lines.server_of_words(words)
+    found = [server]
     if cwd:
         found = _in_chosen(found, cwd)
-    elif depends_on(found[0].entry, typed_in):
-        found = [in_folder(found[0], typed_in)]
+    elif depends_on(with_split_command(server.entry), typed_in):
+        found = [in_folder(server, typed_in)]
     plan = plan_of(found)
     if not plan.additions:
         raise nothing_to_add(plan.skipped)
@@ -162,7 +163,7 @@ def _may_have_strays(document: object) -> bool:
 
 def _from_yaml_on(text: str) -> str:
     """Without the sentence above it."""
-    start = match.start() if (match := _YAML_START.search(text)) else 0
+    start = match.start() if (match := _YAML_START.search(with_plain_spaces(text))) else 0
     return "\n" * text.count("\n", 0, start) + text[start:]
 
 
