@@ -263,7 +263,7 @@ class ServerList(QObject):
     def sign_out(self, server: Server, then: Callable[[bool], object]) -> None:
         from inspector.client.oauth.store import sign_out
 
-        self.worker.write(partial(sign_out, resolve(server.entry, server.answers)), then)
+        self.worker.call_keyring(partial(sign_out, resolve(server.entry, server.answers)), then)
 
     def watch(self, server: Server, folder: Path, *, resumed: bool = False) -> None:
         """Runs nothing until a file changes. A watch whose folder has gone is not resumed."""

@@ -1,8 +1,9 @@
 """Slow work is done on other threads, and its result comes back on the window's.
 
-There are two queues. One computes, the most urgent job first. The other touches stored files, strictly in
-order, and is finished before a window closes. Both are kept on the window's thread, and start a job only
-once the event loop has nothing else to do, so that a new result is painted before the work on it begins.
+There are three queues. One computes, the most urgent job first. One touches stored files, strictly in order.
+One calls the keyring, which may wait for its password. A closing window finishes the last two. All are kept
+on the window's thread, and start a job only once the event loop has nothing else to do, so that a new result
+is painted before the work on it begins.
 """
 
 import heapq
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from enum import IntEnum
 from functools import cache, partial
 from threading import Thread
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -79,12 +80,16 @@ class _Queue(QObject):
 
 
 @cache
-def _queue(*, for_writes: bool) -> _Queue:
+def _queue(purpose: Literal["computing", "writes", "keyring"]) -> _Queue:
     return _Queue()
 
 
 def finish_writes() -> None:
-    _queue(for_writes=True).finish()
+    _queue("writes").finish()
+
+
+def finish_keyring_calls() -> None:
+    _queue("keyring").finish()
 
 
 class Worker(QObject):
@@ -98,7 +103,7 @@ class Worker(QObject):
         super().__init__(owner)
         self.pending = 0
         self._open = True
-        self._computing = _queue(for_writes=False)
+        self._computing = _queue("computing")
         owner.destroyed.connect(self.close)
 
     def submit(
@@ -117,7 +122,14 @@ class Worker(QObject):
     def write(self, job: Callable[[], _Value], then: Callable[[_Value], object] = lambda _: None) -> None:
         """For a job that saves, or reads what earlier ones saved. It is done even after `close`."""
         self.pending += 1
-        _queue(for_writes=True).put(Priority.NOW, partial(self._attempt, job, then))
+        _queue("writes").put(Priority.NOW, partial(self._attempt, job, then))
+
+    def call_keyring(
+        self, job: Callable[[], _Value], then: Callable[[_Value], object] = lambda _: None
+    ) -> None:
+        """However long it blocks, it holds up no save. It is done even after `close`."""
+        self.pending += 1
+        _queue("keyring").put(Priority.NOW, partial(self._attempt, job, then))
 
     def deliver(self, call: Callable[[], object]) -> None:
         """Any thread may have a call made on the window's."""

@@ -99,7 +99,7 @@ class SettingsPage(QWidget):
         self._worker.failed.connect(self._give_up)
         self._keyring_worker = Worker(self)
         self._keyring_worker.failed.connect(lambda message: widgets.tell(self, message))
-        self._queued_undo = partial(self._take, self._undo)
+        self._queued_undo = partial(self._enqueue, self._undo)
         self.pane = FormPane(source)
         self.list = EntryList(self.pane.held)
         self.list.chosen.connect(lambda entry: self.select(entry.name))
@@ -151,7 +151,7 @@ class SettingsPage(QWidget):
 
     def _left(self) -> QWidget:
         def tool(icon: str, tip: str, act: Callable[[], object], *keys: str) -> QWidget:
-            queued = partial(self._take, act)
+            queued = partial(self._enqueue, act)
             for each in keys:
                 widgets.on_keys(self.list, each, queued)
             return widgets.IconButton(icon, widgets.with_keys(tip, keys[0]), queued)
@@ -201,12 +201,12 @@ class SettingsPage(QWidget):
         text = f"Removed {self._removals[-1].name}." if self._removals else ""
         self.pane.undo.say(text, ("Undo", self._queued_undo), ("Dismiss", self._dismiss))
 
-    def _take(self, command: Callable[[], object]) -> None:
+    def _enqueue(self, command: Callable[[], object]) -> None:
         """Commands wait their turn, as each acts on what the last one left."""
         self._commands.append(command)
-        self._go_on()
+        self._run_queued()
 
-    def _go_on(self) -> None:
+    def _run_queued(self) -> None:
         while self._commands and not self._worker.pending:
             self._commands.popleft()()
 
@@ -214,7 +214,7 @@ class SettingsPage(QWidget):
         def done(result: _Result) -> None:
             then(result)
             self.saved.emit()
-            self._go_on()
+            self._run_queued()
 
         self._worker.write(job, done)
 
@@ -232,10 +232,10 @@ class SettingsPage(QWidget):
             self._edit(partial(editor.duplicate, self._path, name), self.select)
 
     def _move(self, step: int) -> None:
-        if (name := self._saved_name()) is not None and 0 <= self.list.current + step < len(
-            self.pane.entries
-        ):
-            other = self.list.rows[self.list.current + step].name
+        name = self._saved_name()
+        place = self.list.current + step
+        if name is not None and 0 <= place < len(self.pane.entries):
+            other = self.list.rows[place].name
             self._edit(partial(editor.move, self._path, name, other), lambda _: self.reload())
 
     def _remove(self) -> None:
@@ -244,7 +244,7 @@ class SettingsPage(QWidget):
             self._offer_undo()
             self.reload()
             if removal.entry.url:
-                self._keyring_worker.write(partial(_forget_tokens, removal.entry, self._path))
+                self._keyring_worker.call_keyring(partial(_forget_tokens, removal.entry, self._path))
 
         if (name := self._saved_name()) is not None:
             self._edit(partial(editor.remove, self._path, name), removed)

@@ -24,7 +24,7 @@ from inspector.ui.model.preferences import Preferences
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
 from inspector.ui.pages.context import PageContext
-from inspector.ui.runtime.workers import Worker, finish_writes
+from inspector.ui.runtime.workers import Worker, finish_keyring_calls, finish_writes
 from inspector.ui.window.columns import Columns
 from inspector.ui.window.item_column import ItemColumn
 from inspector.ui.window.page_bar import PageBar
@@ -375,6 +375,7 @@ class MainWindow(QMainWindow):
                 worker.close()
             self.server_list.close()
             finish_writes()
+            finish_keyring_calls()
 
 
 def _title(source: Source, server: Server | None) -> str:
