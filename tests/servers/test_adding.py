@@ -82,6 +82,8 @@ def test_placeholders_and_a_twin_are_pointed_out(capsys):
         *((whole, "V") for whole in ("sk-...", "ghp_xxxxxxxx", "REPLACE_ME", "API_KEY_HERE", "{{TOKEN}}")),
         *((path, "V") for path in ("/Users/username/My Notes", r"C:\Users\YourName\a", "path/to/a.js")),
         ("/ABSOLUTE/PATH/TO/tides/index.js", "V"),
+        *((whole, "V") for whole in ("ntn_****", "your.email@company.com", "your-email@example.com")),
+        ("postgresql://username:password@localhost/db", "postgresql://V@localhost/db"),
         ("Bearer YOUR_TOKEN", "Bearer V"),
         ("--root=/path/to/notes", "--root=V"),
         ("/path/to/notes:/data", "V:/data"),
@@ -100,3 +102,9 @@ def test_a_placeholder_is_filled_in(value, filled):
 )
 def test_a_real_value_is_no_placeholder(value):
     assert placeholders_in(Entry("a", args=(value,))) == []
+
+
+def test_a_whole_line_in_quotes_is_not_tied_to_the_current_folder(servers_file):
+    assert main(["add", "--", "npx -y @example/tides"]) == 0
+    (entry,) = read_own(servers_file)
+    assert (entry.command, entry.args, entry.cwd) == ("npx", ("-y", "@example/tides"), "")

@@ -397,3 +397,13 @@ def test_removing_a_server_forgets_its_tokens(page, qtbot, saved):
     page.select("atlas")
     control(page, "Remove").click()
     qtbot.waitUntil(lambda: store.load(url) is None)
+
+
+@pytest.mark.parametrize("name", ["X-Api-Key: hunter2", "Authorization: Bearer hunter2", "API_KEY=hunter2"])
+def test_a_secret_typed_as_a_name_is_hidden_until_revealed(open_page, name):
+    page = open_page(json.dumps({"mcpServers": {"a": {"url": "https://example.com", "headers": {name: ""}}}}))
+    line = control(page, "Name of header")
+    said = [line.text(), *(each.accessibleName() + each.toolTip() for each in page.findChildren(QWidget))]
+    assert "hunter2" not in " ".join(said)
+    control(page, "Reveal Name of header").click()
+    assert (line.text(), page.form.entry().headers) == (name, {name: ""})

@@ -17,11 +17,13 @@ _PLACEHOLDER = re.compile(
     # A path is replaced whole, from the start of the value or of its part after `=`.
     rf"|(?<![^\s=,])(?P<home>(?:/Users|/home|[a-z]:[/\\]+Users)[/\\]+{_NOBODY}(?![^/\\])[^:,;]*+)"
     r"|(?<![^\s=,])(?P<path>(?:[a-z]:)?[\w./\\~-]*?(?<![a-z])path[/\\_-]+to[/\\_-][^:,;]*+)"
+    r"|(?<![^\s=])(?:you|your[._-]?(?:e-?mail|name))@[\w.-]++"
     r"|<[a-z][\w ./:@-]*+>|\{\{[\w .-]++\}\}|[\[{]your[\w -]*+[\]}]"
     r"|(?:^|(?<=Bearer ))(?:your|(?:insert|enter|paste|add|put) your) [a-z ]++$"
     r"|(?<![\w-])(?:[a-z]++[_-]){0,3}?(?:your[_-][\w-]++|your(?:api|token|key|user|pass|secret|domain)[a-z]*+"
     r"|replace[_-]?(?:me|with[\w-]++)|change[_-]?me|x{4,}+[x_-]*+|(?<=[_-])here)(?![\w-])"
-    r"|(?:^|(?<=Bearer ))[a-z_-]{0,12}(?:\.\.\.|…)$",
+    r"|(?:^|(?<=Bearer ))[a-z_-]{0,12}(?:\.\.\.|…|\*{4,}+)$"
+    r"|(?<=://)user(?:name)?:pass(?:word)?(?=@)",
     re.IGNORECASE,
 )
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES
 from inspector.render.document import Style
-from inspector.servers.secrets import MASK, in_arguments, in_field, is_secret_name, masked
+from inspector.servers.secrets import MASK, in_arguments, in_field, in_name, is_secret_name, masked
 from inspector.ui.kit import file_dialogs, theme, widgets
 from inspector.ui.kit.folding_row import FoldingRow
 
@@ -104,8 +104,11 @@ class TextField(_SecretField):
         self.value = text if self.value.endswith("\n") else text.strip("\r\n")
         self.edited.emit()
 
+    def _masked(self) -> str:
+        return in_field(self._key, self.value, masked)
+
     def _show_value(self) -> None:
-        hidden = in_field(self._key, self.value, masked)
+        hidden = self._masked()
         all_secret = is_secret_name(self._key) and (hidden != self.value or not self.value)
         locked = hidden != self.value and not all_secret and not self._revealed
         as_dots = all_secret and not self._revealed
@@ -115,6 +118,15 @@ class TextField(_SecretField):
         self.line.setText(hidden if locked else self.value)
         self.line.setCursorPosition(0)
         self._show_state(all_secret or hidden != self.value, locked)
+
+
+class _NameField(TextField):
+    def _masked(self) -> str:
+        return _shown_name(self.value)
+
+
+def _shown_name(name: str) -> str:
+    return in_name(name, "", masked)
 
 
 class ArgumentsField(_SecretField):
@@ -171,9 +183,10 @@ class _Pair(Field):
         self, noun: str, name: str, value: str, writable: bool, remove: Callable[["_Pair"], None]
     ) -> None:
         super().__init__()
-        self.name = TextField(f"Name of {noun}", name, writable, "Name")
-        self.value = TextField(f"Value of {name or noun}", value, writable, "Value", key=name)
-        self.remover = widgets.IconButton("minus", f"Remove {name or noun}", lambda: remove(self))
+        called = _shown_name(name) or noun
+        self.name = _NameField(f"Name of {noun}", name, writable, "Name")
+        self.value = TextField(f"Value of {called}", value, writable, "Value", key=name)
+        self.remover = widgets.IconButton("minus", f"Remove {called}", lambda: remove(self))
         self.name.edited.connect(self._renamed)
         self.value.edited.connect(self.edited)
         value_row = widgets.row(self.value, self.remover, spacing=4, stretch=[1])
@@ -211,7 +224,7 @@ class PairsField(Field):
         for pair in self.pairs:
             name = pair.name.value if pair.name.value in self._given else pair.name.value.strip()
             if name in values:
-                raise InputError(f"The {self._noun} {name} is there twice.")
+                raise InputError(f"The {self._noun} {_shown_name(name)} is there twice.")
             if name or name in self._given:
                 values[name] = pair.value.value
             elif pair.value.value:
