@@ -6,8 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -20,21 +18,28 @@ from inspector.client.stdio import connection, processes, start_gate
 from inspector.servers.entry import Launch
 from inspector.surface.records import Kind
 from inspector.surface.traffic import Channel
-from tests.peers import inspect, scripted
+from tests import wine
+from tests.peers import SCRIPTED, inspect, scripted
+from tests.peers.processes import alive, wait_until
 from tests.peers.web import Site
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Forks and sends signals")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signal, mark or limit")
+
+# Starts a child that sleeps, holds the server's pipes and logs nothing.
+SPAWN = """
+import subprocess
+def spawn(code='import time; time.sleep(60)', detach=False):
+    flags = getattr(subprocess, 'DETACHED_PROCESS', 0) if detach else 0
+    words = [sys.executable, '-ISc', code]
+    return subprocess.Popen(words, stdout=1, stderr=2, start_new_session=detach, creationflags=flags)
+"""
 
 # It ignores SIGTERM and the end of stdin, as do a child in its group and a child in a session of its own.
-STUBBORN = """
+STUBBORN = f"""{SPAWN}
 import atexit, signal
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 for detach in (False, True):
-    if not (pid := os.fork()):
-        detach and os.setsid()
-        time.sleep(60)
-        die(0)
-    log(b'pid %d\\n' % pid)
+    log(b'pid %d\\n' % spawn(detach=detach).pid)
 atexit.register(time.sleep, 60)
 """
 HANGS_ON_PAGE_TWO = """
@@ -46,21 +51,6 @@ server.on['tools/list'] = lambda m: None if 'params' in m else server.usual(m)
 def pids(traffic):
     named = [each for each in traffic if each.summary.startswith(("pid ", "Started process "))]
     return [int(each.summary.split()[-1]) for each in named]
-
-
-def alive(numbers):
-    living = []
-    for pid in numbers:
-        with suppress(psutil.NoSuchProcess):
-            living += [pid] * (psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
-    return living
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def test_the_result_comes_first_and_then_even_a_stubborn_family_goes():
@@ -76,20 +66,15 @@ def test_a_willing_server_leaves_by_itself(monkeypatch):
 
 
 def test_a_crash_is_seen_though_an_orphan_holds_the_pipes():
-    script = "pid = os.fork() or time.sleep(60); log(b'pid %d\\n' % pid); die(3)"
+    script = SPAWN + "log(b'pid %d\\n' % spawn().pid); die(3)"
     run, traffic = inspect(scripted(script, era="legacy"))
     assert (run.failure.headline, len(pids(traffic))) == ("Exited with code 3", 2)
     wait_until(lambda: not alive(pids(traffic)))
 
 
 def test_a_daemon_that_left_its_group_and_lost_its_parent_goes_too():
-    script = """
-    if not os.fork():
-        os.setsid()
-        log(b'pid %d\\n' % (os.fork() or time.sleep(60)))
-        die(0)
-    os.wait()
-    """
+    parent = SPAWN + "import sys; sys.stderr.write('pid %d\\n' % spawn(detach=True).pid)"
+    script = f"{SPAWN}spawn({parent!r}).wait()"
     _, traffic = inspect(scripted(script, era="legacy"))
     assert (len(pids(traffic)), alive(pids(traffic))) == (2, [])
 
@@ -159,12 +144,14 @@ def test_an_error_in_a_background_callback_is_logged_and_ends_only_that_run(capl
         assert results.get(timeout=30).surface.status == "ok"
 
 
+@posix
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
 def test_a_signal_ends_a_batch_only_after_its_processes(name):
     program = f"""
 import signal, sys
 from inspector.client.batch import inspect_all, Inspection
 from inspector.servers.entry import Launch
+from tests import wine
 from tests.peers import scripted
 signal.signal(signal.{name}, signal.SIG_DFL)
 script = {STUBBORN!r} + "os.kill(os.getppid(), signal.{name}); time.sleep(60)"
@@ -206,6 +193,7 @@ def test_the_gate_lets_others_past_hung_servers(monkeypatch):
     assert [run.surface.status for run in runs] == ["ok", *["failed"] * 4]
 
 
+@wine.gap("it tells no CPU time of another process")
 def test_the_gate_holds_back_while_servers_compute_and_that_wait_is_not_timed(monkeypatch):
     monkeypatch.setattr(start_gate, "_BUSY_AT_ONCE", 1)
     busy = "\nwhile time.process_time() < 0.2: pass"
@@ -214,6 +202,7 @@ def test_the_gate_holds_back_while_servers_compute_and_that_wait_is_not_timed(mo
     assert runs[1].started - runs[0].started > 0.15
 
 
+@posix
 def test_a_daemon_is_found_after_process_ids_have_wrapped_around():
     family = processes.ProcessTree(2**30, "wrapped")
     command = [sys.executable, "-uc", "import sys; print(); sys.stdin.read()"]
@@ -224,12 +213,14 @@ def test_a_daemon_is_found_after_process_ids_have_wrapped_around():
         assert family.is_alive()
 
 
+@wine.gap("a process that closes its stdout is not seen to")
 def test_a_server_that_closes_its_stdout_and_lives_on_is_reported_and_ended(monkeypatch):
     monkeypatch.setattr(connection, "_MUTE_SECONDS", 0.05)
     run, traffic = inspect(scripted("os.close(1); time.sleep(60)", era="legacy"))
     assert (run.failure.headline, alive(pids(traffic))) == ("Closed its stdout", [])
 
 
+@posix
 def test_what_a_cancelled_server_says_as_it_goes_is_recorded():
     script = (
         "import signal; signal.signal(15, lambda *_: log(b'bye') or die(4)); log(b'up\\n'); time.sleep(60)"
@@ -241,13 +232,16 @@ def test_what_a_cancelled_server_says_as_it_goes_is_recorded():
     assert {each.summary for each in inspection.traffic.entries()[-2:]} == {"bye", "Exited with code 4"}
 
 
+@posix
 def test_a_keyring_that_waits_for_its_password_holds_up_no_exit():
     program = """
 import os, signal, time
 from inspector.client.batch import inspect_all, Inspection
 from inspector.client.oauth import store
 from inspector.servers.entry import Launch
+from tests import wine
 from tests.peers import remote
+from tests.peers.processes import alive, wait_until
 from tests.peers.web import Site
 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 store.load = lambda url: os.kill(os.getpid(), signal.SIGTERM) or time.sleep(600)
@@ -266,25 +260,30 @@ with Site(before=lambda exchange: exchange.reply(401, b"")) as site:
 
 def test_a_hung_server_and_its_children_go_when_we_are_killed():
     program = """
+from tests import wine
 from tests.peers import inspect, scripted
 import sys
 inspect(scripted(sys.argv[1], era="legacy"))
 """
     # The request comes only once the client has taken note of the process.
-    script = "sys.stdin.readline(); os.fork(); time.sleep(60)"
+    script = SPAWN + "sys.stdin.readline(); spawn(); time.sleep(60)"
     with subprocess.Popen([sys.executable, "-c", program, script], cwd=Path(__file__).parents[2]) as client:
         family = psutil.Process(client.pid).children
-        wait_until(lambda: len(family(recursive=True)) == 3)  # With the watchdog.
+        wait_until(lambda: sum(SCRIPTED in each.cmdline() for each in family()) == 1)
+        server = next(each for each in family() if SCRIPTED in each.cmdline())
+        wait_until(lambda: any("-ISc" in each.cmdline() for each in server.children()))
         started = [each.pid for each in family(recursive=True)]
         client.kill()
     wait_until(lambda: not alive(started))
 
 
+@posix
 def test_more_remote_servers_than_open_files_all_list():
     program = """
 import resource, sys
 from inspector.client.batch import inspect_all, Inspection
 from inspector.servers.entry import Launch
+from tests import wine
 from tests.peers import remote
 resource.setrlimit(resource.RLIMIT_NOFILE, (80, 80))
 inspections = [Inspection(Launch(remote(sys.argv[1]))) for _ in range(100)]

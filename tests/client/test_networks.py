@@ -12,6 +12,7 @@ import trustme
 from inspector.client import run_context
 from inspector.servers.secrets import MASK
 from inspector.surface.records import Kind
+from tests import wine
 from tests.peers import inspect, remote
 from tests.peers.server import tools
 from tests.peers.web import Site
@@ -92,6 +93,7 @@ def tls(authority, host="127.0.0.1"):
     return context
 
 
+@wine.gap("its check of certificates fails")
 def test_a_private_authority_is_trusted_and_no_other(authority):
     for context, headline in [
         (tls(authority), None),

@@ -24,6 +24,13 @@ def scripted(script="", *, name="scripted", **fields):
     return Entry(name, command=command, args=tuple(args), from_shell=True, **fields)
 
 
+def program(path, text="#!/bin/sh\n"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return str(path)
+
+
 def remote(url, *, transport="http", **fields):
     return Entry("remote", transport, url=url, **fields)
 
