@@ -6,6 +6,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["TERM"] = (
+    "xterm"  # A window that is started outside a terminal runs the developer's shell profile.
+)
 
 settings.register_profile(
     "seeded",

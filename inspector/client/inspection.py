@@ -15,6 +15,7 @@ from inspector.client.failures import RunFailed, SessionExpired, as_run_failure
 from inspector.client.handshake import Greeting, greet_legacy
 from inspector.client.listing import CursorLoop, Listing
 from inspector.client.run_context import RunContext
+from inspector.client.stdio.login_shell import LOGIN_SHELL
 from inspector.client.stdio.probe import StdioOpener
 from inspector.client.stdio.start_gate import StartGate
 from inspector.servers.entry import Launch
@@ -84,6 +85,7 @@ class Inspection:
         return None
 
     async def _inspect_local(self, gate: StartGate) -> None:
+        await LOGIN_SHELL.wait()
         async with gate.turn():
             self.traffic.start_clock()
             self._opener = StdioOpener(self._context)

@@ -6,6 +6,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from inspector import arguments
+from inspector.client.stdio.login_shell import LOGIN_SHELL
 from inspector.ui.runtime import load_qt
 
 # Beside a busy worker, the window waits this long after many a call into Qt, and a paint makes hundreds.
@@ -17,6 +18,8 @@ def run(options: Namespace) -> int:
     source = arguments.source(options)
     app = load_qt.application()
     sys.setswitchinterval(SWITCH_SECONDS)
+    if not options.screenshot:  # A script takes those, with the PATH that it means.
+        LOGIN_SHELL.ask_unless_in_terminal()
 
     from inspector.ui.launch_options import LaunchOptions
     from inspector.ui.model.server_list import ServerList

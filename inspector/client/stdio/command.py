@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.client.failures import RunFailed
+from inspector.client.stdio.login_shell import LOGIN_SHELL
 from inspector.servers.entry import Entry
+from inspector.servers.secrets import in_text, masked
 
 _INHERITED = frozenset(
     """
@@ -26,7 +28,7 @@ _INHERITED_FAMILIES = ("LC_", "XDG_", "NPM_CONFIG_", "UV_", "PIP_", "PIPX_", "AS
 # A package manager's settings can hold its credentials, as UV_PUBLISH_TOKEN does.
 _CREDENTIAL = re.compile("TOKEN|PASSWORD|SECRET|AUTH|KEY$")
 
-# Where installers put programs that a desktop launch, which reads no shell profile, cannot see.
+# The last resort: for a scheduled job, which has read no shell profile, or when the login shell fails.
 _USUAL_FOLDERS = (
     "/opt/homebrew/bin",
     "/home/linuxbrew/.linuxbrew/bin",
@@ -52,18 +54,19 @@ def prepare(entry: Entry) -> Invocation:
         raise RunFailed(
             "Folder not found", f"The working folder {cwd} does not exist.", "Correct the server's cwd."
         )
-    env = {name: value for name, value in os.environ.items() if entry.from_shell or _is_inherited(name)}
+    env = dict(os.environ) if entry.from_shell else _inherited()
+    our_path = _folders(env.get("PATH", ""))
     env |= {name.upper() if sys.platform == "win32" else name: value for name, value in entry.env.items()}
     program = os.path.expanduser(entry.command)  # noqa: PTH111
     if os.sep in program or "/" in program:
         path = Path(cwd, program).absolute()
+        if Path(program).is_absolute():
+            _add_to_path(env, str(path.parent))
         return Invocation([_program_in(path.parent, path.name) or str(path), *entry.args], env, cwd or None)
-    own_path = _folders(env.get("PATH", ""))
-    folders = list(dict.fromkeys([*own_path, *_folders(os.environ.get("PATH", "")), *_usual_folders()]))
+    folders = list(dict.fromkeys([*_folders(env.get("PATH", "")), *our_path, *_usual_folders()]))
     for folder in folders:
         if found := _program_in(Path(cwd, folder).absolute(), program):
-            if folder not in own_path:  # `npx` needs the `node` beside it.
-                env["PATH"] = os.pathsep.join([*own_path, folder])
+            _add_to_path(env, folder)
             return Invocation([found, *entry.args], env, cwd or None)
     advice = "Install it, or give its full path as the command."
     if " " in program:
@@ -71,8 +74,31 @@ def prepare(entry: Entry) -> Invocation:
     raise RunFailed(
         "Command not found",
         f"The command {program} was not found. Looked in: {', '.join(folders)}.",
-        advice,
+        f"{LOGIN_SHELL.trouble} {advice}".lstrip(),
     )
+
+
+def _inherited() -> dict[str, str]:
+    """Our variables that a saved server gets. Where the login shell was asked, its values come first."""
+    env = {name: value for name, value in os.environ.items() if _is_inherited(name)}
+    for name, value in LOGIN_SHELL.variables.items():
+        if name == "PATH":
+            env[name] = os.pathsep.join(dict.fromkeys(_folders(value) + _folders(env.get(name, ""))))
+        elif _is_inherited(name) and not _holds_secret(value):
+            env[name] = value
+    return env
+
+
+def _holds_secret(value: str) -> bool:
+    """As a proxy's URL may. Secrets are gathered before the shell answers, so it would go unmasked."""
+    return "://" in value and in_text(value, masked) != value
+
+
+def _add_to_path(env: dict[str, str], folder: str) -> None:
+    """`npx` needs the `node` beside it. The folder goes last, so that it hides no other program."""
+    folders = _folders(env.get("PATH", ""))
+    if folder not in folders:
+        env["PATH"] = os.pathsep.join([*folders, folder])
 
 
 def _is_inherited(name: str) -> bool:
