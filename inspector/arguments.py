@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -35,6 +36,10 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         from inspector.render.visible import visible_lines
 
+        if sys.platform == "win32":
+            from inspector.base import windows
+
+            windows.show_if_no_console(visible_lines(message))
         super().error(visible_lines(message))
 
 

@@ -49,6 +49,10 @@ def main(words: Sequence[str] | None = None) -> int:
         return int(getattr(import_module(f"inspector.{module}"), function)(options))
     except InputError as error:
         output.say(f"m2h: {error}")
+        if sys.platform == "win32":
+            from inspector.base import windows
+
+            windows.show_if_no_console(str(error))
         return exits.BAD_INPUT
     except KeyboardInterrupt:
         return exits.INTERRUPTED

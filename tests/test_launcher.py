@@ -1,10 +1,13 @@
 import configparser
+import platform
 import plistlib
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QFileInfo
 
 from inspector.cli.launcher_command import write_bundle, write_desktop_entry
 
@@ -37,3 +40,16 @@ def test_the_bundle_runs_the_python_that_it_was_given(tmp_path):
     about = plistlib.loads((contents / "Info.plist").read_bytes())
     assert subprocess.check_output([contents / "MacOS" / about["CFBundleExecutable"]]) == b"-P -m inspector\n"
     assert (contents / "Resources" / about["CFBundleIconFile"]).read_bytes().startswith(b"icns")
+    assert about["LSArchitecturePriority"] == [platform.machine()]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="The Start menu")
+def test_the_shortcut_leads_to_pythonw_and_can_be_removed(m2h, tmp_path, monkeypatch):
+    monkeypatch.setenv("APPDATA", str(tmp_path / "Zoë's"))
+    done = m2h("launcher")
+    (path,) = tmp_path.rglob("M2H Inspector.lnk")
+    assert (done.returncode, done.stderr) == (0, f"Added {path}\n")
+    assert Path(QFileInfo(path).symLinkTarget()) == Path(sys.executable).with_name("pythonw.exe")
+    assert "-P -m inspector".encode("utf-16-le") in path.read_bytes()
+    assert m2h("launcher", "--remove").returncode == 0
+    assert not path.exists()

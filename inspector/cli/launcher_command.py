@@ -1,11 +1,11 @@
 """`m2h launcher`: this installation in the desktop's menu, the Applications folder or the Start menu."""
 
 import os
+import platform
 import plistlib
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -13,7 +13,6 @@ from pathlib import Path
 import platformdirs
 
 from inspector import __version__
-from inspector.base.errors import InputError
 from inspector.base.files import explained
 from inspector.base.folders import RESOURCES
 from inspector.cli import output
@@ -22,12 +21,6 @@ _NAME = "M2H Inspector"
 _ICONS = RESOURCES / "icons"
 # -P keeps the folder that the desktop starts us in off the import path.
 _ARGUMENTS = ("-P", "-m", "inspector")
-# The values travel as variables, so that no path is ever read as PowerShell.
-_MAKE_SHORTCUT = (
-    "$link = (New-Object -ComObject WScript.Shell).CreateShortcut($env:M2H_LINK);"
-    "$link.TargetPath = $env:M2H_TARGET; $link.Arguments = $env:M2H_ARGUMENTS;"
-    "$link.IconLocation = $env:M2H_ICON; $link.Save()"
-)
 
 
 def run(options: Namespace) -> int:
@@ -42,6 +35,7 @@ def run(options: Namespace) -> int:
         if not options.remove:
             path.parent.mkdir(parents=True, exist_ok=True)
             write(path, sys.executable)
+            path.stat()  # Raises if nothing came of it.
         elif path.is_dir():
             shutil.rmtree(path)
         else:
@@ -76,6 +70,8 @@ def write_bundle(path: Path, python: str) -> None:
         "CFBundlePackageType": "APPL",
         "CFBundleExecutable": "m2h",
         "CFBundleIconFile": "app.icns",
+        # Without this, macOS starts a script under Rosetta, where the installed wheels do not load.
+        "LSArchitecturePriority": [platform.machine()],
     }
     (contents / "Info.plist").write_bytes(plistlib.dumps(about))
     shutil.copyfile(_ICONS / "app.icns", contents / "Resources" / "app.icns")
@@ -84,14 +80,10 @@ def write_bundle(path: Path, python: str) -> None:
     script.chmod(0o755)
 
 
-def _write_shortcut(path: Path, python: str) -> None:
-    values = {
-        "M2H_LINK": str(path),
-        "M2H_TARGET": str(Path(python).with_name("pythonw.exe")),
-        "M2H_ARGUMENTS": " ".join(_ARGUMENTS),
-        "M2H_ICON": str(_ICONS / "app.ico"),
-    }
-    command = ["powershell", "-NoProfile", "-NonInteractive", "-Command", _MAKE_SHORTCUT]
-    done = subprocess.run(command, env=os.environ | values, capture_output=True, errors="replace")
-    if done.returncode:
-        raise InputError(f"Cannot write {path}: {done.stderr.strip()}")
+if sys.platform == "win32":
+    from inspector.base.windows import APP_ID
+    from inspector.cli import windows_shortcut
+
+    def _write_shortcut(path: Path, python: str) -> None:
+        without_console = Path(python).with_name("pythonw.exe")
+        windows_shortcut.write(path, without_console, " ".join(_ARGUMENTS), _ICONS / "app.ico", APP_ID)

@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 from pathlib import Path
@@ -12,16 +13,11 @@ from inspector.client.stdio.win32 import batch_line
 from inspector.servers.entry import Entry
 from inspector.servers.secrets import MASK
 from inspector.servers.variables import resolve
-from tests.peers import inspect
+from tests import wine
+from tests.peers import inspect, program, scripted
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Makes shell scripts")
-
-
-def program(path, text="#!/bin/sh\n"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    path.chmod(0o755)
-    return str(path)
+windows = pytest.mark.skipif(sys.platform != "win32", reason="Only Windows has these")
 
 
 def test_a_saved_server_inherits_settings_and_no_credentials(monkeypatch):
@@ -32,6 +28,7 @@ def test_a_saved_server_inherits_settings_and_no_credentials(monkeypatch):
     env = prepare(Entry("s", command=sys.executable, env={"OWN": "1", "LC_ALL": "C"})).env
     assert [name for name in passed + withheld if name in env] == passed
     assert (env["OWN"], env["LC_ALL"]) == ("1", "C")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     assert prepare(Entry("s", command=sys.executable, from_shell=True)).env == os.environ
 
 
@@ -79,7 +76,7 @@ def test_an_unset_variable_is_noted():
 
 def test_arguments_for_a_batch_file_cannot_become_commands():
     words = [r"C:\Program Files\npx.cmd", "-y", "@a/b", "", "a&b", 'x"&calc', "%PATH%", "C:\\dir\\"]
-    expected = r'"C:\Program Files\npx.cmd" -y @a/b "" "a&b" "x""&calc" "%%cd:~,%PATH%%cd:~,%" "C:\dir\\"'
+    expected = r'"C:\Program Files\npx.cmd" -y @a/b "" "a&b" "x""&calc" "%PATH%" "C:\dir\\"'
     assert batch_line(words) == expected
     with pytest.raises(RunFailed, match="line break"):
         batch_line(["a.cmd", "x\ncalc"])
@@ -91,3 +88,43 @@ def test_a_short_answer_to_an_input_is_masked_in_the_command_line():
     anyio.run(inspection.run, runs.append)
     assert runs[0].address.endswith(MASK) or runs[0].address.endswith(f"'{MASK}'")
     assert not any("x4711" in each.text for each in inspection.traffic.entries())
+
+
+@posix
+@pytest.mark.parametrize("from_shell", [False, True])
+def test_a_launcher_given_by_its_full_path_finds_the_interpreter_beside_it(tmp_path, from_shell):
+    program(tmp_path / "m2h-test-node", "#!/bin/sh\nexit 4\n")
+    launcher = program(tmp_path / "npx", "#!/usr/bin/env m2h-test-node\n")
+    run, _ = inspect(Entry("s", command=launcher, from_shell=from_shell))
+    assert run.failure.headline == "Exited with code 4"
+
+
+@windows
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("-y", "@a/b", "", "two words", "a&b", "a|b>c", "!OS!", "C:\\dir\\", "é"),
+        pytest.param(("%OS%", "a%20b"), marks=wine.gap("its cmd.exe expands a line more than once")),
+    ],
+)
+def test_a_batch_file_is_found_by_its_bare_name_and_gets_its_arguments_whole(tmp_path, args):
+    folder = tmp_path / "Program Files (x86)"
+    show = "import json, sys; sys.exit(json.dumps(sys.argv[1:]))"
+    program(folder / "show.py", show)
+    program(folder / "npx.cmd", f'@"{sys.executable}" "{folder / "show.py"}" %*\n')
+    run, _ = inspect(Entry("s", command="npx", args=args, env={"Path": str(folder)}, era="legacy"))
+    assert json.loads(run.failure.output) == list(args)
+
+
+@windows
+def test_a_crash_code_is_given_as_windows_documents_it():
+    run, _ = inspect(scripted("die(0xC0000005 - 2**32)", era="legacy"))
+    assert run.failure.headline == "Exited with code 0xC0000005"
+
+
+@windows
+def test_a_server_that_gets_no_job_is_not_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("inspector.client.stdio.win32._EXTENDED_LIMITS", 9999)
+    run, _ = inspect(scripted(f"open({str(tmp_path / 'ran')!r}, 'w')"))
+    assert "refused to track" in run.failure.cause
+    assert not (tmp_path / "ran").exists()

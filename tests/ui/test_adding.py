@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from inspector.client.oauth import store
 from inspector.ui.add_servers.sheet import PasteSheet
-from inspector.ui.kit import widgets
+from inspector.ui.kit.clipboard import copy
 from inspector.ui.model.server import State
 from inspector.ui.settings.inputs_dialog import InputsDialog
 from tests.peers.oauth import BROWSER, ProtectedSite
@@ -25,7 +25,7 @@ def accept_sheet(app):
 
 def test_a_paste_or_a_dropped_file_adds_servers_and_starts_nothing(launch, tmp_path):
     app = launch()
-    widgets.copy(f'"pasted": {json.dumps(entry(""))},')
+    copy(f'"pasted": {json.dumps(entry(""))},')
     app.press("Ctrl+V")
     accept_sheet(app)
     (tmp_path / "config.toml").write_text('[mcp_servers.dropped]\ncommand = "never"\n')

@@ -15,6 +15,7 @@ from inspector.render.document import Line, Row, Span, Style
 from inspector.ui.document.typeset import Typeset
 from inspector.ui.document.view import DocumentView
 from inspector.ui.kit import theme, widgets
+from inspector.ui.kit.clipboard import copy
 from tests.ui.driver import clipboard, serving, tool
 
 NESTED = {"type": "object", "properties": {f"p{n}": {"description": f"Leaf {n}."} for n in range(40)}}
@@ -42,9 +43,9 @@ def test_the_description_is_copied_exactly_in_every_display(launch):
     for number in "1234":
         app.press(f"Ctrl+{number}")
         assert "<b>four</b>" in app.text
-        for copy in (lambda: app.press("Ctrl+Shift+C"), lambda: app.click_text("copy")):
-            widgets.copy("")
-            copy()
+        for ask in (lambda: app.press("Ctrl+Shift+C"), lambda: app.click_text("copy")):
+            copy("")
+            ask()
             assert clipboard() == sent
 
 
@@ -242,12 +243,12 @@ def test_any_text_can_be_painted_and_is_copied_whole(texts):
 
 @pytest.mark.parametrize("text", ["\ufeffone", "\ufffeone", "\ufeff😀", "a\x00b"])
 def test_the_clipboard_gets_every_character(text):
-    widgets.copy(text)
+    copy(text)
     assert QApplication.clipboard().mimeData().data("text/plain").data() == text.encode()
 
 
 def test_a_lone_surrogate_is_copied_as_its_escape():
-    widgets.copy("a\ud83db")
+    copy("a\ud83db")
     assert clipboard() == "a\\ud83db"
 
 

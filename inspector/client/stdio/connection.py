@@ -31,6 +31,9 @@ _QUOTED_CHARACTERS = 120
 _LENGTH_HEADER = re.compile(rb"content-length: *\d+\r?$", re.IGNORECASE)
 _ONE_TO_A_LINE = "The server must write each message as one line of stdout, and all else to stderr."
 
+_FIRST_WINDOWS_STATUS = 0x80000000
+"""Windows' crash codes start here, and are documented in hexadecimal."""
+
 _EXIT_SECONDS = 0.2
 """How long a server has to leave by itself once its stdin is closed."""
 _TERMINATE_SECONDS = 0.25
@@ -229,6 +232,8 @@ class StdioConnection(Connection):
         code = self._process.returncode
         if code is None:
             return "closed its stdout"
+        if code >= _FIRST_WINDOWS_STATUS:
+            return f"exited with code 0x{code:08X}"
         if code >= 0:
             return f"exited with code {code}"
         return f"ended on signal {-code} ({signal.strsignal(-code)})"

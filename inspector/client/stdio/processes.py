@@ -8,6 +8,7 @@ from contextlib import suppress
 import anyio
 from anyio.abc import Process
 
+from inspector.client.failures import RunFailed
 from inspector.client.stdio.command import Invocation
 
 if sys.platform == "win32":
@@ -24,12 +25,22 @@ async def start(invocation: Invocation) -> tuple[Process, "ProcessTree"]:
     (words, env, cwd), mark = invocation, os.urandom(8).hex()
     env = env | {_MARK_VARIABLE: mark}
     if sys.platform == "win32":
-        command = win32.batch_line(words) if win32.is_batch_file(words[0]) else words
-        process = await anyio.open_process(command, env=env, cwd=cwd, creationflags=win32.CREATION_FLAGS)
+        if win32.is_batch_file(words[0]):
+            words, env = win32.through_cmd(words, env)
+        process = await anyio.open_process(words, env=env, cwd=cwd, creationflags=win32.CREATION_FLAGS)
     else:
         process = await anyio.open_process(words, env=env, cwd=cwd, start_new_session=True)
         WATCHDOG.watch(process.pid)
-    return process, ProcessTree(process.pid, mark)
+    try:
+        return process, ProcessTree(process.pid, mark)
+    except OSError as error:  # Windows gave it no job. It is still suspended, so it has started nothing.
+        process.kill()
+        await process.aclose()
+        raise RunFailed(
+            "Cannot start",
+            f"The system refused to track the server's processes: {error.strerror}",
+            "It was not run, as it could not have been ended. Start M2H Inspector outside any sandbox.",
+        ) from error
 
 
 class ProcessTree:

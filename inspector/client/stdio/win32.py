@@ -1,5 +1,6 @@
 """Starting and ending a process tree on Windows."""
 
+import os
 import re
 import sys
 
@@ -15,6 +16,16 @@ def is_batch_file(program: str) -> bool:
     return program.lower().endswith((".cmd", ".bat"))
 
 
+def through_cmd(words: list[str], env: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """The command and environment that run a `.cmd` launcher, whatever the registry tells cmd.exe.
+
+    /d skips its AutoRun commands, /e:ON enables the syntax that launchers use, and /v:OFF leaves `!` alone.
+    The line travels in a variable: cmd.exe expands only once, so a `%` inside it stays as it is.
+    """
+    cmd = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")  # noqa: PTH118
+    return [cmd, "/d", "/e:ON", "/v:OFF", "/c", "%M2H_LINE%"], env | {"M2H_LINE": batch_line(words)}
+
+
 def batch_line(words: list[str]) -> str:
     """A `.cmd` launcher's arguments pass through cmd.exe, to which none of them may be a command."""
     if any("\n" in word or "\r" in word for word in words):
@@ -28,16 +39,23 @@ def batch_line(words: list[str]) -> str:
 
 def _quoted(word: str) -> str:
     pieces = [piece + "\\" * (len(piece) - len(piece.rstrip("\\"))) for piece in word.split('"')]
-    # `%cd:~,%` expands to nothing, and keeps cmd.exe from reading what follows as a variable's name.
-    return '"' + '""'.join(pieces).replace("%", "%%cd:~,%") + '"'
+    return '"' + '""'.join(pieces) + '"'
 
 
 if sys.platform == "win32":
     import ctypes
     from ctypes import wintypes
 
-    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
+    from inspector.base.windows import function
+
+    _HANDLE, _BOOL, _DWORD = wintypes.HANDLE, wintypes.BOOL, wintypes.DWORD
+    _create_job = function("kernel32", "CreateJobObjectW", _HANDLE, wintypes.LPVOID, wintypes.LPCWSTR)
+    _set_limits = function(
+        "kernel32", "SetInformationJobObject", _BOOL, _HANDLE, _DWORD, wintypes.LPVOID, _DWORD
+    )
+    _open_process = function("kernel32", "OpenProcess", _HANDLE, _DWORD, _BOOL, _DWORD)
+    _assign = function("kernel32", "AssignProcessToJobObject", _BOOL, _HANDLE, _HANDLE)
+    _close = function("kernel32", "CloseHandle", _BOOL, _HANDLE)
     _EXTENDED_LIMITS, _KILL_ON_CLOSE, _SET_QUOTA_AND_TERMINATE = 9, 0x2000, 0x0101
 
     class _Limits(ctypes.Structure):
@@ -58,15 +76,21 @@ if sys.platform == "win32":
         """Holds a process and all that it starts. They end when the job is closed, also by our own death."""
 
         def __init__(self, pid: int) -> None:
-            self._handle = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
-            limits = _Limits(flags=_KILL_ON_CLOSE)
-            size = ctypes.sizeof(limits)
-            _kernel.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), size)
-            process = wintypes.HANDLE(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid))
-            _kernel.AssignProcessToJobObject(self._handle, process)
-            _kernel.CloseHandle(process)
+            """Raises OSError if Windows refuses any step."""
+            self._handle = _create_job(None, None)
+            try:
+                limits = _Limits(flags=_KILL_ON_CLOSE)
+                _set_limits(self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
+                process = _open_process(_SET_QUOTA_AND_TERMINATE, False, pid)
+                try:
+                    _assign(self._handle, process)
+                finally:
+                    _close(process)
+            except OSError:
+                self.close()
+                raise
 
         def close(self) -> None:
             if self._handle:
-                _kernel.CloseHandle(self._handle)
-                self._handle = wintypes.HANDLE()
+                _close(self._handle)
+                self._handle = None

@@ -22,7 +22,7 @@ from inspector.render.document import CONTROLS, Action, Document, Line, Row, Spa
 from inspector.ui.document.scroller import MARGIN, Scroller
 from inspector.ui.document.selection import EVERYTHING, Caret, Selection
 from inspector.ui.document.typeset import controls_of, texts_of
-from inspector.ui.kit import theme, widgets
+from inspector.ui.kit import clipboard, theme, widgets
 from inspector.ui.kit.screen_reader import Readable
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class DocumentView(Scroller, Readable):
 
     def copy_selection(self) -> None:
         if not self._selection.empty:
-            widgets.copy(self._selection.text(self.blocks))
+            clipboard.copy(self._selection.text(self.blocks))
 
     def select_all(self) -> None:
         self._select(EVERYTHING)
@@ -172,7 +172,7 @@ class DocumentView(Scroller, Readable):
         menu.addAction("Copy", self.copy_selection).setEnabled(not self._selection.empty)
         if self.blocks and event.y() <= self.top_of(len(self.blocks)):
             block = self.blocks[self.index_at(event.y())]
-            menu.addAction("Copy This Line", partial(widgets.copy, EVERYTHING.text([block])))
+            menu.addAction("Copy This Line", partial(clipboard.copy, EVERYTHING.text([block])))
             for label, action in _offers(block).items():
                 menu.addAction(widgets.menu_text(label), partial(self.activated.emit, action))
             menu.addSeparator()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QCursor, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -369,14 +369,6 @@ def menu_text(text: str) -> str:
 
 def with_keys(text: str, keys: str) -> str:
     return f"{text} ({QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)})"
-
-
-def copy(text: str) -> None:
-    """A lone surrogate, which a clipboard cannot hold, is copied as its JSON escape."""
-    text = text.encode(errors="backslashreplace").decode()
-    # PySide takes either of these for a byte order mark, and drops it or swaps the bytes after it.
-    mark = "\ufeff" if text.startswith(("\ufeff", "\ufffe")) else ""
-    QGuiApplication.clipboard().setText(mark + text)
 
 
 def tell(parent: QWidget, text: str) -> None:

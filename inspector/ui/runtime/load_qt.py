@@ -11,6 +11,11 @@ from inspector.base.errors import InputError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+if sys.platform == "win32":
+    import ctypes
+
+    from inspector.base import windows
+
 _DEBIAN_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
 
 
@@ -26,11 +31,14 @@ def application() -> "QApplication":
     except ImportError as error:
         raise InputError(missing_library(str(error)) or f"Qt cannot be loaded: {error}.") from error
 
-    def on_message(kind: QtMsgType, _context: object, _text: str) -> None:
+    def on_message(kind: QtMsgType, _context: object, text: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
-            print(f"m2h: {_why_no_platform()}", file=sys.stderr, flush=True)
+            reason = _why_no_platform() if sys.platform == "linux" else f"Qt cannot start: {text.strip()}"
+            print(f"m2h: {reason}", file=sys.stderr, flush=True)
             os._exit(exits.BAD_INPUT)
 
+    if sys.platform == "win32":
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(windows.APP_ID)
     qInstallMessageHandler(on_message)
     app = QApplication(["m2h"])
     qInstallMessageHandler(None)

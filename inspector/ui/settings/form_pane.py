@@ -16,7 +16,7 @@ from inspector.servers.file.write_entry import shareable, stored
 from inspector.servers.naming import Names
 from inspector.servers.paste.plan import Addition
 from inspector.targets import Source
-from inspector.ui.kit import widgets
+from inspector.ui.kit import clipboard, widgets
 from inspector.ui.kit.folding_row import FoldingRow
 from inspector.ui.runtime.workers import Worker, finish_writes
 from inspector.ui.settings.form import EntryForm
@@ -262,8 +262,7 @@ class FormPane(widgets.Panel):
 
     def _copy(self) -> None:
         self.save()
-        if self.form:
-            widgets.copy(shareable(self.form.base))
+        if self.form and clipboard.copy(shareable(self.form.base)):
             self._state.setText("Copied, without its secrets")
 
     def showEvent(self, event: QShowEvent) -> None:

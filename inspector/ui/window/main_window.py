@@ -15,7 +15,7 @@ from inspector.render.visible import visible
 from inspector.surface.records import Item, Kind
 from inspector.targets import Source
 from inspector.ui.document.view import DocumentView
-from inspector.ui.kit import theme, widgets
+from inspector.ui.kit import clipboard, theme, widgets
 from inspector.ui.model.audit import AuditJobs
 from inspector.ui.model.bookmarks import ITEM, Bookmark, marked_item
 from inspector.ui.model.history import HistoryJobs
@@ -288,8 +288,8 @@ class MainWindow(QMainWindow):
 
     def copy(self, text: str | Callable[[], str], done: str = "Copied") -> None:
         if isinstance(text, str):
-            widgets.copy(text)
-            self.toast.flash(done)
+            if clipboard.copy(text):
+                self.toast.flash(done)
         else:
             self.server_list.worker.submit(text, lambda made: self.copy(made, done))
 
