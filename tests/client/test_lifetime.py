@@ -213,7 +213,7 @@ def test_a_daemon_is_found_after_process_ids_have_wrapped_around():
         assert family.is_alive()
 
 
-@wine.gap("a process that closes its stdout is not seen to")
+@wine.gap("a hidden console keeps the stdout of its process open")
 def test_a_server_that_closes_its_stdout_and_lives_on_is_reported_and_ended(monkeypatch):
     monkeypatch.setattr(connection, "_MUTE_SECONDS", 0.05)
     run, traffic = inspect(scripted("os.close(1); time.sleep(60)", era="legacy"))

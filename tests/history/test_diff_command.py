@@ -132,7 +132,9 @@ def listing(tmp_path):
 
 
 def test_a_disabled_server_and_one_added_since_are_named_and_not_started(m2h, listing, tmp_path):
-    (tmp_path / "old.json").write_text(m2h("list", "--json", *listing(a="notes", off="notes")).stdout)
+    (tmp_path / "old.json").write_text(
+        m2h("list", "--json", *listing(a="notes", off="notes")).stdout, "utf-8"
+    )
     telltale = {"command": sys.executable, "args": ["-c", f"open({str(tmp_path / 'started')!r}, 'w')"]}
     done = m2h(
         "diff", tmp_path / "old.json", *listing(a="notes", off=telltale | {"disabled": True}, fresh=telltale)

@@ -44,7 +44,7 @@ def test_what_the_filter_leaves_is_shown_copied_and_exported(changed, tmp_path):
     dialog.fileSelected.emit(str(tmp_path / "out.json"))
     dialog.close()
     app.settle()
-    assert [each["item"] for each in json.loads((tmp_path / "out.json").read_text())["changes"]] == ["close"]
+    assert [each["item"] for each in json.loads((tmp_path / "out.json").read_bytes())["changes"]] == ["close"]
 
 
 def test_one_click_compares_with_the_previous_run_from_then_on(changed, release):

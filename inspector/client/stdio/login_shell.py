@@ -10,6 +10,8 @@ import sys
 import threading
 from contextlib import suppress
 
+from inspector.client.stdio import watchdog
+
 _SECONDS = 10
 _LARGEST_ANSWER = 4 * 1024 * 1024
 # A profile may print anything before this mark. The line means the same in sh, zsh, fish and csh.
@@ -60,8 +62,6 @@ def _output_of(shell: str) -> str:
     import tempfile
     from pathlib import Path
 
-    from inspector.client.stdio.watchdog import WATCHDOG
-
     # Every shell takes a dash before its name to mean a login. csh refuses `-l` beside other options.
     words = [f"-{Path(shell).name}", "-i", "-c", _PRINT_ENVIRONMENT]
     # A pipe would be held open by any agent that the profile starts.
@@ -76,7 +76,7 @@ def _output_of(shell: str) -> str:
             env=os.environ | {"M2H_READING_ENVIRONMENT": "1"},
             start_new_session=True,
         )
-        WATCHDOG.watch(process.pid)
+        watchdog.WATCHDOG.watch(process.pid)
         try:
             process.wait(_SECONDS)
         except subprocess.TimeoutExpired:
@@ -85,7 +85,7 @@ def _output_of(shell: str) -> str:
             process.wait()
             raise TimeoutError(f"it took longer than {_SECONDS:g} s") from None
         finally:
-            WATCHDOG.forget(process.pid)
+            watchdog.WATCHDOG.forget(process.pid)
         output.seek(0)
         return os.fsdecode(output.read(_LARGEST_ANSWER))
 
