@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from inspector.base.errors import InputError
-from inspector.base.files import explained
+from inspector.base.files import explained, read_standard_input
 from inspector.base.folders import RESOURCES, servers_file
-from inspector.base.limits import MB
 from inspector.history.identity import Identity
 from inspector.servers.entry import Entry, Era, fault_of
 from inspector.servers.file import find_servers
@@ -130,7 +129,9 @@ def in_config(path: Path, *, trusted: bool = False) -> Source:
 def in_snapshot(path: Path) -> Source:
     """The path `-` stands for standard input."""
     if str(path) == "-":
-        return in_bytes(_standard_input(), "Standard input")
+        from inspector.history.snapshot import FILE_BYTES
+
+        return in_bytes(read_standard_input(FILE_BYTES), "Standard input")
     return Source(snapshot=path, label=path.name)
 
 
@@ -181,18 +182,6 @@ def identity(entry: Entry) -> Identity:
     remote = [entry.transport, safe.url, headers, entry.oauth.client_id, entry.oauth.scopes]
     client = [entry.era, entry.client, entry.client_capabilities]
     return Identity(entry.name, _hashed([process, remote, client]))
-
-
-def _standard_input() -> bytes:
-    from inspector.history.snapshot import FILE_BYTES
-
-    if sys.stdin is None:
-        raise InputError("Standard input is closed. Name a file.")
-    with explained("read", "standard input"):
-        data = sys.stdin.buffer.read(FILE_BYTES + 1)
-    if len(data) > FILE_BYTES:
-        raise InputError(f"Standard input is larger than the limit of {FILE_BYTES // MB} MB.")
-    return data
 
 
 def _ad_hoc(entry: Entry) -> Source:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -28,8 +29,20 @@ def explained(verb: str, path: Path | str) -> Iterator[None]:
 def read_bounded(path: Path, limit: int) -> bytes:
     with explained("read", path), path.open("rb") as file:
         data = file.read(limit + 1)
+    return _within(limit, data, path)
+
+
+def read_standard_input(limit: int) -> bytes:
+    if sys.stdin is None:
+        raise InputError("Standard input is closed. Name a file.")
+    with explained("read", "standard input"):
+        data = sys.stdin.buffer.read(limit + 1)
+    return _within(limit, data, "Standard input")
+
+
+def _within(limit: int, data: bytes, origin: Path | str) -> bytes:
     if len(data) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit // MB} MB.")
+        raise InputError(f"{origin} is larger than the limit of {limit // MB} MB.")
     return data
 
 

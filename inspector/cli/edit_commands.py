@@ -9,20 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector.base.errors import InputError
-from inspector.base.files import explained
+from inspector.base.files import explained, read_standard_input
 from inspector.base.folders import servers_file
-from inspector.base.limits import CONFIG_BYTES, MB
+from inspector.base.limits import CONFIG_BYTES
 from inspector.base.words import counted
 from inspector.cli import output
 from inspector.render import parts
 from inspector.render.document import Document, Gap, Line, Span, Style
+from inspector.servers.additions import Addition, clash_note, final_names
 from inspector.servers.entry import Entry
 from inspector.servers.file import editor
 from inspector.servers.file.find_servers import OUR_KEY, read_own
 from inspector.servers.file.text import decoded, read_text
 from inspector.servers.file.write_entry import stored
 from inspector.servers.masker import masked_address
-from inspector.servers.paste.plan import Addition, Plan, details, fate, final_names, to_fill_in, twins
+from inspector.servers.paste.plan import Plan, details, to_fill_in, twins
 from inspector.servers.paste.read import read_command, read_paste
 from inspector.targets import own_list
 
@@ -102,15 +103,9 @@ def _by_name(names: Sequence[str], notes: Sequence[list[str]]) -> dict[str, list
 
 
 def _standard_input() -> str:
-    if sys.stdin is None:
-        raise InputError("Standard input is closed. Name a file.")
-    if sys.stdin.isatty():
+    if sys.stdin and sys.stdin.isatty():
         output.say(f"Paste, then press {'Ctrl+Z and Enter' if sys.platform == 'win32' else 'Ctrl+D'}.")
-    with explained("read", "standard input"):
-        data = sys.stdin.buffer.read(CONFIG_BYTES + 1)
-    if len(data) > CONFIG_BYTES:
-        raise InputError(f"The input is larger than the limit of {CONFIG_BYTES // MB} MB.")
-    return decoded(data, "The input")
+    return decoded(read_standard_input(CONFIG_BYTES), "The input")
 
 
 def _added(additions: Sequence[Addition], names: Sequence[str], listed: Sequence[Entry]) -> Document:
@@ -118,7 +113,7 @@ def _added(additions: Sequence[Addition], names: Sequence[str], listed: Sequence
     already_there = twins(additions, listed)
     for addition, name in zip(additions, names, strict=True):
         head = [Span(name, Style.STRONG), parts.detail(addition.entry.transport)]
-        if note := fate(addition, name, taken):
+        if note := clash_note(addition, name, taken):
             head.append(Span(note, Style.WARNING))
         yield Line(parts.spaced(head), gap=Gap.PARAGRAPH)
         yield Line([Span(masked_address(addition.entry), Style.CODE)], indent=1)

@@ -18,7 +18,7 @@ from inspector.surface.jsontext import compact
 from inspector.surface.records import Kind, Surface
 
 
-class Legacy(NamedTuple):
+class Inheritable(NamedTuple):
     """A history that a new server may continue, with what its latest version tells."""
 
     owner: Owner
@@ -32,14 +32,14 @@ class Legacy(NamedTuple):
         return self.tools_digest == _digest(surface)
 
 
-def legacies(root: Path, owners: Iterable[Owner]) -> list[Legacy]:
+def inheritable(root: Path, owners: Iterable[Owner]) -> list[Inheritable]:
     """Those with a pending change, and those whose owner was lost with the owners file."""
     found = []
     for owner in owners:
         with suppress(InputError):
             index = read_index(root / owner.folder)
             if index and (index.changed or not owner.launch):
-                found.append(Legacy(owner, index.changed, index.versions[-1].id))
+                found.append(Inheritable(owner, index.changed, index.versions[-1].id))
                 for latest in snapshot.read(index.file(found[-1].version)):  # It may be damaged.
                     found[-1] = found[-1]._replace(
                         name=latest.name, tool_names=_names(latest), tools_digest=_digest(latest)
@@ -47,28 +47,30 @@ def legacies(root: Path, owners: Iterable[Owner]) -> list[Legacy]:
     return found
 
 
-def continued_by(heir: Owner, first_list: Surface, candidates: Iterable[Legacy]) -> Legacy | None:
+def continued_by(heir: Owner, first_list: Surface, candidates: Iterable[Inheritable]) -> Inheritable | None:
     """One with the very same tools, or else one with a pending change and mostly the same tool names."""
     # A server that is still in the file passes its history on only to a copy of its entry.
     free = [each for each in candidates if each.owner.removed or each.owner.launch == heir.launch]
     if not free:
         return None
     digest, names = _digest(first_list), _names(first_list)
-    for legacy in free:
-        if legacy.tools_digest == digest:
-            return legacy
+    for earlier in free:
+        if earlier.tools_digest == digest:
+            return earlier
 
-    def likeness(legacy: Legacy) -> float:
-        return len(names & legacy.tool_names) / max(len(names), len(legacy.tool_names), 1)
+    def likeness(earlier: Inheritable) -> float:
+        return len(names & earlier.tool_names) / max(len(names), len(earlier.tool_names), 1)
 
     # Where the owner was lost, it is not known that it has left the file, so likeness is not enough.
     alike = [each for each in free if each.owner.launch and likeness(each) > 0.5]
     return max(alike, key=likeness, default=None)
 
 
-def abandoned(root: Path, owners: Sequence[Owner]) -> list[Legacy]:
+def abandoned(root: Path, owners: Sequence[Owner]) -> list[Inheritable]:
     """The pending changes of removed servers, unless a present one has a copy."""
-    pending = [each for each in legacies(root, (owner for owner in owners if owner.removed)) if each.changed]
+    pending = [
+        each for each in inheritable(root, (owner for owner in owners if owner.removed)) if each.changed
+    ]
     carried_on: set[str] = set()
     for owner in owners if pending else ():
         with suppress(InputError):

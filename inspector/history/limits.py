@@ -36,7 +36,7 @@ class Sweeper:
             self._make_room(found)
 
     def _make_room(self, found: list[Index]) -> None:
-        """What was seen longest ago goes: versions first, then passing servers."""
+        """What was seen longest ago goes: versions first, then whole servers that no file lists."""
         excess_bytes = sum(index.size for index in found) - TOTAL_BYTES
         excess_servers = len(found) - TOTAL_SERVERS
         if excess_bytes <= 0 and excess_servers <= 0:
@@ -54,7 +54,7 @@ class Sweeper:
                 break
             if index.marked or index.changed:
                 continue
-            if index.folder.name in removed or self._is_passing(index.scope):
+            if index.folder.name in removed or self._is_unlisted(index.scope):
                 delete(index.folder)
                 excess_bytes -= index.size
                 excess_servers -= 1
@@ -67,7 +67,7 @@ class Sweeper:
                 removed.update(owner.folder for owner in owners if owner.removed)
         return removed
 
-    def _is_passing(self, scope: str) -> bool:
+    def _is_unlisted(self, scope: str) -> bool:
         """Whether it is a URL, a command or a file that is gone, and not in use."""
         is_file = os.path.isfile(_OPTIONS.sub("", scope))  # noqa: PTH113 - `Path.is_file` can raise.
         return scope != self._scope and not is_file

@@ -29,12 +29,12 @@ _FENCED = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)
 _NOT_SPACE = re.compile(r"\S")
 
 
-class Parsed(NamedTuple):
+class SavedValue(NamedTuple):
     value: Json
     repeats: list[Repeat]
 
 
-def documents(data: bytes, origin: str) -> list[Parsed]:
+def documents(data: bytes, origin: str) -> list[SavedValue]:
     """The JSON values in a file: one, several in a row, or those of an event stream."""
     try:
         text = data.decode(json.detect_encoding(data))
@@ -65,7 +65,7 @@ def looks_like_tools(text: str) -> bool:
     return any(map(_has_schema, [*members, *as_array(first.get("tools"))]))
 
 
-def surface_of(parsed: list[Parsed], origin: str, name: str) -> Surface | None:
+def surface_of(parsed: list[SavedValue], origin: str, name: str) -> Surface | None:
     """None if the documents hold no tool list."""
     surface = _from_values([each.value for each in parsed], origin, name)
     return surface and _with_shadowed(surface, parsed)
@@ -142,7 +142,7 @@ def _from_results(results: list[dict[str, Json]], origin: str, name: str) -> Sur
     )
 
 
-def _with_shadowed(surface: Surface, parsed: list[Parsed]) -> Surface:
+def _with_shadowed(surface: Surface, parsed: list[SavedValue]) -> Surface:
     if not any(each.repeats for each in parsed):
         return surface
     items = {id(item.sent): item for item in surface.all_items if isinstance(item.sent, dict)}
@@ -167,10 +167,10 @@ def _placed(repeat: Repeat, value: Json, items: dict[int, Item]) -> Shadowed:
     return Shadowed(None, 0, ("tools/list", *repeat.path), repeat.value)
 
 
-def _parse(text: str) -> Parsed:
+def _parse(text: str) -> SavedValue:
     repeats: list[Repeat] = []
     value = parse(text, on_constant=_refuse, on_repeat=repeats.append, depth=JSON_DEPTH + _WRAPPING_LEVELS)
-    return Parsed(value, repeats)
+    return SavedValue(value, repeats)
 
 
 def _refuse(constant: str) -> NoReturn:

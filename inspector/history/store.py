@@ -4,7 +4,6 @@ Every method raises `InputError` for a file that is damaged, too new or out of r
 """
 
 import errno
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -14,13 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.base.errors import InputError
-from inspector.base.files import explained, locked, write_private
+from inspector.base.files import explained, locked
 from inspector.base.folders import data_folder
-from inspector.diff.equality import same
-from inspector.history import limits, snapshot
+from inspector.history import limits, snapshot, versions
 from inspector.history.identity import Identity
 from inspector.history.index import Index, Stored, read_index, rebuilt_index
-from inspector.history.inheritance import Legacy, abandoned, continued_by, legacies
+from inspector.history.inheritance import Inheritable, abandoned, continued_by, inheritable
 from inspector.history.owners import (
     OWNERS_SUFFIX,
     Owner,
@@ -30,7 +28,7 @@ from inspector.history.owners import (
     read_owners,
     save_owners,
 )
-from inspector.surface.records import Kind, Status, Surface
+from inspector.surface.records import Status, Surface
 from inspector.surface.run import Run
 
 _FOLDER = "history"
@@ -77,7 +75,7 @@ class History:
         self._root = data_folder() / _FOLDER
         self._owners_file = owners_file(self._root, scope)
         self._sweeper = limits.Sweeper(self._root, scope)
-        self._legacies: list[Legacy] | None = None
+        self._inheritable: list[Inheritable] | None = None
         """Read once for all the new servers of a run. None when they must be read again."""
 
     def follow(self, servers: Sequence[Identity]) -> None:
@@ -93,7 +91,7 @@ class History:
                     matched += self._strays(matched)
                 save_owners(self._owners_file, matched)
         self._owners = _by_name(matched)
-        self._legacies = None
+        self._inheritable = None
 
     def versions(self, name: str) -> list[Version]:
         """The newest first."""
@@ -110,7 +108,7 @@ class History:
         return Summary(_version(index, index.versions[-1]), index.changed, launch, _trouble(index))
 
     def load(self, name: str, version: Version) -> Surface:
-        return replace(_load(Index(self._folder(name), self._scope), version.id), name=name)
+        return replace(versions.load(Index(self._folder(name), self._scope), version.id), name=name)
 
     def reviewed(self, name: str) -> Surface | None:
         """None if the server has no history. A version that is in doubt is an error."""
@@ -118,7 +116,7 @@ class History:
             return None
         if trouble := _trouble(index):
             raise InputError(trouble)
-        return replace(_load(index, index.reviewed), name=name)
+        return replace(versions.load(index, index.reviewed), name=name)
 
     def abandoned_changes(self) -> list[str]:
         """The last names of the servers that left the file with a change that was never reviewed."""
@@ -129,27 +127,25 @@ class History:
         """Gives the version that now stands for the surface, or None if its tool list is not whole."""
         if surface.status is not Status.OK:
             return None
-        data = _written(surface)
+        data = versions.serialized(surface)
         digest = sha256(b"".join(sha256(piece).digest() for piece in data)).hexdigest()
         index = read_index(self._folder(surface.name))
-        if not (index and (index.digest, index.launch) == (digest, launch) and _touch(index, when)):
+        is_repeat = index is not None and (index.digest, index.launch) == (digest, launch)
+        if not (index and is_repeat and versions.seen_again(index, when)):
             with _lock(self._root):
                 index = self._index(surface.name) or self._inherit(surface)
                 index = index or self._new_index(surface.name, when)
                 was_changed = index.changed
-                _add(index, surface, data, when)
+                versions.add(index, surface, data, when)
                 if index.changed != was_changed:
-                    self._legacies = None
+                    self._inheritable = None
                 index.digest, index.launch = digest, launch
                 index.save()
                 self._sweeper.wrote(sum(map(len, data)))
         return _version(index, index.versions[-1])
 
-    def mark_reviewed(self, name: str, version: Version) -> Review:
-        """Gives what `set_review` needs to undo it."""
-        return self.set_review(name, Review(version.id))
-
     def set_review(self, name: str, review: Review) -> Review:
+        """Gives the review that it replaced, with which it can be undone."""
         with _lock(self._root):
             index = self._index(name)
             if not index or all(each.id != review.version for each in index.versions):
@@ -159,9 +155,11 @@ class History:
             latest = index.versions[-1].id
             index.changed = index.guessed
             if latest != index.reviewed and not index.guessed:
-                index.changed = _differ(_readable(index, index.reviewed), _readable(index, latest))
+                index.changed = versions.differ(
+                    versions.load_if_readable(index, index.reviewed), versions.load_if_readable(index, latest)
+                )
             index.save()
-            self._legacies = None
+            self._inheritable = None
         return before
 
     def clear(self, name: str) -> None:
@@ -206,17 +204,17 @@ class History:
         """Gives a new server the history that it evidently continues. To be called with the lock held."""
         if (heir := self._owners.get(surface.name)) is None:
             return None
-        if self._legacies is None:
-            self._legacies = legacies(self._root, read_owners(self._owners_file) or [])
-        if (legacy := continued_by(heir, surface, self._legacies)) is None:
+        if self._inheritable is None:
+            self._inheritable = inheritable(self._root, read_owners(self._owners_file) or [])
+        if (earlier := continued_by(heir, surface, self._inheritable)) is None:
             return None
         # Any other is copied, as a server with a better claim may yet be listed.
-        if legacy.owner.removed and legacy.has_the_tools_of(surface):
-            self._legacies = None
-            if legacy.owner not in (read_owners(self._owners_file) or []):
+        if earlier.owner.removed and earlier.has_the_tools_of(surface):
+            self._inheritable = None
+            if earlier.owner not in (read_owners(self._owners_file) or []):
                 return self._inherit(surface)  # Another process has given it to a server since.
-            self._change_owner(heir, heir._replace(folder=legacy.owner.folder))
-        elif index := read_index(self._root / legacy.owner.folder):
+            self._change_owner(heir, heir._replace(folder=earlier.owner.folder))
+        elif index := read_index(self._root / earlier.owner.folder):
             index.copy_to(self._root / heir.folder)
         return self._index(surface.name)
 
@@ -224,7 +222,7 @@ class History:
         index = Index(self._folder(name), self._scope)
         for first in snapshot.read(self._first_versions) if self._first_versions else ():
             if first.name == name:
-                _add(index, first, _written(first), when - _AGE_OF_FIRST_VERSIONS)
+                versions.add(index, first, versions.serialized(first), when - _AGE_OF_FIRST_VERSIONS)
         return index
 
     def _folder(self, name: str) -> Path:
@@ -257,13 +255,13 @@ def remember(history: History, runs: Iterable[tuple[Run, str]]) -> list[str]:
         try:
             history.record(run.surface, run.started, launch)
         except InputError as error:
-            if _is_news(error, history, run.surface.name):
+            if _is_worth_telling(error, history, run.surface.name):
                 messages.append(f"{run.surface.name}: This run is not kept in the history. {error}")
     return messages
 
 
-def _is_news(error: InputError, history: History, name: str) -> bool:
-    """A home that was never writable, as in many a CI job, is no news."""
+def _is_worth_telling(error: InputError, history: History, name: str) -> bool:
+    """Not where the home folder was never writable, as in many a CI job."""
     cause = error.__cause__
     if not isinstance(cause, OSError) or cause.errno == errno.ENOSPC:
         return True
@@ -291,90 +289,3 @@ def _trouble(index: Index) -> str:
 def _version(index: Index, stored: Stored) -> Version:
     reviewed, last_seen = stored.id == index.reviewed, index.last_seen(stored)
     return Version(stored.id, stored.first_seen, last_seen, reviewed, stored.tools, stored.transport)
-
-
-def _written(surface: Surface) -> list[bytes]:
-    return list(snapshot.pieces([surface], indent=0))
-
-
-def _labels(surface: Surface) -> list[object]:
-    """What makes a new version, though it may be no change."""
-    lists = [kind.value for kind in surface.whole_lists]
-    shadowed = [each.value for each in surface.shadowed]
-    return [surface.transport, surface.server_info, surface.first_page, lists, shadowed]
-
-
-def _touch(index: Index, when: float) -> bool:
-    """Whether the latest version is still there to be seen again."""
-    latest = index.versions[-1]
-    if not index.is_intact(latest):
-        return False
-    if when > index.last_seen(latest):
-        with suppress(OSError):
-            os.utime(index.file(latest.id), (when, when))
-    return True
-
-
-def _add(index: Index, surface: Surface, data: list[bytes], when: float) -> None:
-    latest = _readable(index, index.versions[-1].id) if index.versions else None
-    if latest:
-        surface = _completed(surface, latest)
-        if same(_labels(latest), _labels(surface)) and not _differ(latest, surface):
-            _touch(index, when)
-            return
-        data = _written(surface)
-    version = os.urandom(6).hex()
-    write_private(path := index.file(version), data)
-    with explained("write", path):
-        os.utime(path, (when, when))
-        stored = Stored(
-            version, float(when), path.stat().st_size, surface.count(Kind.TOOL), surface.transport
-        )
-    if index.versions:
-        reviewed = latest if index.reviewed == index.versions[-1].id else _readable(index, index.reviewed)
-        index.changed = index.guessed or _differ(reviewed, surface)
-        # A list that the reviewed version lacks would never be compared. It starts from its first sight.
-        if reviewed and not index.changed and surface.whole_lists.keys() > reviewed.whole_lists.keys():
-            index.reviewed = stored.id
-    else:
-        index.reviewed = stored.id
-    index.versions.append(stored)
-    limits.trim(index)
-
-
-def _completed(surface: Surface, earlier: Surface) -> Surface:
-    """With what was last known of each list that failed this time."""
-    from inspector.diff.shadowed import list_of
-
-    known = surface.whole_lists
-    carried = {kind: items for kind, items in earlier.whole_lists.items() if kind not in known}
-    shadowed = [each for each in surface.shadowed if list_of(each) not in carried]
-    shadowed += [each for each in earlier.shadowed if list_of(each) in carried]
-    return replace(
-        surface,
-        lists={**surface.lists, **carried},
-        incomplete=surface.incomplete - carried.keys(),
-        shadowed=tuple(shadowed),
-    )
-
-
-def _differ(old: Surface | None, new: Surface | None) -> bool:
-    """A version that cannot be read vouches for nothing."""
-    from inspector.diff.compare import differs
-
-    return old is None or new is None or differs(old, new)
-
-
-def _load(index: Index, version: str) -> Surface:
-    surfaces = snapshot.read(index.file(version))
-    if len(surfaces) != 1:
-        raise InputError(f"{index.file(version)} is damaged: it should hold one server.")
-    return surfaces[0]
-
-
-def _readable(index: Index, version: str) -> Surface | None:
-    """A damaged version must not stop the next from being kept."""
-    try:
-        return _load(index, version)
-    except InputError:
-        return None

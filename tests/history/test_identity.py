@@ -12,7 +12,7 @@ from inspector import targets
 from inspector.base.errors import InputError
 from inspector.base.folders import data_folder
 from inspector.history.identity import Identity, match
-from inspector.history.store import History, clear_all
+from inspector.history.store import History, Review, clear_all
 from inspector.servers.entry import Entry
 from inspector.surface.records import Kind
 from tests.history.surfaces import surface, tool
@@ -184,7 +184,7 @@ def test_a_copy_of_an_entry_has_its_pending_change_and_its_own_review():
     history = opened("shop:1 copy:1 unrelated:2")
     for name in ("copy", "unrelated"):
         history.record(release(2, name=name), 3 * DAY)
-    history.mark_reviewed("shop", history.versions("shop")[0])
+    history.set_review("shop", Review(history.versions("shop")[0].id))
     history = opened("copy:1 unrelated:2")
     assert (stored(history, "copy"), history.summary("copy").changed) == (["Release 2", "Release 1"], True)
     assert stored(history, "unrelated") == ["Release 2"]

@@ -11,7 +11,7 @@ from inspector.base.errors import InputError
 from inspector.base.folders import data_folder
 from inspector.history import limits
 from inspector.history.identity import Identity
-from inspector.history.store import History, clear_all, remember
+from inspector.history.store import History, Review, clear_all, remember
 from inspector.surface.records import Kind, Shadowed, Status
 from inspector.surface.run import Run
 from tests.history.surfaces import surface, tool
@@ -55,7 +55,7 @@ def test_a_change_stays_until_it_is_reviewed(history):
     assert history.summary("shop").changed
     assert described(history, next(each for each in history.versions("shop") if each.reviewed)) == "Release 1"
     history.record(release(3), 4 * DAY)
-    history.mark_reviewed("shop", seen)
+    history.set_review("shop", Review(seen.id))
     assert history.summary("shop").changed
     history.record(release(2), 5 * DAY)
     assert not history.summary("shop").changed
@@ -102,7 +102,7 @@ def test_scopes_renames_and_clearing(history):
     history.clear("../Shop")
     history.record(release(4), DAY)
     with pytest.raises(InputError, match="no longer stored"):
-        history.mark_reviewed("shop", version)
+        history.set_review("shop", Review(version.id))
     assert described(other, other.summary("shop").latest) == "Release 2"
     clear_all()
     assert files() == {}
@@ -131,7 +131,7 @@ def test_passing_servers_make_room(monkeypatch):
     for day, scope in enumerate(scopes, 1):
         version = History(scope).record(release(1), day * DAY)
         if scope == "marked":
-            History(scope).mark_reviewed("shop", version)
+            History(scope).set_review("shop", Review(version.id))
     assert [scope for scope in scopes if not History(scope).summary("shop")] == ["oldest"]
 
 
@@ -168,7 +168,7 @@ def test_a_damaged_version_does_not_stop_the_next(history):
 @pytest.mark.parametrize("next_release", [1, 2, 3])
 def test_a_lost_index_deletes_nothing_and_approves_nothing(history, next_release):
     history.record(release(1), DAY)
-    history.mark_reviewed("shop", history.record(release(2), 2 * DAY))
+    history.set_review("shop", Review(history.record(release(2), 2 * DAY).id))
     next(data_folder().rglob("index.json")).unlink()
     kept = files()
     History("other").record(release(1), DAY)
@@ -180,7 +180,7 @@ def test_a_lost_index_deletes_nothing_and_approves_nothing(history, next_release
     )
     with pytest.raises(InputError, match="index was lost"):
         history.reviewed("shop")
-    in_doubt = history.mark_reviewed("shop", latest)
+    in_doubt = history.set_review("shop", Review(latest.id))
     assert (history.summary("shop").changed, history.summary("shop").trouble) == (False, "")
     history.set_review("shop", in_doubt)
     assert history.summary("shop").trouble

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.base.errors import InputError
+from inspector.servers.additions import Addition
 from inspector.servers.entry import Entry, OAuthSettings
 from inspector.servers.file import editor, jsonc
 from inspector.servers.file.find_servers import read_own
 from inspector.servers.file.json_edit import JsonDraft
-from inspector.servers.paste.plan import Addition
 
 FILE = """// my servers
 {

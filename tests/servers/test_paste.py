@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from inspector.base.errors import InputError
 from inspector.base.limits import CONFIG_BYTES
+from inspector.servers.additions import Addition, final_names
 from inspector.servers.entry import Entry
 from inspector.servers.file.write_entry import stored
 from inspector.servers.masker import masked_address
 from inspector.servers.paste.installed_hosts import read_hosts
-from inspector.servers.paste.plan import Addition, details, final_names
+from inspector.servers.paste.plan import details
 from inspector.servers.paste.read import read_paste
 from tests.servers.cases import CASES, empty_home
 

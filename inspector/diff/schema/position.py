@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from inspector.diff.changes import Change, Edit, Path
 from inspector.diff.fields import value_change
-from inspector.diff.schema.strictness import Effect
+from inspector.diff.schema.strictness import Shift
 from inspector.surface.jsontext import Json, compact
 from inspector.surface.schema_facts import CONDITIONS
 from inspector.surface.schema_shape import Shape
@@ -22,7 +22,7 @@ class Position:
     parent: "Position | None"
     step: Path
     label: str
-    harm: Effect
+    harm: Shift
     """A caller suffers from an input that narrows, and from an output that widens."""
     is_output: bool
     depth: int = 0
@@ -32,25 +32,23 @@ class Position:
     @classmethod
     def root(cls, field: str) -> "Position":
         is_output = field == "outputSchema"
-        return cls(None, (field,), "", Effect.WIDENS if is_output else Effect.NARROWS, is_output)
+        return cls(None, (field,), "", Shift.WIDENS if is_output else Shift.NARROWS, is_output)
 
     def named(self, name: str) -> "Position":
         return self._inner(("properties", name), f".{name}", self.harm)
 
     def option(self, keyword: str, at: int, has_rival: bool) -> "Position":
         """What matches two options of a `oneOf` is refused, so one with a rival also narrows by widening."""
-        return self._inner((keyword, at), f"(option {at + 1})", Effect.BOTH if has_rival else self.harm)
+        return self._inner((keyword, at), f"(option {at + 1})", Shift.BOTH if has_rival else self.harm)
 
     def member(self, step: Path) -> "Position":
         keyword = str(step[0])
         label = (
             f"[{step[1]}]" if len(step) > 1 else _LABELS.get(keyword, f"({CONDITIONS.get(keyword, keyword)})")
         )
-        return self._inner(
-            step, label, {"not": self.harm.opposite, "if": Effect.BOTH}.get(keyword, self.harm)
-        )
+        return self._inner(step, label, {"not": self.harm.opposite, "if": Shift.BOTH}.get(keyword, self.harm))
 
-    def _inner(self, step: Path, label: str, harm: Effect) -> "Position":
+    def _inner(self, step: Path, label: str, harm: Shift) -> "Position":
         return Position(self, step, label, harm, self.is_output, self.depth + 1)
 
     def outer(self) -> Iterator["Position"]:
@@ -76,16 +74,16 @@ class Position:
         return "Output schema" if self.is_output else "Input schema"
 
     def change(
-        self, predicate: str, effect: Effect = Effect.NONE, edit: Edit = Edit.CHANGED, step: Path = ()
+        self, predicate: str, shift: Shift = Shift.NONE, edit: Edit = Edit.CHANGED, step: Path = ()
     ) -> Change:
-        return Change(edit, self.path + step, self.topic, self.subject, predicate, bool(effect & self.harm))
+        return Change(edit, self.path + step, self.topic, self.subject, predicate, bool(shift & self.harm))
 
-    def values(self, words: str, values: Iterable[Json], effect: Effect) -> Iterator[Change]:
+    def values(self, words: str, values: Iterable[Json], shift: Shift) -> Iterator[Change]:
         if listed := ", ".join(map(compact, values)):
-            yield self.change(f"{words} {listed}", effect, step=("enum",))
+            yield self.change(f"{words} {listed}", shift, step=("enum",))
 
-    def keyword(self, step: Path, old: Json, new: Json, effect: Effect) -> Change:
-        aspect, breaking = " ".join(map(str, step)), bool(effect & self.harm)
+    def keyword(self, step: Path, old: Json, new: Json, shift: Shift) -> Change:
+        aspect, breaking = " ".join(map(str, step)), bool(shift & self.harm)
         return value_change(
             self.path + step, self.topic, self.subject, old, new, aspect=aspect, breaking=breaking
         )

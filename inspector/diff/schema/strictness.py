@@ -11,15 +11,17 @@ from inspector.surface.schema_facts import is_generated_bound
 from inspector.surface.schema_shape import Shape
 
 
-class Effect(Flag):
+class Shift(Flag):
+    """Which way an edit moves the set of values that a schema accepts."""
+
     NONE = 0
     NARROWS = auto()
     WIDENS = auto()
     BOTH = NARROWS | WIDENS
 
     @property
-    def opposite(self) -> "Effect":
-        return effect(Effect.WIDENS in self, Effect.NARROWS in self)
+    def opposite(self) -> "Shift":
+        return shift(Shift.WIDENS in self, Shift.NARROWS in self)
 
 
 NOTES = frozenset({"description", "title", "default", "examples", "deprecated", "$comment"})
@@ -38,21 +40,21 @@ _RESTRICTIONS = frozenset(
 )
 
 
-def effect(narrows: object, widens: object) -> Effect:
-    return (Effect.NARROWS if narrows else Effect.NONE) | (Effect.WIDENS if widens else Effect.NONE)
+def shift(narrows: object, widens: object) -> Shift:
+    return (Shift.NARROWS if narrows else Shift.NONE) | (Shift.WIDENS if widens else Shift.NONE)
 
 
-def keyword_effect(keyword: str, old: Shape, new: Shape) -> Effect:
+def keyword_shift(keyword: str, old: Shape, new: Shape) -> Shift:
     """Of a keyword that holds no schema. One that is unknown restricts nothing."""
     if keyword in _BOUNDS:
         before, after = _tightness(keyword, old), _tightness(keyword, new)
-        return effect(after > before, after < before)
+        return shift(after > before, after < before)
     if keyword not in _RESTRICTIONS:
-        return Effect.NONE
+        return Shift.NONE
     were, are = (_restrictions(keyword, shape) for shape in (old, new))
     if keyword == "multipleOf":
-        return effect(_has_new_divisor(were, are), _has_new_divisor(are, were))
-    return effect(are - were, were - are)
+        return shift(_has_new_divisor(were, are), _has_new_divisor(are, were))
+    return shift(are - were, were - are)
 
 
 def _restrictions(keyword: str, shape: Shape) -> set[Hashable]:

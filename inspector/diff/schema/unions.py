@@ -11,13 +11,13 @@ from inspector.diff.fields import ABSENT
 from inspector.diff.schema.position import Pair, Position, holding
 from inspector.diff.schema.strictness import (
     NOTES,
-    Effect,
+    Shift,
     accepted_types,
     accepted_values,
     alternatives,
-    effect,
     is_union,
     meaning,
+    shift,
     type_of,
 )
 from inspector.surface.jsontext import Json, as_array, as_object, compact
@@ -59,10 +59,10 @@ def union_changes(pair: Pair, are_listed: bool) -> Iterator[Change | PendingPair
     # A union of constants is an enum: whether it breaks a caller is reported with the allowed values.
     for keyword, branches in dropped:
         if not _is_bare_enum(branches):
-            yield position.keyword((keyword,), branches, ABSENT, effect(False, not constants(branches)))
+            yield position.keyword((keyword,), branches, ABSENT, shift(False, not constants(branches)))
     for keyword, branches in gained:
         if not _is_bare_enum(branches):
-            yield position.keyword((keyword,), ABSENT, branches, effect(not constants(branches), False))
+            yield position.keyword((keyword,), ABSENT, branches, shift(not constants(branches), False))
     for (was, before), (keyword, after) in pairs:
         olds, news = _options(old, before), _options(new, after)
         old_rivals = _rivals(olds) if was == "oneOf" else set()
@@ -70,8 +70,8 @@ def union_changes(pair: Pair, are_listed: bool) -> Iterator[Change | PendingPair
         # Listed values are compared together, however they are shared out among the options.
         are_pooled = not (old_rivals or new_rivals)
         if are_pooled and not are_listed:
-            yield from position.values("can no longer be", _not_taken(olds, news), Effect.NARROWS)
-            yield from position.values("can now also be", _not_taken(news, olds), Effect.WIDENS)
+            yield from position.values("can no longer be", _not_taken(olds, news), Shift.NARROWS)
+            yield from position.values("can now also be", _not_taken(news, olds), Shift.WIDENS)
         matches, removed, added = matched(
             [each for each in olds if not (are_pooled and _only_lists(each))],
             [each for each in news if not (are_pooled and _only_lists(each))],
@@ -84,13 +84,13 @@ def union_changes(pair: Pair, are_listed: bool) -> Iterator[Change | PendingPair
         )
         if was != keyword:
             yield position.change(
-                f"now uses {keyword} (was {was})", effect(new_rivals, old_rivals), step=(keyword,)
+                f"now uses {keyword} (was {was})", shift(new_rivals, old_rivals), step=(keyword,)
             )
         for each in removed:
-            result = effect(not (are_pooled and each.values), each.at in old_rivals)
+            result = shift(not (are_pooled and each.values), each.at in old_rivals)
             yield _option_change(position, was, each, Edit.REMOVED, result)
         for each in added:
-            result = effect(each.at in new_rivals, not (are_pooled and each.values))
+            result = shift(each.at in new_rivals, not (are_pooled and each.values))
             yield _option_change(position, keyword, each, Edit.ADDED, result)
         for one, other in matches:
             has_rival = one.at in old_rivals or other.at in new_rivals
@@ -195,11 +195,11 @@ def with_nearest_option(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change
     if keyword == "oneOf" and _rivals(options):
         if union is new:
             changes.append(
-                position.change("now refuses what matches two options", Effect.NARROWS, step=(keyword,))
+                position.change("now refuses what matches two options", Shift.NARROWS, step=(keyword,))
             )
         else:
             changes.append(
-                position.change("no longer refuses what matches two options", Effect.WIDENS, step=(keyword,))
+                position.change("no longer refuses what matches two options", Shift.WIDENS, step=(keyword,))
             )
     for option in options:
         overlaps = not are_listed and option.types & nearest.types - {"null"}
@@ -207,7 +207,7 @@ def with_nearest_option(pair: Pair, are_listed: bool) -> tuple[Pair, list[Change
             # A type that the plain side has as well is held to this option.
             shared = option.types & plain.types - nearest.types
             is_covered = are_listed or (not nearest.traits and option.types <= nearest.types)
-            result = Effect.NONE if is_covered else effect(shared, option.types - shared)
+            result = Shift.NONE if is_covered else shift(shared, option.types - shared)
             changes.append(
                 _option_change(position, keyword, option, edit, result if union is new else result.opposite)
             )
@@ -240,7 +240,7 @@ def _option(shape: Shape, at: int = 0, schema: Json = None) -> _Option:
     )
 
 
-def _option_change(position: Position, keyword: str, option: _Option, edit: Edit, result: Effect) -> Change:
+def _option_change(position: Position, keyword: str, option: _Option, edit: Edit, result: Shift) -> Change:
     text, step = compact(option.schema), (keyword, option.at)
     shape = holding(f"option {option.at + 1}", option.schema, option.shape)
     if edit is Edit.ADDED:

@@ -12,15 +12,15 @@ from inspector.diff.schema.budget import Budget, BudgetSpent, MeteredShape, weig
 from inspector.diff.schema.position import Pair, Position, holding
 from inspector.diff.schema.strictness import (
     NOTES,
-    Effect,
+    Shift,
     accepted_types,
     accepted_values,
     alternatives,
-    effect,
     is_union,
     is_untyped,
-    keyword_effect,
+    keyword_shift,
     meaning,
+    shift,
 )
 from inspector.diff.schema.unions import (
     PendingPair,
@@ -116,7 +116,7 @@ def _changes(field: str, old: Json, new: Json, is_flat: bool = False) -> Iterato
             yield change
         summary = None if has_changes else root.change("is written differently")
     except BudgetSpent:
-        summary = root.change("is too intricate to follow", Effect.BOTH)
+        summary = root.change("is too intricate to follow", Shift.BOTH)
     if summary:
         yield replace(summary, old=compact(old), new=compact(new))
 
@@ -175,7 +175,7 @@ class _Walk:
         refused, refuses = refuses_null_twice_over(olds), refuses_null_twice_over(news)
         if refused != refuses:
             predicate = f"{'now' if refuses else 'no longer'} refuses null for matching two options"
-            yield position.change(predicate, effect(refuses, refused), step=("oneOf",))
+            yield position.change(predicate, shift(refuses, refused), step=("oneOf",))
         listed = accepted_values(olds), accepted_values(news)
         while has_one_sided_union(pair):
             pair, others = with_nearest_option(pair, are_listed=None not in listed)
@@ -213,14 +213,14 @@ class _Walk:
                 predicate = "was added, and is required" if is_required else "was added"
                 # A key that was required without a schema could hold anything.
                 narrows = is_required and (not was_required or _restricts(position.step, _one(after)))
-                added = position.change(predicate, effect(narrows, False), Edit.ADDED)
+                added = position.change(predicate, shift(narrows, False), Edit.ADDED)
                 schema = after[0] if len(after) == 1 else {"allOf": after}
                 yield replace(added, new=compact(_one(after)), shape=holding(name, schema, new))
             elif before and not after:
-                yield position.change("was removed", Effect.BOTH, Edit.REMOVED)
+                yield position.change("was removed", Shift.BOTH, Edit.REMOVED)
             elif was_required != is_required:
                 predicate = "is now required" if is_required else "is no longer required"
-                yield position.change(predicate, effect(is_required, was_required))
+                yield position.change(predicate, shift(is_required, was_required))
             if before and after:
                 self._follow(position, before, after)
 
@@ -233,17 +233,17 @@ class _Walk:
             if step in _OTHER_KEYS and was_closed != is_closed:
                 # Like a new field, another key in a result harms no caller.
                 predicate = "no longer allows other keys" if is_closed else "now allows other keys"
-                widens = was_closed and parent.harm is Effect.BOTH
-                yield parent.change(predicate, effect(is_closed, widens), step=step)
+                widens = was_closed and parent.harm is Shift.BOTH
+                yield parent.change(predicate, shift(is_closed, widens), step=step)
                 if any(each and each is not True for each in before + after):  # One side has a real schema.
-                    yield parent.keyword(step, _one(before), _one(after), Effect.NONE)
+                    yield parent.keyword(step, _one(before), _one(after), Shift.NONE)
             elif before and after:
                 self._follow(parent.member(step), before, after)
             elif after:
-                result = _effect_of_adding(step, _one(after), pair.old, olds)
+                result = _shift_of_adding(step, _one(after), pair.old, olds)
                 yield parent.keyword(step, ABSENT, _one(after), result)
             else:
-                result = _effect_of_adding(step, _one(before), pair.new, news).opposite
+                result = _shift_of_adding(step, _one(before), pair.new, news).opposite
                 yield parent.keyword(step, _one(before), ABSENT, result)
 
     def _unused_definitions(self, pair: Pair) -> Iterator[Change]:
@@ -269,7 +269,7 @@ def _may_differ(olds: Json, news: Json) -> bool:
     return mark != fingerprint(news) or _refers(mark)
 
 
-def _effect_of_adding(step: Path, schema: Json, shape: Shape, members: dict[Path, list[Json]]) -> Effect:
+def _shift_of_adding(step: Path, schema: Json, shape: Shape, members: dict[Path, list[Json]]) -> Shift:
     """On a shape with these members. A new position or pattern takes over from the schema for the rest."""
     rest = [each for other in _THE_REST.get(step[0], ()) for each in members.get(other, ())]
     was_closed = any(each is False for each in rest)
@@ -278,7 +278,7 @@ def _effect_of_adding(step: Path, schema: Json, shape: Shape, members: dict[Path
     if step[0] == "patternProperties" and _restricts(step, schema):
         # A server's pattern is never run, so it may also match keys that have a schema already.
         narrows |= bool(shape.properties or shape.each("patternProperties"))
-    return effect(narrows, not is_as_before and any(_restricts(step, each) for each in rest))
+    return shift(narrows, not is_as_before and any(_restricts(step, each) for each in rest))
 
 
 def _restricts(step: Path, schema: Json) -> bool:
@@ -321,14 +321,14 @@ def _one(values: list[Json]) -> Json:
 def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
     position, old, new = pair
     if before != after:
-        result = effect(before - after, after - before)
+        result = shift(before - after, after - before)
         if not position.parent and "object" in before & after:
-            result = Effect.NONE  # Arguments and results are always objects.
+            result = Shift.NONE  # Arguments and results are always objects.
         levels = 2 if is_union(old) or is_union(new) else 0
         predicate = f"is now {_type_name(new, levels)} (was {_type_name(old, levels)})"
         yield position.change(predicate, result, step=("type",))
     if old.faults != new.faults:
-        result = effect(new.faults, old.faults)
+        result = shift(new.faults, old.faults)
         yield replace(
             position.keyword(("fault",), _one(old.faults), _one(new.faults), result), path=position.path
         )
@@ -345,15 +345,15 @@ def _values(
 ) -> Iterator[Change]:
     told = position.values
     if old is not None and new is not None:
-        yield from told("can no longer be", (old[key] for key in old if key not in new), Effect.NARROWS)
-        yield from told("can now also be", (new[key] for key in new if key not in old), Effect.WIDENS)
+        yield from told("can no longer be", (old[key] for key in old if key not in new), Shift.NARROWS)
+        yield from told("can now also be", (new[key] for key in new if key not in old), Shift.WIDENS)
     elif old:
-        yield from told("is no longer limited to", old.values(), Effect.WIDENS)
+        yield from told("is no longer limited to", old.values(), Shift.WIDENS)
     elif new:
-        yield from told("is now limited to", new.values(), Effect.NARROWS)
+        yield from told("is now limited to", new.values(), Shift.NARROWS)
     elif old != new:
         predicate = "now allows values" if new is None else "now allows no value"
-        yield position.change(predicate, effect(old is None, new is None), step=("enum",))
+        yield position.change(predicate, shift(old is None, new is None), step=("enum",))
 
 
 def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
@@ -367,7 +367,7 @@ def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Itera
                 before, after = map(list, zip(*differing, strict=True))
             if keyword == "description" and all(isinstance(each, str) for each in before + after):
                 before, after = (["\n".join(side)] if side else [] for side in (before, after))
-            result = keyword_effect(keyword, pair.old, pair.new)
+            result = keyword_shift(keyword, pair.old, pair.new)
             yield pair.position.keyword((keyword,), _one(before), _one(after), result)
 
 

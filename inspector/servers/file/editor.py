@@ -12,6 +12,7 @@ from typing import Any
 from inspector.base.errors import InputError
 from inspector.base.files import locked, read_bounded, write_private
 from inspector.base.limits import CONFIG_BYTES, MB
+from inspector.servers.additions import Addition, final_names
 from inspector.servers.entry import Entry
 from inspector.servers.file.find_servers import OUR_KEY, own_entries
 from inspector.servers.file.json_edit import JsonDraft, Keys, Verbatim
@@ -19,7 +20,6 @@ from inspector.servers.file.read_entry import KNOWN_KEYS, SPELLINGS, entry_from
 from inspector.servers.file.text import decoded
 from inspector.servers.file.write_entry import stored
 from inspector.servers.naming import Names, unknown_name
-from inspector.servers.paste.plan import Addition, final_names
 
 _SERVERS = (OUR_KEY,)
 _MERGED_BY_MEMBER = ("env", "headers", "oauth")

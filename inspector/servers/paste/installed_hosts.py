@@ -11,7 +11,7 @@ from inspector.base.errors import InputError
 from inspector.servers.file import find_servers, host_files, jsonc
 from inspector.servers.file.jsonc import as_list, as_object
 from inspector.servers.file.text import read_text, reading
-from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of
+from inspector.servers.paste.plan import Plan, Unusable, nothing_to_add, plan_of
 
 _PLUGIN = "Claude Code plugin"
 # A path starts at the home folder, at APP (where desktop programs keep settings), or at a variable.
@@ -113,13 +113,13 @@ def read_hosts() -> Plan:
     try:
         files |= dict.fromkeys(_plugin_files(), _PLUGIN)
     except InputError as error:
-        skipped.append(Skipped(_PLUGIN, str(error)))
+        skipped.append(Unusable(_PLUGIN, str(error)))
     for path, host in files.items():
         try:
             listed = _servers_in_file(path, is_plugin=host == _PLUGIN)
             found += [replace(each, origin=each.origin or host) for each in listed]
         except InputError as error:
-            skipped.append(Skipped(host, str(error)))
+            skipped.append(Unusable(host, str(error)))
     plan = plan_of(found, skipped)
     if plan.additions:
         return plan

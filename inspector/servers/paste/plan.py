@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from inspector.base.errors import InputError
+from inspector.servers.additions import Addition
 from inspector.servers.entry import Entry
 from inspector.servers.file.find_servers import FoundServer, distinct
 from inspector.servers.file.jsonc import as_object
 from inspector.servers.file.read_entry import KNOWN_KEYS, KNOWN_OAUTH_KEYS, SPELLINGS, flattened
 from inspector.servers.file.write_entry import narrowed, stored
-from inspector.servers.naming import Names, is_launcher
+from inspector.servers.naming import is_launcher
 from inspector.servers.paste.folders import lacks_its_folder, relative_script
 from inspector.servers.paste.placeholders import placeholders_in
 from inspector.servers.paste.shell_words import shell_lines
@@ -24,38 +25,23 @@ _LAUNCH_KEYS = ("command", "args", "env", "envFile", "cwd", "url", "headers")
 _REASONS_IN_AN_ERROR = 10
 
 
-class Skipped(NamedTuple):
+class Unusable(NamedTuple):
     name: str
     reason: str
-
-
-@dataclass(frozen=True)
-class Addition:
-    entry: Entry
-    """Under the name that is wanted for it."""
-    replaces: bool = False
-    """Whether it takes the place of an entry of that name, instead of getting a suffix."""
-    left_out: tuple[str, ...] = ()
-    """The keys that mean something only to its host."""
-    origin: str = ""
-    withheld: tuple[str, ...] = ()
-    """The keys that would switch off a safeguard. Only the user sets those."""
-    optional: tuple[str, ...] = ()
-    """Settings that its description offers, and that are left unset."""
 
 
 @dataclass
 class Plan:
     additions: list[Addition] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Unusable] = field(default_factory=list)
 
 
-def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Skipped] = ()) -> Plan:
+def plan_of(all_found: Iterable[FoundServer], skipped: Iterable[Unusable] = ()) -> Plan:
     plan = Plan(skipped=list(skipped))
     for found in distinct(all_found):
         entry = with_split_command(narrowed(found.entry))
         if entry.fault or not entry.name.strip():
-            plan.skipped.append(Skipped(entry.name, _why_unusable(entry)))
+            plan.skipped.append(Unusable(entry.name, _why_unusable(entry)))
             continue
         if entry.transport != "stdio" and not entry.env_file:
             entry = replace(entry, workspace="")
@@ -110,31 +96,11 @@ def with_split_command(entry: Entry) -> Entry:
     return entry
 
 
-def nothing_to_add(skipped: Sequence[Skipped]) -> InputError:
+def nothing_to_add(skipped: Sequence[Unusable]) -> InputError:
     reasons = [f"{name}: {reason}" for name, reason in skipped[:_REASONS_IN_AN_ERROR]]
     if len(skipped) > len(reasons):
         reasons.append(f"And {len(skipped) - len(reasons):,} more.")
     return InputError("\n".join(["No server can be added.", *reasons]))
-
-
-def final_names(additions: Sequence[Addition], taken: Iterable[str]) -> list[str]:
-    """A suffix never takes a name that a later addition wants."""
-    present, given = set(taken), set[str]()
-    names, final = Names([*present, *(addition.entry.name for addition in additions)]), []
-    for addition in additions:
-        name = addition.entry.name
-        if name in given or (name in present and not addition.replaces):
-            name = names.claim(name)
-        given.add(name)
-        final.append(name)
-    return final
-
-
-def fate(addition: Addition, name: str, taken: Container[str]) -> str:
-    """What a clash of names comes to, given the final name. Empty if there is none."""
-    if name != addition.entry.name:
-        return f'The name is taken, so it becomes "{name}".'
-    return "It replaces the old entry." if name in taken else ""
 
 
 def _launch_of(entry: Entry) -> str:

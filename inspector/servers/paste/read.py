@@ -12,7 +12,7 @@ from inspector.servers.file.read_entry import is_entry
 from inspector.servers.file.text import CURLY_QUOTES, ODD_SPACES, PlacedError, with_plain_spaces
 from inspector.servers.paste import command_lines
 from inspector.servers.paste.folders import beside_its_script, depends_on, in_folder
-from inspector.servers.paste.plan import Plan, Skipped, nothing_to_add, plan_of, with_split_command
+from inspector.servers.paste.plan import Plan, Unusable, nothing_to_add, plan_of, with_split_command
 
 _FENCE = re.compile(
     r"(?:^[^\S\n]*+(?:```|~~~)[^`\n{]*+(?:\{[\d, -]++\}[^`\n]*+)?|(?<=\})```)(?:\n|\Z)", re.MULTILINE
@@ -48,7 +48,7 @@ def read_paste(
         raise InputError(f"The text is larger than the limit of {CONFIG_BYTES // MB} MB.")
     blocks = _blocks(text.removeprefix("\ufeff"), path)
     found: list[FoundServer] = []
-    skipped: list[Skipped] = []
+    skipped: list[Unusable] = []
     errors: list[InputError] = []
     # In a README, a plain command beside a configuration is more likely to install than to serve.
     structured = [(line, block) for line, block in blocks if _kind(block, path) != "bare"]
@@ -61,7 +61,7 @@ def read_paste(
         raise InputError(twice.entry.fault)
     folders = [folder for folder in (path and places.folder_of(path), typed_in) if folder]
     found = _in_chosen(found, cwd) if cwd else [beside_its_script(each, folders) for each in found]
-    plan = plan_of(found, skipped + [Skipped("A code block", str(error)) for error in errors])
+    plan = plan_of(found, skipped + [Unusable("A code block", str(error)) for error in errors])
     if plan.additions:
         return plan
     if errors:
@@ -135,7 +135,7 @@ def _kind(text: str, path: Path | None) -> str:
     return "json" if json_line else "bare"
 
 
-def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[FoundServer]:
+def _servers(text: str, path: Path | None, skipped: list[Unusable]) -> list[FoundServer]:
     kind = _kind(text, path)
     if kind == "add":
         return command_lines.servers_in_add_lines(text)
@@ -150,7 +150,7 @@ def _servers(text: str, path: Path | None, skipped: list[Skipped]) -> list[Found
     for document in filter(_may_have_strays, documents):
         strays = [name for name, value in document.items() if is_entry(value) and "args" in value]
         skipped += [
-            Skipped(name, "It stands outside the list. Check the braces before it.") for name in strays
+            Unusable(name, "It stands outside the list. Check the braces before it.") for name in strays
         ]
     return [found for document in documents for found in host_files.servers_in(document, path)]
 

@@ -11,18 +11,11 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 from inspector.base.words import counted
 from inspector.render import parts
 from inspector.render.document import Style
+from inspector.servers.additions import Addition, clash_note, final_names
 from inspector.servers.masker import masked_address
 from inspector.servers.paste.folders import relative_script
 from inspector.servers.paste.placeholders import Placeholder, filled_in, placeholders_in
-from inspector.servers.paste.plan import (
-    Addition,
-    Plan,
-    details,
-    fate,
-    final_names,
-    needs_a_folder,
-    to_fill_in,
-)
+from inspector.servers.paste.plan import Plan, details, needs_a_folder, to_fill_in
 from inspector.surface.records import transport_label
 from inspector.ui.kit import theme, widgets
 from inspector.ui.settings.fields import TextField
@@ -201,7 +194,9 @@ class Preview(QWidget):
         for row, planned in zip(self.rows, self._plan.additions, strict=False):
             if self._is_wanted(planned):
                 addition, name = next(named)
-                row.show_outcome(fate(addition, name, self._existing), addition.entry.name in self._existing)
+                row.show_outcome(
+                    clash_note(addition, name, self._existing), addition.entry.name in self._existing
+                )
             else:
                 row.show_outcome(self._twins.get(planned.entry.name, ""), False)
         self.changed.emit()

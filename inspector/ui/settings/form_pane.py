@@ -10,11 +10,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from inspector.base.errors import InputError
 from inspector.render import parts
 from inspector.render.document import Style
+from inspector.servers.additions import Addition
 from inspector.servers.entry import Entry
 from inspector.servers.file import editor
 from inspector.servers.file.write_entry import shareable, stored
 from inspector.servers.naming import Names
-from inspector.servers.paste.plan import Addition
 from inspector.targets import Source
 from inspector.ui.kit import clipboard, widgets
 from inspector.ui.kit.folding_row import FoldingRow
