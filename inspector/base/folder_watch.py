@@ -22,6 +22,7 @@ _REST_PER_SCAN = 20
 _LONGEST_BURST_POLLS = 20
 _SHUTDOWN_SECONDS = 0.5
 _ECHOES = 3
+"""After so many runs in a row that each rewrote the same data files, those start no further run."""
 
 _IGNORED_FOLDERS = re.compile(
     r"\.(git|hg|svn|jj|idea|tox|nox|hypothesis|\w*cache)|node_modules|__pycache__|logs?"
@@ -111,7 +112,8 @@ def _scan(root: Path) -> tuple[_Files, int]:
         for entry in entries:
             with suppress(OSError):
                 if entry.is_dir(follow_symlinks=False):
-                    folders += [] if _IGNORED_FOLDERS.fullmatch(entry.name) else [entry.path]
+                    if not _IGNORED_FOLDERS.fullmatch(entry.name):
+                        folders.append(entry.path)
                 elif entry.is_file() and not _IGNORED_FILES.search(entry.name):
                     status = entry.stat()
                     files[entry.path] = status.st_mtime_ns, status.st_size

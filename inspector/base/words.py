@@ -27,7 +27,9 @@ def ago(when: float) -> str:
         return "just now"
     if minutes < 60:
         return f"{minutes} min ago"
-    return f"{minutes // 60} h ago" if minutes < 24 * 60 else f"{counted(minutes // (24 * 60), 'day')} ago"
+    if minutes < 24 * 60:
+        return f"{minutes // 60} h ago"
+    return f"{counted(minutes // (24 * 60), 'day')} ago"
 
 
 def shortened(text: str, length: int) -> str:

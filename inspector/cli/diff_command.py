@@ -42,8 +42,10 @@ def _run(options: Namespace) -> int:
         output.write(changes_report(servers, form, skipped).decode())
     if has_trouble or any(map(_has_failed, servers)):
         return exits.SERVER_FAILED
-    differences = [server.difference for server in servers]
-    fails = any(each.breaking for each in differences) if options.fail_on == "breaking" else any(differences)
+    if options.fail_on == "breaking":
+        fails = any(server.difference.breaking for server in servers)
+    else:
+        fails = any(server.difference for server in servers)
     return exits.FOUND if fails else 0
 
 
@@ -139,7 +141,7 @@ def _since_reviewed(options: Namespace, skipped: list[Skipped]) -> tuple[list[Co
             has_trouble = True
     if not options.names:
         why = "It left the list with a change that was never reviewed."
-        with suppress(InputError):  # Each server has told of it.
+        with suppress(InputError):  # A damaged history was reported above, for each server.
             skipped += [Skipped(name, why) for name in history.abandoned_changes()]
     return servers, has_trouble
 

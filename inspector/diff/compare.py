@@ -11,7 +11,7 @@ from inspector.diff.items import essence, item_changes
 from inspector.diff.renames import renames
 from inspector.diff.shadowed import shadowed_changes
 from inspector.surface.jsontext import Json, as_object, as_text
-from inspector.surface.records import Item, Kind, Status, Surface
+from inspector.surface.records import UNKNOWN_TRANSPORT, Item, Kind, Status, Surface
 
 _LONG_TEXT = 5_000
 
@@ -35,7 +35,7 @@ def differs(old: Surface, new: Surface) -> bool:
 
 
 def is_saved_list(surface: Surface) -> bool:
-    return surface.transport == "unknown"
+    return surface.transport == UNKNOWN_TRANSPORT
 
 
 def _changes(old: Surface, new: Surface) -> Iterator[Change]:
@@ -71,9 +71,8 @@ def _list_changes(olds: list[Item], news: list[Item]) -> Iterator[Change]:
         new_items += added
         for item in removed:
             # Its removal breaks no caller if it had no name, or if another item still has that name.
-            yield _added_or_removed(
-                item, Edit.REMOVED, breaking=_identifier(item) not in remaining and bool(_identifier(item))
-            )
+            name = _identifier(item)
+            yield _added_or_removed(item, Edit.REMOVED, breaking=bool(name) and name not in remaining)
     yield from (_added_or_removed(item, Edit.ADDED) for item in new_items)
     known: dict[bytes, list[Change]] = {}
     for old, new in changed:

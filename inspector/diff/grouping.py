@@ -14,7 +14,7 @@ _TITLE_CHARACTERS = 48
 _SPEAKS_FOR_ITSELF = 24
 """A shorter edit that is no sentence, such as a "not", means what the words around it make it mean."""
 _NEARBY = 20
-_LETTERS = re.compile(r"[\W_]+")
+_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 class Statement(NamedTuple):
@@ -163,4 +163,4 @@ def _is_generated_title(change: Change) -> bool:
         return False
     name = change.subject.rpartition(".")[2] or change.name
     is_short = len(title) <= _TITLE_CHARACTERS and title.count(" ") < _TITLE_WORDS
-    return is_short or _LETTERS.sub("", title).lower() == _LETTERS.sub("", name).lower()
+    return is_short or _NOT_LETTERS.sub("", title).lower() == _NOT_LETTERS.sub("", name).lower()

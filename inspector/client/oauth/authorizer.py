@@ -26,7 +26,7 @@ from inspector.surface.jsontext import Json
 from inspector.surface.traffic import Channel
 
 _T = TypeVar("_T")
-_SIGN_INS = 3
+_MOST_SIGN_INS = 3
 _KEYRING_SECONDS = 120
 _TEXT_SHOWN = 100_000
 _ANSWER_BYTES = 1 * MB
@@ -146,7 +146,7 @@ class Authorizer:
         grant = self._grant if self._grant and self._grant.issuer == authority.issuer else None
         earlier = grant.scopes if grant and (self._sign_ins or refusal.status == 403) else ()
         scopes = list(dict.fromkeys([*earlier, *grants.choose_scopes(authority, self._settings, challenge)]))
-        if self._sign_ins == _SIGN_INS or (self._sign_ins and grant and len(scopes) == len(earlier)):
+        if self._sign_ins == _MOST_SIGN_INS or (self._sign_ins and grant and len(scopes) == len(earlier)):
             cause = f"The server refuses the token that the sign-in gave (HTTP {refusal.status})."
             raise SignInFailed(
                 cause, "Check that your account may use it, and the scopes in its oauth settings."

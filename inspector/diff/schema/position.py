@@ -43,10 +43,12 @@ class Position:
 
     def member(self, step: Path) -> "Position":
         keyword = str(step[0])
-        label = (
-            f"[{step[1]}]" if len(step) > 1 else _LABELS.get(keyword, f"({CONDITIONS.get(keyword, keyword)})")
-        )
-        return self._inner(step, label, {"not": self.harm.opposite, "if": Shift.BOTH}.get(keyword, self.harm))
+        if len(step) > 1:
+            label = f"[{step[1]}]"
+        else:
+            label = _LABELS.get(keyword, f"({CONDITIONS.get(keyword, keyword)})")
+        harm = {"not": self.harm.opposite, "if": Shift.BOTH}.get(keyword, self.harm)
+        return self._inner(step, label, harm)
 
     def _inner(self, step: Path, label: str, harm: Shift) -> "Position":
         return Position(self, step, label, harm, self.is_output, self.depth + 1)

@@ -9,6 +9,13 @@ from inspector.diff.changes import Change, Edit, Path
 from inspector.diff.equality import fingerprint, in_order, same
 from inspector.diff.fields import ABSENT, value_change
 from inspector.diff.schema.budget import Budget, BudgetSpent, MeteredShape, weight
+from inspector.diff.schema.keywords import (
+    STRUCTURE,
+    allowed_value_changes,
+    keyword_changes,
+    one_or_all,
+    type_changes,
+)
 from inspector.diff.schema.position import Pair, Position, holding
 from inspector.diff.schema.strictness import (
     NOTES,
@@ -16,9 +23,6 @@ from inspector.diff.schema.strictness import (
     accepted_types,
     accepted_values,
     alternatives,
-    is_union,
-    is_untyped,
-    keyword_shift,
     meaning,
     shift,
 )
@@ -38,21 +42,13 @@ from inspector.surface.schema import (
     References,
     subschemas,
 )
-from inspector.surface.schema_facts import is_generated_bound
 from inspector.surface.schema_shape import Shape
 
 _WRAPPING = NOTES.union(COMBINATORS, REFERENCE_KEYWORDS)
 _NOT_MEMBERS = frozenset({"properties", *COMBINATORS, *DEFINITIONS})
-_STRUCTURE: dict[str, type] = {
-    **dict.fromkeys(("type", *REFERENCE_KEYWORDS), str),
-    **dict.fromkeys(("enum", *COMBINATORS), list),
-    **dict.fromkeys(("properties", *DEFINITIONS), dict),
-    "const": object,
-    "nullable": bool,
-}
 _REFERS = re.compile("|".join(map(re.escape, REFERENCE_KEYWORDS)).encode())
 _FLAT = frozenset({"type", "properties", "required", "additionalProperties", "$schema", *NOTES})
-_NOT_SCALAR = HOLD_SCHEMAS.union(_STRUCTURE, ["required"]) - {"type"}
+_NOT_SCALAR = HOLD_SCHEMAS.union(STRUCTURE, ["required"]) - {"type"}
 _USES_TOLD = 20
 _OTHER_KEYS = (("additionalProperties",), ("unevaluatedProperties",))
 _THE_REST: dict[str | int, tuple[Path, ...]] = {
@@ -98,9 +94,7 @@ def _refers(marks: bytes) -> bool:
 def _changes(field: str, old: Json, new: Json, is_flat: bool = False) -> Iterator[Change]:
     root = Position.root(field)
     if not (isinstance(old, dict) and isinstance(new, dict)):
-        breaking = isinstance(old if root.is_output else new, dict) and (
-            root.is_output or bool(new.get("required"))
-        )
+        breaking = isinstance(old, dict) if root.is_output else bool(as_object(new).get("required"))
         change = value_change((field,), root.topic, "", old, new, breaking=breaking)
         if old is ABSENT and isinstance(new, dict):
             change = replace(change, shape=Shape([new], References(new)))
@@ -157,13 +151,13 @@ class _Walk:
         self._reached.update(map(id, parts))
         if _is_scalar(old) and _is_scalar(new) and same(old.each("type"), new.each("type")):
             self._budget.spend(weight(old) + weight(new))
-            yield from _keywords(pair, old.parts, new.parts)  # Most edits, and nothing else can differ.
+            yield from keyword_changes(pair, old.parts, new.parts)  # Most edits, and nothing else can differ.
             return
         position.identity = (_identity(old), _identity(new), position.harm)
         if self._readings[position.identity] and not self._may_repeat(position):
             # The definition was compared already. Only the notes beside this reference to it are left.
             own = (shape.parts[:1] if shape.parts and _wraps(shape.parts[0]) else [] for shape in (old, new))
-            yield from _keywords(pair, *own)
+            yield from keyword_changes(pair, *own)
             return
         self._readings[position.identity] += 1
         olds, news = alternatives(old), alternatives(new)
@@ -171,7 +165,7 @@ class _Walk:
         if holder := next((part for part in parts if not part.keys().isdisjoint(DEFINITIONS)), None):
             self._definitions.setdefault(id(holder), pair)
         types = accepted_types(olds), accepted_types(news)
-        yield from _types(pair, *types)
+        yield from type_changes(pair, *types)
         refused, refuses = refuses_null_twice_over(olds), refuses_null_twice_over(news)
         if refused != refuses:
             predicate = f"{'now' if refuses else 'no longer'} refuses null for matching two options"
@@ -185,8 +179,8 @@ class _Walk:
         if "null" in types[0] ^ types[1]:  # Reported already, as a change of type.
             for values in filter(None, listed):
                 values.pop(meaning(None), None)
-        yield from _values(position, *listed)
-        yield from _keywords(pair, pair.old.parts, pair.new.parts)
+        yield from allowed_value_changes(position, *listed)
+        yield from keyword_changes(pair, pair.old.parts, pair.new.parts)
         yield from self._properties(pair)
         yield from self._members(pair)
         for found in union_changes(pair, are_listed=None not in listed):
@@ -212,10 +206,10 @@ class _Walk:
             if after and not before:
                 predicate = "was added, and is required" if is_required else "was added"
                 # A key that was required without a schema could hold anything.
-                narrows = is_required and (not was_required or _restricts(position.step, _one(after)))
+                narrows = is_required and (not was_required or _restricts(position.step, one_or_all(after)))
                 added = position.change(predicate, shift(narrows, False), Edit.ADDED)
                 schema = after[0] if len(after) == 1 else {"allOf": after}
-                yield replace(added, new=compact(_one(after)), shape=holding(name, schema, new))
+                yield replace(added, new=compact(one_or_all(after)), shape=holding(name, schema, new))
             elif before and not after:
                 yield position.change("was removed", Shift.BOTH, Edit.REMOVED)
             elif was_required != is_required:
@@ -236,15 +230,15 @@ class _Walk:
                 widens = was_closed and parent.harm is Shift.BOTH
                 yield parent.change(predicate, shift(is_closed, widens), step=step)
                 if any(each and each is not True for each in before + after):  # One side has a real schema.
-                    yield parent.keyword(step, _one(before), _one(after), Shift.NONE)
+                    yield parent.keyword(step, one_or_all(before), one_or_all(after), Shift.NONE)
             elif before and after:
                 self._follow(parent.member(step), before, after)
             elif after:
-                result = _shift_of_adding(step, _one(after), pair.old, olds)
-                yield parent.keyword(step, ABSENT, _one(after), result)
+                result = _shift_of_adding(step, one_or_all(after), pair.old, olds)
+                yield parent.keyword(step, ABSENT, one_or_all(after), result)
             else:
-                result = _shift_of_adding(step, _one(before), pair.new, news).opposite
-                yield parent.keyword(step, _one(before), ABSENT, result)
+                result = _shift_of_adding(step, one_or_all(before), pair.new, news).opposite
+                yield parent.keyword(step, one_or_all(before), ABSENT, result)
 
     def _unused_definitions(self, pair: Pair) -> Iterator[Change]:
         """No parameter led to them, but a model reads them all the same."""
@@ -259,9 +253,9 @@ class _Walk:
                 if unread and not same(before, after):
                     path = (*pair.position.path, keyword, name)
                     change = value_change(path, "Definition", name, before, after)
-                    yield (
-                        replace(change, shape=holding(name, after, pair.new)) if before is ABSENT else change
-                    )
+                    if before is ABSENT:
+                        change = replace(change, shape=holding(name, after, pair.new))
+                    yield change
 
 
 def _may_differ(olds: Json, news: Json) -> bool:
@@ -273,7 +267,7 @@ def _shift_of_adding(step: Path, schema: Json, shape: Shape, members: dict[Path,
     """On a shape with these members. A new position or pattern takes over from the schema for the rest."""
     rest = [each for other in _THE_REST.get(step[0], ()) for each in members.get(other, ())]
     was_closed = any(each is False for each in rest)
-    is_as_before = same(_one(rest), schema)
+    is_as_before = same(one_or_all(rest), schema)
     narrows = _restricts(step, schema) and not (was_closed or is_as_before)
     if step[0] == "patternProperties" and _restricts(step, schema):
         # A server's pattern is never run, so it may also match keys that have a schema already.
@@ -309,87 +303,6 @@ def _identity(shape: Shape) -> Hashable:
     bodies = tuple(id(part) for part in parts if not part.keys() <= set(REFERENCE_KEYWORDS))
     unions = tuple(id(branches) for _, branches in shape.unions)
     return bodies, unions, shape.nullable, shape.impossible, tuple(shape.faults)
-
-
-def _one(values: list[Json]) -> Json:
-    """A keyword's value, or the list of its values where several parts of a shape have it."""
-    if not values:
-        return ABSENT
-    return values[0] if len(values) == 1 else values
-
-
-def _types(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
-    position, old, new = pair
-    if before != after:
-        result = shift(before - after, after - before)
-        if not position.parent and "object" in before & after:
-            result = Shift.NONE  # Arguments and results are always objects.
-        levels = 2 if is_union(old) or is_union(new) else 0
-        predicate = f"is now {_type_name(new, levels)} (was {_type_name(old, levels)})"
-        yield position.change(predicate, result, step=("type",))
-    if old.faults != new.faults:
-        result = shift(new.faults, old.faults)
-        yield replace(
-            position.keyword(("fault",), _one(old.faults), _one(new.faults), result), path=position.path
-        )
-
-
-def _type_name(shape: Shape, levels: int) -> str:
-    if shape.types and is_untyped(shape) and not shape.impossible:
-        return "any"
-    return " | ".join(shape.type_names(levels))
-
-
-def _values(
-    position: Position, old: dict[Hashable, Json] | None, new: dict[Hashable, Json] | None
-) -> Iterator[Change]:
-    told = position.values
-    if old is not None and new is not None:
-        yield from told("can no longer be", (old[key] for key in old if key not in new), Shift.NARROWS)
-        yield from told("can now also be", (new[key] for key in new if key not in old), Shift.WIDENS)
-    elif old:
-        yield from told("is no longer limited to", old.values(), Shift.WIDENS)
-    elif new:
-        yield from told("is now limited to", new.values(), Shift.NARROWS)
-    elif old != new:
-        predicate = "now allows values" if new is None else "now allows no value"
-        yield position.change(predicate, shift(old is None, new is None), step=("enum",))
-
-
-def _keywords(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
-    """Notes, bounds and whatever else holds no schema, unknown and malformed keywords included."""
-    olds, news = _plain_keywords(old_parts), _plain_keywords(new_parts)
-    for keyword in news | olds:
-        before, after = olds.get(keyword, []), news.get(keyword, [])
-        if not same(before, after):
-            if len(before) == len(after) > 1:
-                differing = [both for both in zip(before, after, strict=True) if not same(*both)]
-                before, after = map(list, zip(*differing, strict=True))
-            if keyword == "description" and all(isinstance(each, str) for each in before + after):
-                before, after = (["\n".join(side)] if side else [] for side in (before, after))
-            result = keyword_shift(keyword, pair.old, pair.new)
-            yield pair.position.keyword((keyword,), _one(before), _one(after), result)
-
-
-def _plain_keywords(parts: list[dict[str, Json]]) -> dict[str, list[Json]]:
-    found: dict[str, list[Json]] = {}
-    for part in parts:
-        for keyword, value in part.items():
-            if not (_is_structure(keyword, value) or is_generated_bound(keyword, value)):
-                found.setdefault(keyword, []).append(value)
-    return found
-
-
-def _is_structure(keyword: str, value: Json) -> bool:
-    """Whether another step of the comparison reports this keyword's changes."""
-    if keyword in ("type", "required") and isinstance(value, list):
-        return all(isinstance(each, str) for each in value)
-    if keyword in _STRUCTURE:
-        return isinstance(value, _STRUCTURE[keyword])
-    if keyword not in HOLD_SCHEMAS:
-        return False
-    steps = [step for step, _ in subschemas({keyword: value})]
-    return bool(steps) and (len(steps[0]) == 1 or len(steps) == len(value))
 
 
 def _members(shape: Shape) -> dict[Path, list[Json]]:

@@ -114,11 +114,8 @@ class JsonDraft:
             for key, value in pairs
         )
         if not container.members:
-            end = (
-                container.open + 1
-                if self.text[container.open + 1 : container.close].strip()
-                else container.close
-            )
+            holds_comments = self.text[container.open + 1 : container.close].strip()
+            end = container.open + 1 if holds_comments else container.close
             self._apply([(container.open + 1, end, gap + added + self._newline + outer)])
         elif index < len(container.members):
             self._apply([(container.members[index].lead, container.members[index].lead, f"{added},{gap}")])
@@ -217,11 +214,10 @@ class JsonDraft:
 
     def _container(self, path: Keys) -> _Container:
         if path not in self._containers:
-            start = (
-                self._container(path[:-1]).find(path[-1]).value
-                if path
-                else jsonc.past(_SPACE, self._clean, 0)
-            )
+            if path:
+                start = self._container(path[:-1]).find(path[-1]).value
+            else:
+                start = jsonc.past(_SPACE, self._clean, 0)
             self._containers[path] = self._scan(start)
         return self._containers[path]
 

@@ -22,9 +22,9 @@ def entry_in(manifest: Raw, folder: str) -> Raw:
     def values(key: str) -> list[str]:
         default = as_object(settings.get(key)).get("default")
         given = [each for each in as_list(default) or [default] if isinstance(each, str | int) and each != ""]
-        return [each if isinstance(each, str) else json.dumps(each) for each in given] or [
-            f"${{input:{key}}}"
-        ]
+        if not given:
+            return [f"${{input:{key}}}"]
+        return [each if isinstance(each, str) else json.dumps(each) for each in given]
 
     def words(argument: Any) -> list[Any]:
         """A setting that holds several values is several arguments."""

@@ -22,6 +22,8 @@ _RUNNERS = {
     "oci": _DOCKER,
     "docker": _DOCKER,
 }
+# Any other hint, such as node or python, cannot fetch a package.
+_OTHER_RUNNERS = ("bunx", "pnpx", "podman")
 _PUBLIC_REGISTRY = r"https://(?:[\w-]+\.)*(?:npmjs|pypi|nuget)\.(?:org|com)(?:/|$)"
 _VARIABLE = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 _USED_KEYS = (
@@ -122,11 +124,7 @@ class _Settings:
         given = self._arguments(package.get("runtimeArguments"))
         own = self._arguments(package.get("packageArguments"))
         command = package.get("runtimeHint") or runner.command
-        if command not in (
-            "bunx",
-            "pnpx",
-            "podman",
-        ):  # Others, such as node or python, cannot fetch a package.
+        if command not in _OTHER_RUNNERS:
             command = runner.command
         options = [option for option in runner.options if option not in given]
         if runner is _DOCKER:

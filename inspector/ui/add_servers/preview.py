@@ -84,13 +84,14 @@ class PreviewRow(QWidget):
 
     def _placeholder_blank(self, placeholder: Placeholder) -> QBoxLayout:
         values = self._decision.values
+        key = ""
+        if not placeholder.is_path:  # The field hides what is typed if this is a secret's name.
+            key = f"{placeholder.place} {placeholder.text.removesuffix('_HERE')}"
         blank = self._blank(
             f"{placeholder.text} in {placeholder.place}",
             values.get(placeholder, ""),
             partial(values.__setitem__, placeholder),
-            key=""
-            if placeholder.is_path
-            else f"{placeholder.place} {placeholder.text.removesuffix('_HERE')}",
+            key,
         )
         if placeholder.is_path:
             self.blanks[-1].add_browse(for_folder=not PurePath(placeholder.text).suffix)

@@ -1,0 +1,105 @@
+"""What differs at one position of two schemas: types, allowed values, notes and bounds."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+from inspector.diff.changes import Change
+from inspector.diff.equality import same
+from inspector.diff.fields import ABSENT
+from inspector.diff.schema.position import Pair, Position
+from inspector.diff.schema.strictness import Shift, is_union, is_untyped, keyword_shift, shift
+from inspector.surface.jsontext import Json
+from inspector.surface.schema import COMBINATORS, DEFINITIONS, HOLD_SCHEMAS, REFERENCE_KEYWORDS, subschemas
+from inspector.surface.schema_facts import is_generated_bound
+from inspector.surface.schema_shape import Shape
+
+STRUCTURE: dict[str, type] = {
+    **dict.fromkeys(("type", *REFERENCE_KEYWORDS), str),
+    **dict.fromkeys(("enum", *COMBINATORS), list),
+    **dict.fromkeys(("properties", *DEFINITIONS), dict),
+    "const": object,
+    "nullable": bool,
+}
+"""The keywords that are compared by rules of their own, and the type that each must have for that."""
+
+
+def type_changes(pair: Pair, before: frozenset[str], after: frozenset[str]) -> Iterator[Change]:
+    position, old, new = pair
+    if before != after:
+        result = shift(before - after, after - before)
+        if not position.parent and "object" in before & after:
+            result = Shift.NONE  # Arguments and results are always objects.
+        levels = 2 if is_union(old) or is_union(new) else 0
+        predicate = f"is now {_type_name(new, levels)} (was {_type_name(old, levels)})"
+        yield position.change(predicate, result, step=("type",))
+    if old.faults != new.faults:
+        result = shift(new.faults, old.faults)
+        yield replace(
+            position.keyword(("fault",), one_or_all(old.faults), one_or_all(new.faults), result),
+            path=position.path,
+        )
+
+
+def allowed_value_changes(
+    position: Position, old: dict[Hashable, Json] | None, new: dict[Hashable, Json] | None
+) -> Iterator[Change]:
+    told = position.values
+    if old is not None and new is not None:
+        yield from told("can no longer be", (old[key] for key in old if key not in new), Shift.NARROWS)
+        yield from told("can now also be", (new[key] for key in new if key not in old), Shift.WIDENS)
+    elif old:
+        yield from told("is no longer limited to", old.values(), Shift.WIDENS)
+    elif new:
+        yield from told("is now limited to", new.values(), Shift.NARROWS)
+    elif old != new:
+        predicate = "now allows values" if new is None else "now allows no value"
+        yield position.change(predicate, shift(old is None, new is None), step=("enum",))
+
+
+def keyword_changes(pair: Pair, old_parts: list[Json], new_parts: list[Json]) -> Iterator[Change]:
+    """Notes, bounds and whatever else holds no schema, unknown and malformed keywords included."""
+    olds, news = _plain_keywords(old_parts), _plain_keywords(new_parts)
+    for keyword in news | olds:
+        before, after = olds.get(keyword, []), news.get(keyword, [])
+        if not same(before, after):
+            if len(before) == len(after) > 1:
+                differing = [both for both in zip(before, after, strict=True) if not same(*both)]
+                before, after = map(list, zip(*differing, strict=True))
+            if keyword == "description" and all(isinstance(each, str) for each in before + after):
+                before, after = (["\n".join(side)] if side else [] for side in (before, after))
+            result = keyword_shift(keyword, pair.old, pair.new)
+            yield pair.position.keyword((keyword,), one_or_all(before), one_or_all(after), result)
+
+
+def one_or_all(values: list[Json]) -> Json:
+    """A keyword's value, or the list of its values where several parts of a shape have it."""
+    if not values:
+        return ABSENT
+    return values[0] if len(values) == 1 else values
+
+
+def _type_name(shape: Shape, levels: int) -> str:
+    if shape.types and is_untyped(shape) and not shape.impossible:
+        return "any"
+    return " | ".join(shape.type_names(levels))
+
+
+def _plain_keywords(parts: list[dict[str, Json]]) -> dict[str, list[Json]]:
+    found: dict[str, list[Json]] = {}
+    for part in parts:
+        for keyword, value in part.items():
+            if not (_is_structure(keyword, value) or is_generated_bound(keyword, value)):
+                found.setdefault(keyword, []).append(value)
+    return found
+
+
+def _is_structure(keyword: str, value: Json) -> bool:
+    """Whether another step of the comparison reports this keyword's changes."""
+    if keyword in ("type", "required") and isinstance(value, list):
+        return all(isinstance(each, str) for each in value)
+    if keyword in STRUCTURE:
+        return isinstance(value, STRUCTURE[keyword])
+    if keyword not in HOLD_SCHEMAS:
+        return False
+    steps = [step for step, _ in subschemas({keyword: value})]
+    return bool(steps) and (len(steps[0]) == 1 or len(steps) == len(value))
