@@ -57,7 +57,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     if ours[0] not in commands:
         parser.parse_args(ours)  # Prints the help, the version or the error, and exits.
     command = commands[ours[0]]
-    options = command.parse_intermixed_args(ours[1:])
+    options, unknown = command.parse_known_intermixed_args(ours[1:])
+    if unknown:
+        hint = ". Give a URL by itself, or a command after --" if ours[0] == "add" else ""
+        command.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if theirs is not None and "url" not in options and ours[0] != "add":
         command.error("this command takes no server command after --")
     if ours[0] == "diff":

@@ -21,7 +21,7 @@ from inspector.surface.shapes import (
     TEXT,
     TEXT_OR_INTEGER,
     Breach,
-    Shape,
+    Expected,
     breaches,
     object_of,
     object_with,
@@ -54,8 +54,8 @@ _META = object_with(
 )
 _MODERN_FIELDS = {"resultType": one_of("complete"), "ttlMs": COUNT, "cacheScope": one_of("private", "public")}
 
-_REVISION = Shape("a revision", lambda value: isinstance(value, str) and value != "")
-_VERSIONS = Shape(
+_REVISION = Expected("a revision", lambda value: isinstance(value, str) and value != "")
+_VERSIONS = Expected(
     "an array of revisions", lambda value: isinstance(value, list) and value != [], members=TEXT
 )
 
@@ -165,7 +165,7 @@ def _typescript_refuses(breach: Breach, method: Method) -> bool:
     return not (takes_array and isinstance(breach.sent, list))
 
 
-def _python_refuses(breach: Breach, method: Method, shape: Shape) -> bool:
+def _python_refuses(breach: Breach, method: Method, shape: Expected) -> bool:
     """It takes null for an absent field, converts what it can, and does not look inside `_meta`."""
     path, expected, sent, missing = breach
     if path[0] == "_meta" and len(path) > 1:

@@ -25,9 +25,11 @@ def listing_page(surface: Surface, effect: Effect | None = None) -> Document:
     yield from map(problem_banner, surface.problems)
     if effect:
         tools = [tool for tool in surface.items(Kind.TOOL) if effect_of(tool) is effect]
-        yield section(
-            f"{effect.capitalize()} tools", detail(f"{len(tools):,} of {surface.count(Kind.TOOL):,}")
-        )
+        count = f"{len(tools):,} of {surface.count(Kind.TOOL):,}"
+        silent = sum(effect_of(tool) is Effect.UNDECLARED for tool in surface.items(Kind.TOOL))
+        if silent and effect is not Effect.UNDECLARED:  # So that a count of 0 does not read as safe.
+            count += f" · {silent:,} undeclared"
+        yield section(f"{effect.capitalize()} tools", detail(count))
         yield from map(_row, tools)
         return
     for kind in Kind:

@@ -11,19 +11,19 @@ from inspector.surface.jsontext import Json, is_number
 Path = tuple[str | int, ...]
 
 
-class Shape(NamedTuple):
+class Expected(NamedTuple):
     words: str
     """Such as "a string"."""
     accepts: Callable[[Json], bool]
-    fields: Mapping[str, "Shape"] = {}
+    fields: Mapping[str, "Expected"] = {}
     required: tuple[str, ...] = ()
-    members: "Shape | None" = None
+    members: "Expected | None" = None
     """Of every element of an array, or every value of an object."""
 
 
 class Breach(NamedTuple):
     path: Path
-    expected: Shape
+    expected: Expected
     sent: Json
     missing: bool = False
 
@@ -32,28 +32,30 @@ def _is_integer(value: Json) -> bool:
     return is_number(value) and abs(float(str(value))) < 2**53 and float(value).is_integer()
 
 
-TEXT = Shape("a string", lambda value: isinstance(value, str))
-BOOLEAN = Shape("true or false", lambda value: isinstance(value, bool))
-INTEGER = Shape("an integer", _is_integer)
-COUNT = Shape("an integer of 0 or more", lambda value: _is_integer(value) and value >= 0)
-TEXT_OR_INTEGER = Shape("a string or an integer", lambda value: isinstance(value, str) or _is_integer(value))
-OBJECT = Shape("an object", lambda value: isinstance(value, dict))
+TEXT = Expected("a string", lambda value: isinstance(value, str))
+BOOLEAN = Expected("true or false", lambda value: isinstance(value, bool))
+INTEGER = Expected("an integer", _is_integer)
+COUNT = Expected("an integer of 0 or more", lambda value: _is_integer(value) and value >= 0)
+TEXT_OR_INTEGER = Expected(
+    "a string or an integer", lambda value: isinstance(value, str) or _is_integer(value)
+)
+OBJECT = Expected("an object", lambda value: isinstance(value, dict))
 
 
-def object_with(fields: Mapping[str, Shape], *required: str) -> Shape:
+def object_with(fields: Mapping[str, Expected], *required: str) -> Expected:
     return OBJECT._replace(fields=fields, required=required)
 
 
-def object_of(members: Shape) -> Shape:
+def object_of(members: Expected) -> Expected:
     return OBJECT._replace(members=members)
 
 
-def array_of(members: Shape) -> Shape:
-    return Shape("an array", lambda value: isinstance(value, list), members=members)
+def array_of(members: Expected) -> Expected:
+    return Expected("an array", lambda value: isinstance(value, list), members=members)
 
 
-def one_of(*choices: str) -> Shape:
-    return Shape(" or ".join(f'"{choice}"' for choice in choices), lambda value: value in choices)
+def one_of(*choices: str) -> Expected:
+    return Expected(" or ".join(f'"{choice}"' for choice in choices), lambda value: value in choices)
 
 
 ICONS = array_of(
@@ -63,7 +65,7 @@ ICONS = array_of(
 )
 
 
-def breaches(value: Json, shape: Shape, path: Path = ()) -> Iterator[Breach]:
+def breaches(value: Json, shape: Expected, path: Path = ()) -> Iterator[Breach]:
     if not shape.accepts(value):
         yield Breach(path, shape, value)
         return

@@ -52,6 +52,7 @@ def test_find_is_a_gate(m2h):
 def test_a_list_narrowed_by_hint_never_passes_for_the_whole(m2h, tmp_path):
     words = "list", "--demo", "bookshop", "--hint", "destructive"
     assert ("cancel_order" in m2h(*words).stdout, "search_books" in m2h(*words).stdout) == (True, False)
+    assert "1 of 6 · 4 undeclared" in m2h("list", "--demo", "notes", "--hint", "destructive").stdout
     (server,) = json.loads(m2h(*words, "--json").stdout)["servers"]
     assert all(tool["annotations"]["destructiveHint"] for tool in server["tools"])
     assert "tools" in server["incomplete"]

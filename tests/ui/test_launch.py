@@ -67,3 +67,10 @@ def test_a_signal_mid_run_leaves_no_process(ending, tmp_path, qtbot):
         app.kill()
         app.wait()
     assert not psutil.pid_exists(int(note.read_text()))
+
+
+def test_a_screenshot_after_a_fault_of_our_own_does_not_exit_with_0(tmp_path):
+    program = "import sys; sys.modules['inspector.audit.run'] = None; import inspector.__main__"
+    words = "gui", "--demo", "weather", "--screenshot", tmp_path / "shot.png"
+    done = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, timeout=60)
+    assert (done.returncode, b"faults.log" in done.stderr) == (1, True)

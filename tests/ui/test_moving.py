@@ -168,7 +168,7 @@ def test_a_watch_shows_on_every_page(launch, release):
     app.press("Ctrl+9")
     app.settle()
     bar = app.window.page_bar
-    assert (bar.isVisible(), bar.watching.text()) == (True, "● Watching project for s")
+    assert (bar.isVisible(), bar.watching.text()) == (True, "● Watching project/ for s")
     app.click(bar.stop_button)
     app.settle()
     assert not bar.isVisible()

@@ -106,6 +106,7 @@ def test_after_a_failed_refresh_nothing_passes_for_fresh(launch, release, tmp_pa
     for page in ("findings", "changes"):
         app.open_page(page)
         assert "This list is from" in app.text
+        assert "FileNotFoundError" in app.text
     (server,) = saved(app, tmp_path / "saved.json")
     assert (server["status"], server["tools"]) == ("failed", None)
 

@@ -13,7 +13,7 @@ from inspector.surface.shapes import (
     INTEGER,
     OBJECT,
     TEXT,
-    Shape,
+    Expected,
     array_of,
     breaches,
     object_with,
@@ -32,8 +32,8 @@ _NAMED = {"name": TEXT, "description": TEXT, **_OF_ALL}
 _ANNOTATIONS = object_with(
     {
         "audience": array_of(one_of("user", "assistant")),
-        "priority": Shape("a number from 0 to 1", _is_priority),
-        "lastModified": Shape(
+        "priority": Expected("a number from 0 to 1", _is_priority),
+        "lastModified": Expected(
             "an ISO 8601 time with its zone", lambda sent: bool(_TIME.fullmatch(as_text(sent)))
         ),
     }

@@ -15,7 +15,7 @@ _NOTHING = parts.detail("")
 
 def server_badges(server: Server) -> list[Span]:
     badges = []
-    if Style.PILL in (findings := _findings(server)).style:
+    if not server.out_of_date and Style.PILL in (findings := _findings(server)).style:
         badges.append(findings)
     if server.changed:
         badges.append(parts.pill("changed", Style.ACCENT, "Changed since it was last reviewed"))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from inspector.base.words import moment
+from inspector.base.words import moment, shortened
 from inspector.hosts import table
 from inspector.pages.findings import findings_page
 from inspector.pages.host_switch import host_switch
@@ -18,6 +18,8 @@ from inspector.surface.run import Run
 from inspector.ui.model.server import Server
 from inspector.ui.model.server_list import ServerList
 from inspector.ui.pages.context import PageContext
+
+_ERROR_CHARACTERS = 200
 
 
 def document_for(
@@ -107,6 +109,8 @@ def _about_the_entry(server_list: ServerList, server: Server) -> list[Block]:
 def _failed_since(failed: Run, shown: Run) -> Line:
     name, failure = failed.surface.name, failed.failure
     text = f"This list is from {moment(shown.started)}. {failure.cause if failure else failed.surface.error}"
+    if failure and failure.last_error:
+        text += f" {shortened(failure.last_error, _ERROR_CHARACTERS)}"
     if failure and failure.needs_sign_in:
         return parts.banner(text, Style.WARNING, parts.link("Sign in…", Verb.SIGN_IN, name))
     return parts.banner(text, Style.ERROR, parts.link("Details", Verb.GO, Place(name)))

@@ -23,7 +23,7 @@ from inspector.servers.variables import resolve
 def logging_faults(app: QApplication, *, unattended: bool = False) -> Iterator[None]:
     """Hears of faults in slots, in threads and in the block itself, which then exits with 1.
 
-    With `unattended` no box is shown, as nobody would close it.
+    With `unattended` no box is shown, as nobody would close it, and any fault gives that exit code.
     """
     lock = threading.RLock()
     seen: set[int] = set()
@@ -44,6 +44,8 @@ def logging_faults(app: QApplication, *, unattended: bool = False) -> Iterator[N
     log.listeners.append(record)
     try:
         yield
+        if unattended and seen:
+            raise SystemExit(1)
     except InputError:
         raise
     except Exception as error:

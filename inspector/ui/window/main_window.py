@@ -272,7 +272,7 @@ class MainWindow(QMainWindow):
         if place.filter:
             self.item_column.filter.setText(place.filter)
             if tools := self.item_column.tools_shown:
-                self._visit(Visit(server, ITEM, Bookmark.of(tools[0]), self.host))
+                self._visit(Visit(server, ITEM, Bookmark.of(tools[0]), ""))
 
     def _allow(self, server: Server, waiver: str) -> None:
         from inspector.servers.file.editor import allow_in_oauth

@@ -1,6 +1,7 @@
 """The strip above a page: the way back after a link, and which folders are being watched."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -30,7 +31,7 @@ class PageBar(widgets.Panel):
         self.hide()
 
     def show_state(self, came_from: str, servers: Sequence[Server]) -> None:
-        watches = [f"{server.watch.folder.name} for {server.name}" for server in servers if server.watch]
+        watches = [_watched(server.watch.folder, server.name) for server in servers if server.watch]
         self._came_from = came_from
         self._name_the_way_back()
         self.back_button.setVisible(bool(came_from))
@@ -46,3 +47,7 @@ class PageBar(widgets.Panel):
         words = visible(f"‹ Back to {self._came_from}")
         fitted = self.back_button.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
         self.back_button.setText(widgets.menu_text(fitted))
+
+
+def _watched(folder: Path, server: str) -> str:
+    return f"{folder.name}/" if folder.name == server else f"{folder.name}/ for {server}"
