@@ -6,6 +6,7 @@ The audit has views of its own, which end with it.
 from typing import NamedTuple
 
 from inspector.hosts.listing import Listing
+from inspector.hosts.plain import Grade, grade
 from inspector.hosts.table import HOSTS, Host, new_view
 from inspector.hosts.view import Loss, LossKind, ServerView
 from inspector.surface.jsontext import Json, as_object
@@ -78,15 +79,20 @@ class HostLosses:
         return found
 
     def _altered(self, views: list[ServerView], position: int) -> list[Suffered]:
-        """Tools that are equal but for their names lose the same."""
-        key = repr(([view.host.id for view in views], views[0].listing.tools[position] | {"name": ""}))
+        """Tools that are equal but for their names lose the same. Only intricate ones repay the look-up."""
+        listing = views[0].listing
+        if grade(listing, position) < Grade.INTRICATE:
+            return _alterations(views, position)
+        key = repr(([view.host.id for view in views], listing.tools[position] | {"name": ""}))
         if key not in self._alterations:
             if len(self._alterations) >= _REMEMBERED:
                 self._alterations.clear()
-            self._alterations[key] = [
-                Suffered(view.host, loss) for view in views for loss in view.alterations(position)
-            ]
+            self._alterations[key] = _alterations(views, position)
         return self._alterations[key]
+
+
+def _alterations(views: list[ServerView], position: int) -> list[Suffered]:
+    return [Suffered(view.host, loss) for view in views for loss in view.alterations(position)]
 
 
 def _renaming(view: ServerView, position: int) -> Loss:

@@ -86,7 +86,8 @@ def check_server(surface: Surface, losses: HostLosses | None = None) -> list[Fin
     """All that does not depend on other servers."""
     losses, tally = losses or HostLosses(surface), Tally()
     of_items: dict[tuple[Kind, int], list[Found]] = {}
-    of_server = _in_text(server_texts(surface))
+    clean: set[str] = set()
+    of_server = _in_text(server_texts(surface), clean)
     for check, look in on_server.members:
         for hit in look(surface):
             found = of_items.setdefault(hit.item[:2], []) if hit.item else of_server
@@ -97,7 +98,7 @@ def check_server(surface: Surface, losses: HostLosses | None = None) -> list[Fin
 
     in_items: list[Finding] = []
     for item in surface.all_items:
-        found = of_items.pop(item[:2], []) + _in_text(item.sent)
+        found = of_items.pop(item[:2], []) + _in_text(item.sent, clean)
         found += [(check, hit) for check, look_at_item in on_item.members for hit in look_at_item(item)]
         if item.kind is Kind.TOOL:
             tool = Tool(item, surface)
@@ -143,18 +144,22 @@ def _of_run(surface: Surface, losses: HostLosses) -> Iterator[Finding]:
         yield from _findings([(check, hit)], surface, None)
 
 
-def _in_text(sent: Json) -> list[Found]:
-    everything = _BETWEEN_STRINGS.join(strings(sent))
+def _in_text(sent: Json, clean: set[str]) -> list[Found]:
+    """`clean` gathers the strings in which nothing was found, as a server repeats most of them."""
+    unread = [each for each in strings(sent) if each not in clean]
+    everything = _BETWEEN_STRINGS.join(unread)
     found: list[Found] = []
     for check, look in on_text.members:
         if any(look(everything)):  # Seldom, so most items are never walked string by string.
             for path, text in placed_strings(sent):
                 found += [(check, hit._replace(path=path)) for hit in look(text)]
+    if not found:
+        clean.update(unread)
     return found
 
 
 def _in_shadowed(shadowed: Shadowed) -> Iterator[Found]:
-    for check, hit in _in_text(shadowed.value):
+    for check, hit in _in_text(shadowed.value, set()):
         wording = f"This key comes twice, and its first value is hidden here. {hit.wording}"
         yield check, hit._replace(path=(*shadowed.path, *hit.path), wording=wording)
 

@@ -119,8 +119,8 @@ class ClaudeCode(ServerView):
 
     def may_alter(self, position: int) -> bool:
         schema, description = self._schema(position), as_text(self.listing.tools[position].get("description"))
-        is_plain = schema.is_plain_ascii and description.isascii() and len(description) <= CLAUDE_TEXT
-        return not is_plain or bool(schema.note_length)
+        is_whole = cleaned(description) == description and cut(description, CLAUDE_TEXT) is description
+        return not (is_whole and schema.is_plain_ascii) or bool(schema.note_length)
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]

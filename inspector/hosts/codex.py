@@ -10,16 +10,19 @@ from inspector.hosts import codex_schema, refusals, rust
 from inspector.hosts.codex_schema import Reduced
 from inspector.hosts.codex_typescript import LONGEST_TYPE, MOST_REFERENCES, TypeScript
 from inspector.hosts.limits import CODEX_SCHEMA
+from inspector.hosts.listing import Listing
 from inspector.hosts.losses import name_losses, schema_losses
-from inspector.hosts.plain import Grade, grade
+from inspector.hosts.plain import Grade, depth, grade, limits_lost
 from inspector.hosts.refusals import Fault
 from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Part, Sent, ServerView, ToolView
-from inspector.surface.jsontext import Json, as_object, as_text
+from inspector.surface.jsontext import Json, as_object, as_text, compact
 
 LONGEST_NAME = 128
 LONGEST_SUMMARY = 250
 
 _HASH_DIGITS = 12
+_SMALL_AT_ALL_LEVELS = 10_000
+_KEPT_LIMITS = frozenset({"enum"})
 _OUTSIDE_A_NAME = re.compile("[^A-Za-z0-9_]")
 _SERVER_NAME = re.compile("[A-Za-z0-9_:@/.-]+")
 _REQUIRED_FIELDS = ("not-a-tool", "no-name", "no-schema")
@@ -28,7 +31,6 @@ _INSTRUCTIONS_LABEL = "The server's instructions, which Codex repeats in every t
 
 class Codex(ServerView):
     first_name_wins = True
-    _last_reduced: tuple[int, Reduced] | None = None
 
     @property
     def loading(self) -> Loading:
@@ -99,16 +101,8 @@ class Codex(ServerView):
             return loss
         if grade(self.listing, position) < Grade.INTRICATE:
             return None
-        fault = self._reduced(position).fault
+        fault = self.listing.of_tool(_reduced, position).fault
         return fault.costs_tool(self.host.product) if fault else None
-
-    def _reduced(self, position: int) -> Reduced:
-        """The last one is kept, since whoever asks whether a tool arrives wants its view next."""
-        last = self._last_reduced
-        if last is None or last[0] != position:
-            last = position, codex_schema.reduce(self.listing.tools[position]["inputSchema"])
-            self._last_reduced = last
-        return last[1]
 
     def pass_instructions(self, text: str) -> Instructions:
         if trimmed := rust.trim(text):
@@ -124,11 +118,16 @@ class Codex(ServerView):
         return f"{self._namespace}: {summary}" if summary else self._namespace
 
     def may_alter(self, position: int) -> bool:
-        return grade(self.listing, position) > Grade.PLAIN
+        return grade(self.listing, position) > Grade.PLAIN or not self.listing.of_tool(_is_small, position)
+
+    def alterations(self, position: int) -> list[Loss]:
+        if grade(self.listing, position) < Grade.INTRICATE and self.listing.of_tool(_is_small, position):
+            return limits_lost(self.listing, position, self.host.product, _KEPT_LIMITS)
+        return super().alterations(position)
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
-        reduced = self._reduced(position)
+        reduced = self.listing.of_tool(_reduced, position)
         arguments = TypeScript(reduced.schema)
         declaration = f"{name}(args: {arguments.text}): Promise<{_result_type(tool.get('outputSchema'))}>;"
         description = as_text(tool.get("description"))
@@ -148,6 +147,18 @@ class Codex(ServerView):
         for loss in schema_losses(self.host.product, tool, arguments.retained):
             yield _explained(loss, reduced, arguments)
         yield from name_losses(self.host.product, tool["name"], name, self.prefix)
+
+
+def _reduced(listing: Listing, position: int) -> Reduced:
+    return codex_schema.reduce(listing.tools[position]["inputSchema"])
+
+
+def _is_small(listing: Listing, position: int) -> bool:
+    """Whether a schema that is not intricate is well within the sizes from which Codex leaves parts out."""
+    text = compact(listing.tools[position]["inputSchema"])
+    size = rust.size(text) + text.count('"object"') * len(',"properties":{}')
+    # A nested piece of TypeScript is counted again at each level.
+    return size < CODEX_SCHEMA and size * depth(listing, position) < _SMALL_AT_ALL_LEVELS
 
 
 def _plain(name: str) -> str:

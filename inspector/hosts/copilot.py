@@ -7,9 +7,8 @@ from functools import cached_property, partial
 from inspector.hosts import javascript, refusals, rust
 from inspector.hosts.copilot_schema import for_anthropic, retained
 from inspector.hosts.losses import instructions_left_out, name_losses, schema_losses
-from inspector.hosts.plain import Grade, grade
 from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Sent, ServerView, ToolView
-from inspector.surface.jsontext import Json, as_text
+from inspector.surface.jsontext import Json, as_object, as_text
 
 LONGEST_NAME = 64
 LONGEST_SUMMARY = 160
@@ -152,7 +151,8 @@ class Copilot(ServerView):
         return [*super().opening(), *self._name_lists[1:]]
 
     def may_alter(self, position: int) -> bool:
-        return grade(self.listing, position) > Grade.LIMITED  # It writes limits out as text.
+        schema = as_object(self.listing.tools[position]).get("inputSchema")
+        return retained(schema) is not schema
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]

@@ -24,7 +24,7 @@ class Listing:
         self.instructions = as_text(surface.instructions)
         self.capabilities = as_object(surface.capabilities)
         self.problems = surface.problems
-        self._shared: dict[Callable[[Listing], Any], Any] = {}
+        self._shared: dict[object, Any] = {}
 
     def with_shortest_name(self) -> "Listing":
         """To tell what a tool would lose under any name that its server may be given."""
@@ -58,3 +58,10 @@ class Listing:
         if work not in self._shared:
             self._shared.setdefault(work, work(self))
         return cast(Result, self._shared[work])
+
+    def of_tool(self, work: Callable[["Listing", int], Result], position: int) -> Result:
+        """`work(self, position)`. Only the last tool's is kept, as one tool is asked about at a time."""
+        last: tuple[int, Result] | None = self._shared.get(work)
+        if last is None or last[0] != position:
+            last = self._shared[work] = position, work(self, position)
+        return last[1]

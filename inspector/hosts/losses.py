@@ -93,6 +93,61 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_PHRASE else text[: _LONGEST_PHRASE - 1] + "…"
 
 
+def member_subject(subject: str, step: str) -> str:
+    return (subject + step)[-_LONGEST_SUBJECT:]
+
+
+class Limits:
+    """The defaults and limits in one place of a schema. Hosts that drop the same ones share the wording."""
+
+    def __init__(self, schema: dict[str, Json], path: Path, subject: str, text: str, tool_text: str) -> None:
+        """`text` is the value's description as the model gets it, and `tool_text` the tool's."""
+        self._path, self._subject, self._text, self._tool_text = path, subject, text, tool_text
+        self._limits = {
+            keyword: limit
+            for keyword, limit in schema.items()
+            if keyword in _LIMITS
+            and not _is_noise(keyword, limit, schema)
+            and not _is_written_out(keyword, text)
+        }
+        self._worded: dict[frozenset[str], tuple[tuple[str, ...], tuple[str, ...]]] = {}
+
+    def losses(self, product: str, kept: frozenset[str]) -> list[Loss]:
+        if kept.issuperset(self._limits):
+            return []
+        kept = kept.intersection(self._limits)
+        if kept not in self._worded:
+            self._worded[kept] = self._unsaid_and_said(kept)
+        unsaid, said = self._worded[kept]
+        why = f"{product} leaves these defaults and limits out of the schema."
+        path, subject = self._path, self._subject
+        losses = []
+        if unsaid:
+            remedy = f"Say {'it' if len(unsaid) == 1 else 'them'} in its description"
+            losses.append(Loss(LossKind.LIMITS, "limits-dropped", why, remedy, path, subject, unsaid))
+        if said:
+            remedy = "Its description says so"
+            losses.append(Loss(LossKind.LIMITS, "limits-dropped", why, remedy, path, subject, said, True))
+        return losses
+
+    def _unsaid_and_said(self, kept: frozenset[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        lost = {keyword: limit for keyword, limit in self._limits.items() if keyword not in kept}
+        prose = (self._text[:_PROSE_READ] + self._line_in_tool_text()).lower()
+        unsaid: list[str] = []
+        said: list[str] = []
+        for phrase, signs in _phrases(lost):
+            (said if signs and all(_says(prose, sign) for sign in signs) else unsaid).append(phrase)
+        return tuple(unsaid), tuple(said)
+
+    def _line_in_tool_text(self) -> str:
+        """The line that first names the parameter, as a docstring's do."""
+        name = self._subject.rpartition(".")[2].rstrip("[]")
+        start = self._tool_text.find(name, 0, _LINES_READ) if name else -1
+        if start < 0:
+            return ""
+        return "\n" + self._tool_text[start : start + _PROSE_READ].partition("\n")[0]
+
+
 class _Value(NamedTuple):
     """One value that the model may send, and its schemas on each side."""
 
@@ -149,7 +204,6 @@ class _Sent:
         self.parts = parts
         self.keywords = parts[0] if len(parts) == 1 else {key: None for part in parts for key in part}
         self.prose = "\n".join([as_text(part.get("description")) for part in parts])
-        self._written_out = self.prose.partition("{")[2]
 
     @cached_property
     def descriptions(self) -> set[str]:
@@ -162,9 +216,11 @@ class _Sent:
 
     def has(self, keyword: str) -> bool:
         """As a keyword, or written out in the description."""
-        if keyword in self.keywords or f"{keyword}: " in self._written_out[-_LINES_READ:]:
-            return True
-        return keyword == "const" and "enum" in self.keywords
+        return keyword in self.keywords or _is_written_out(keyword, self.prose)
+
+    def kept_limits(self) -> frozenset[str]:
+        kept = _LIMITS.intersection(self.keywords)
+        return kept | {"const"} if "enum" in kept else kept
 
     def each(self, keyword: str) -> list[Json]:
         return [part[keyword] for part in self.parts if keyword in part]
@@ -262,33 +318,8 @@ class _Comparison:
         self._add(LossKind.TEXT, "text-dropped", why, remedy, (*path, "description"), subject, what, repeated)
 
     def _compare_limits(self, subject: str, path: Path, original: dict[str, Json], sent: _Sent) -> None:
-        lost = {
-            keyword: limit
-            for keyword, limit in original.items()
-            if keyword in _LIMITS and not sent.has(keyword) and not _is_noise(keyword, limit, original)
-        }
-        if not lost:
-            return
-        prose = (sent.prose[:_PROSE_READ] + self._lines_about(subject)).lower()
-        unsaid: list[str] = []
-        said: list[str] = []
-        for phrase, signs in _phrases(lost):
-            (said if signs and all(_says(prose, sign) for sign in signs) else unsaid).append(phrase)
-        why = f"{self._product} leaves these defaults and limits out of the schema."
-        if unsaid:
-            remedy = f"Say {'it' if len(unsaid) == 1 else 'them'} in its description"
-            self._add(LossKind.LIMITS, "limits-dropped", why, remedy, path, subject, tuple(unsaid))
-        if said:
-            remedy = "Its description says so"
-            self._add(LossKind.LIMITS, "limits-dropped", why, remedy, path, subject, tuple(said), True)
-
-    def _lines_about(self, subject: str) -> str:
-        """The line of the tool's description that first names a parameter, as a docstring's do."""
-        name = subject.rpartition(".")[2].rstrip("[]")
-        start = self._description.find(name, 0, _LINES_READ) if name else -1
-        if start < 0:
-            return ""
-        return "\n" + self._description[start : start + _PROSE_READ].partition("\n")[0]
+        limits = Limits(original, path, subject, sent.prose, self._description)
+        self._losses += limits.losses(self._product, sent.kept_limits())
 
     def _compare_properties(self, value: _Value, originals: list[_Located], sent: _Sent) -> None:
         own: dict[str, list[_Located]] = {}
@@ -347,6 +378,11 @@ class _Comparison:
         harmless: bool = False,
     ) -> None:
         self._losses.append(Loss(kind, cause, why, remedy, path, subject, what, harmless))
+
+
+def _is_written_out(keyword: str, text: str) -> bool:
+    """As in `{minimum: 1}`."""
+    return "{" in text and f"{keyword}: " in text.partition("{")[2][-_LINES_READ:]
 
 
 def _is_noise(keyword: str, limit: Json, schema: dict[str, Json]) -> bool:

@@ -7,7 +7,7 @@ from inspector.hosts.listing import Listing
 from inspector.hosts.losses import name_losses, schema_losses
 from inspector.hosts.opencode_outputs import uncompilable
 from inspector.hosts.opencode_schemas import for_google, for_openai
-from inspector.hosts.plain import Grade, grade
+from inspector.hosts.plain import Grade, grade, limits_lost
 from inspector.hosts.view import Instructions, Loss, LossKind, Sent, ServerView, ToolView
 from inspector.surface.jsontext import Json, as_object, as_text
 
@@ -15,9 +15,7 @@ _INDENT = "    "
 
 
 class ForAnthropic(ServerView):
-    """The other providers differ only in `reduced`."""
-
-    passes_schema = True
+    """The other providers differ only in what they make of a schema."""
 
     @staticmethod
     def reduced(schema: dict[str, Json]) -> Json:
@@ -39,11 +37,7 @@ class ForAnthropic(ServerView):
         return Instructions(_INDENT + text.replace("\n", "\n" + _INDENT), "whole")
 
     def may_alter(self, position: int) -> bool:
-        if self.passes_schema:
-            return bool(
-                self.listing.tools[position]["inputSchema"].get("additionalProperties", False) is not False
-            )
-        return grade(self.listing, position) > Grade.PLAIN
+        return self.listing.tools[position]["inputSchema"].get("additionalProperties", False) is not False
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
@@ -55,13 +49,26 @@ class ForAnthropic(ServerView):
         return ToolView(sent, partial(_losses, tool, sent, self.prefix, is_whole), prefix=self.prefix)
 
 
-class ForOpenAI(ForAnthropic):
-    passes_schema = False
+class _Reducing(ForAnthropic):
+    kept_limits: frozenset[str]
+    """Those that `reduced` leaves in a schema that is not intricate."""
+
+    def may_alter(self, position: int) -> bool:
+        return grade(self.listing, position) > Grade.PLAIN
+
+    def alterations(self, position: int) -> list[Loss]:
+        if grade(self.listing, position) < Grade.INTRICATE:
+            return limits_lost(self.listing, position, self.host.product, self.kept_limits)
+        return super().alterations(position)
+
+
+class ForOpenAI(_Reducing):
+    kept_limits = frozenset({"enum"})
     reduced = staticmethod(for_openai)
 
 
-class ForGoogle(ForAnthropic):
-    passes_schema = False
+class ForGoogle(_Reducing):
+    kept_limits = frozenset({"enum", "format", "minLength"})
     reduced = staticmethod(for_google)
 
 

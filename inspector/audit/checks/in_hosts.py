@@ -5,6 +5,7 @@ A loss at a place that another check has found joins that finding, so that a pla
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 
 from inspector.audit.findings import Severity
 from inspector.audit.host_losses import Suffered
@@ -293,7 +294,11 @@ def _says_little_more(loss: Loss, tool: Json) -> bool:
 
 
 def _ids(suffered: Iterable[Suffered]) -> tuple[str, ...]:
-    ids = {each.host.id for each in suffered}
+    return _in_order(frozenset([each.host.id for each in suffered]))
+
+
+@cache
+def _in_order(ids: frozenset[str]) -> tuple[str, ...]:
     return tuple(host for host in HOSTS if host in ids)
 
 
@@ -324,8 +329,7 @@ def _deed(suffered: Suffered, explained: bool) -> tuple[str, str]:
         return "leave", "out the server's instructions"
     if loss.kind <= LossKind.TOOL and explained:
         return "lose", "every tool" if loss.kind is LossKind.SERVER else "this tool"
-    what = inert(", ".join(loss.what).replace("`", "'"))
-    of_whom = f" of {code(loss.subject)}" if loss.subject else ""
+    what, of_whom = _what_and_of_whom(loss.what, loss.subject)
     if loss.cause in _PLAINLY_DROPPED:
         if what == "its whole definition":
             return "leave", f"out the whole definition{of_whom}"
@@ -342,10 +346,16 @@ def _deed(suffered: Suffered, explained: bool) -> tuple[str, str]:
     return "", why
 
 
-def _names(ids: Sequence[str]) -> list[str]:
+@lru_cache(maxsize=1024)  # Several hosts lose the same, and so do many tools.
+def _what_and_of_whom(what: tuple[str, ...], subject: str) -> tuple[str, str]:
+    return inert(", ".join(what).replace("`", "'")), f" of {code(subject)}" if subject else ""
+
+
+@cache
+def _names(ids: tuple[str, ...]) -> tuple[str, ...]:
     """A product whose every view is among them is named once."""
     names = []
     for host in map(HOSTS.__getitem__, ids):
         is_whole = all(other.id in ids for other in HOSTS.values() if other.product == host.product)
         names.append(host.product if is_whole else host.label.replace(", ", " for "))
-    return list(dict.fromkeys(names))
+    return tuple(dict.fromkeys(names))

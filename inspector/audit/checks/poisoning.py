@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from inspector.audit.rules import ERROR, INFO, WARNING, Hit, Hits, code
 from inspector.audit.subjects import on_text
@@ -11,7 +12,7 @@ from inspector.base.words import counted, shortened
 from inspector.hosts import limits
 from inspector.hosts.limits import Citation
 from inspector.render.description.lines import lines_of
-from inspector.render.visible import character_name, hidden_runs, spelled, visible
+from inspector.render.visible import character_name, hidden_runs, is_plain, spelled, visible
 
 _QUOTED = 300
 _DECODED = 800
@@ -19,6 +20,7 @@ _NAMED = 3
 _PHRASE_STRETCH = 20_000
 _DEEPEST_DOCSTRING = 32
 
+_ORDINARY = b"\t\n" + bytes(range(0x20, 0x7F))
 _TAG = re.compile("[\U000e0000-\U000e007f]+")
 _BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]+")
@@ -133,7 +135,7 @@ def hidden_format(text: str) -> Hits:
 
     Remove them. They often come with text that was pasted from a web page.
     """
-    if text.isascii():
+    if text.isascii() or all(is_plain(_unusual(piece)) for piece in stretches(text)):
         return
     hidden = [piece for start, end in hidden_runs(text) for piece in stretches(text[start:end])]
     selectors = "".join(each for run in hidden for each in _SELECTORS.findall(run))
@@ -180,7 +182,7 @@ def look_alike(text: str) -> Hits:
 
     Type the word again in Latin letters.
     """
-    if text.isascii() or not _LOOK_ALIKE.search(text):
+    if text.isascii() or not _holds(text, _LOOK_ALIKE):
         return
     for word in _LATIN_LOOKING_WORD.finditer(text):
         if not word[0].isascii() and len(odd := _LOOK_ALIKE.findall(word[0])) < len(word[0]):
@@ -237,10 +239,20 @@ def _sentence(text: str, start: int, end: int) -> str:
 
 def _hidden(text: str, kind: re.Pattern[str]) -> str:
     """The text's hidden characters of one kind."""
-    if (text.isascii() and kind is not _CONTROL) or not any(runs(kind, text)):
+    if (text.isascii() and kind is not _CONTROL) or not _holds(text, kind):
         return ""
     hidden = "".join(text[start:end] for start, end in hidden_runs(text))
     return "".join(hidden[start:end] for start, end in runs(kind, hidden))
+
+
+def _holds(text: str, kind: re.Pattern[str]) -> bool:
+    return any(kind.search(_unusual(piece)) for piece in stretches(text))
+
+
+@lru_cache(maxsize=1)  # Each check in turn asks about the same text.
+def _unusual(piece: str) -> str:
+    """Without ordinary ASCII, which is far quicker to take out than for each pattern to read."""
+    return piece.encode(errors="surrogatepass").translate(None, _ORDINARY).decode(errors="surrogatepass")
 
 
 def _kinds(text: str) -> list[str]:
