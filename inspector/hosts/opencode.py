@@ -37,7 +37,7 @@ class ForAnthropic(ServerView):
         return Instructions(_INDENT + text.replace("\n", "\n" + _INDENT), "whole")
 
     def may_alter(self, position: int) -> bool:
-        return self.listing.tools[position]["inputSchema"].get("additionalProperties", False) is not False
+        return _wants_other_keys(self.listing.tools[position]["inputSchema"])
 
     def hand_over(self, position: int, name: str) -> ToolView:
         tool = self.listing.tools[position]
@@ -54,10 +54,10 @@ class _Reducing(ForAnthropic):
     """Those that `reduced` leaves in a schema that is not intricate."""
 
     def may_alter(self, position: int) -> bool:
-        return grade(self.listing, position) > Grade.PLAIN
+        return grade(self.listing, position) > Grade.PLAIN or super().may_alter(position)
 
     def alterations(self, position: int) -> list[Loss]:
-        if grade(self.listing, position) < Grade.INTRICATE:
+        if grade(self.listing, position) < Grade.INTRICATE and not super().may_alter(position):
             return limits_lost(self.listing, position, self.host.product, self.kept_limits)
         return super().alterations(position)
 
@@ -89,11 +89,15 @@ def _server_loss(listing: Listing) -> Loss | None:
     return None
 
 
+def _wants_other_keys(root: dict[str, Json]) -> bool:
+    others = root.get("additionalProperties")
+    return bool(as_object(others)) or (others in (True, {}) and not root.get("properties"))
+
+
 def _losses(tool: dict[str, Json], sent: Sent, prefix: str, is_whole: bool) -> list[Loss]:
     losses = name_losses("opencode", tool["name"], sent.name, prefix)
     schema = tool["inputSchema"]
-    others = schema.get("additionalProperties")
-    if as_object(others) or (others in (True, {}) and not schema.get("properties")):
+    if _wants_other_keys(schema):
         why = "opencode allows no parameters but those that the root names."
         path = ("inputSchema", "additionalProperties")
         what = ("keys of its own choice",)

@@ -80,8 +80,6 @@ class _Survey:
     def _visit_root(self, root: dict[str, Json]) -> None:
         if root.get("type") != "object" or not _OF_A_ROOT.issuperset(root):
             raise _Intricate
-        if root.get("additionalProperties", False) is not False:
-            raise _Intricate
         self._add_properties(root, ("inputSchema",), "", 0)
 
     def _visit(self, schema: Json, path: Path, subject: str, depth: int, is_property: bool) -> None:
@@ -126,7 +124,7 @@ class _Survey:
             )
         elif "enum" in schema and not (schema["enum"] and _are_texts(schema["enum"])):
             raise _Intricate
-        elif "format" in schema and type(schema["format"]) is not str:
+        if "format" in schema and type(schema["format"]) is not str:
             raise _Intricate
 
     def _add_properties(self, schema: dict[str, Json], path: Path, subject: str, depth: int) -> None:

@@ -69,7 +69,8 @@ def properties(chance, depth):
 def made_up(seed):
     chance = Random(seed)
     text = chance.choice(("Finds it.", "limit: up to 5, the default.\nquery: a URL", "In m\u00b2\u200b"))
-    return taking(properties(chance, 3)) | {"name": f"t{seed}", "description": text}
+    others = some(chance, {"additionalProperties": OF_OBJECTS["additionalProperties"], "title": ("A title",)})
+    return taking(properties(chance, 3), **others) | {"name": f"t{seed}", "description": text}
 
 
 def assert_same_losses(surface):
