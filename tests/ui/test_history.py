@@ -272,10 +272,10 @@ def test_a_server_of_any_name_can_be_compared(launch, name):
 
 
 def test_a_long_list_can_be_filtered_after_its_history_is_cleared(launch):
-    app = launch(many=serving(*(tool(f"tool{number}") for number in range(400))))
+    app = launch(many="server.tools = tools(400)")
     app.select("many")
     app.settle()
     app.window.history.clear(app.window.server)
     app.settle()
-    app.item_column.filter.setText("tool399")
-    assert app.items == ["tool399"]
+    app.item_column.filter.setText("tool_399")
+    assert app.items == ["tool_399"]
