@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import jsonschema_rs
 
 from inspector.audit.subjects import Node, Schema
-from inspector.surface.jsontext import Json, compact
+from inspector.surface.jsontext import Json, compact, pointer
 from inspector.surface.schema import Path, map_subschemas
 
 _META_SCHEMAS: dict[str, tuple[Any, str]] = {
@@ -28,7 +28,7 @@ _EXPLAINED_CHARACTERS = 4_000
 """Of one schema. The time that `jsonschema` takes can grow with the square of this."""
 
 
-class Breach(NamedTuple):
+class SchemaBreach(NamedTuple):
     node: Node
     path: Path
     """From the node to the wrong value."""
@@ -37,7 +37,7 @@ class Breach(NamedTuple):
     """What the meta-schema expects there, such as `{"type":"array"}`. Empty past the limit of work."""
 
 
-def breaches(schema: Schema) -> Iterator[Breach]:
+def breaches(schema: Schema) -> Iterator[SchemaBreach]:
     if schema.dialect is None or _is_valid(schema.root.keywords, schema.dialect):
         return
     allowance = _EXPLAINED_CHARACTERS
@@ -47,21 +47,23 @@ def breaches(schema: Schema) -> Iterator[Breach]:
         if _is_valid(alone, schema.dialect):
             continue
         alone = _readable(alone)
-        found: list[Breach] = []
+        found: list[SchemaBreach] = []
         if (size := len(compact(alone))) <= allowance:
             allowance -= size
             found = [_explained(node, error) for error in _explainer(schema.dialect).iter_errors(alone)]
         if not found:
             errors = _validator(schema.dialect).iter_errors(alone)
-            found = [Breach(node, tuple(error.instance_path), error.instance) for error in errors]
+            found = [SchemaBreach(node, tuple(error.instance_path), error.instance) for error in errors]
         # A value can break several rules, and is reported once.
-        yield from {breach.path: breach for breach in found}.values()
+        by_path = {breach.path: breach for breach in found}
+        # `jsonschema` finds them in an order that changes from run to run.
+        yield from (by_path[path] for path in sorted(by_path, key=pointer))
 
 
-def _explained(node: Node, error: Any) -> Breach:
+def _explained(node: Node, error: Any) -> SchemaBreach:
     cause = max(error.context, key=_closeness, default=error)
     rule = compact({cause.validator: cause.validator_value})
-    return Breach(node, tuple(cause.absolute_path), cause.instance, rule)
+    return SchemaBreach(node, tuple(cause.absolute_path), cause.instance, rule)
 
 
 def _closeness(alternative: Any) -> tuple[int, bool]:

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from inspector.audit.subjects import Schema
+from inspector.audit.validity import breaches
+from inspector.surface.records import Item, Kind
 from tests.audit.making import found, taking, with_parameter
 
 DIALECTS = [
@@ -52,9 +55,19 @@ def test_a_pattern_and_a_reference_beside_a_fault_stay_data():
 def test_the_slow_library_is_loaded_only_after_a_refusal():
     program = """
 import sys
+from inspector.audit.subjects import Schema
+from inspector.audit.validity import breaches
+from inspector.surface.records import Item, Kind
 from tests.audit.making import found, with_parameter
 for required in ([], True):
     found(with_parameter(required=required))
     print("jsonschema" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "True"]
+
+
+def test_breaches_come_in_the_same_order_in_every_run():
+    names = list("qwertyuiop")
+    sent = {"inputSchema": {"properties": dict.fromkeys(names, 5)}}
+    schema = Schema(Item(Kind.TOOL, 0, sent), "inputSchema")
+    assert [breach.path[-1] for breach in breaches(schema)] == sorted(names)
