@@ -5,7 +5,7 @@ The audit has views of its own, which end with it.
 
 from typing import NamedTuple
 
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.plain import Grade, grade
 from inspector.hosts.table import HOSTS, Host, new_view
 from inspector.hosts.view import Loss, LossKind, ServerView
@@ -29,7 +29,7 @@ class HostLosses:
         """By host, the positions of the tools that lose something. `of_tool` adds to it."""
         self._views: list[ServerView] = []
         self._alterations: dict[str, list[Suffered]] = {}
-        listing = Listing(surface)
+        listing = ToolListing(surface)
         # A host that is lost to the way the server talks would meet the tools once that is mended.
         mended = listing.without_run_problems()
         for host in HOSTS.values():
@@ -42,7 +42,7 @@ class HostLosses:
                 view = new_view(host, mended)
             if view.server_loss and view.server_loss.cause == "server-name":
                 self._note(host, view.server_loss)
-                view = new_view(host, mended.shared(Listing.with_shortest_name))
+                view = new_view(host, mended.shared(ToolListing.with_shortest_name))
             for loss in view.losses:
                 self._note(host, loss)
             if not view.server_loss and len(view.tools_read) < len(listing.tools):

@@ -19,11 +19,11 @@ from inspector.hosts.claude_text import (
 from inspector.hosts.limits import CLAUDE_LATE_TEXT, CLAUDE_NAME, CLAUDE_TEXT
 from inspector.hosts.losses import name_losses, schema_losses, shortened
 from inspector.hosts.view import (
+    DescriptionPart,
     Instructions,
     Loading,
     Loss,
     LossKind,
-    Part,
     Sent,
     ServerView,
     ToolView,
@@ -139,9 +139,9 @@ class ClaudeCode(ServerView):
             note = stand_in("Claude Code's note on groups of parameters", schema.note_length)
             label = "A sentence of Claude Code's own, on which parameters go together"
             view.stand_ins = (note,)
-            view.labelled = (Part(note, label),)
+            view.labelled = (DescriptionPart(note, label),)
             if whole:
-                view.labelled = (Part(note + _AFTER_NOTE, label), Part(description))
+                view.labelled = (DescriptionPart(note + _AFTER_NOTE, label), DescriptionPart(description))
             view.sent = Sent(name, "".join(part.text for part in view.labelled), schema.sent)
         return view
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from inspector.hosts import javascript, refusals
 from inspector.hosts.losses import instructions_left_out, name_losses
-from inspector.hosts.view import Instructions, Loss, Part, Sent, ServerView, ToolView, stand_in
+from inspector.hosts.view import DescriptionPart, Instructions, Loss, Sent, ServerView, ToolView, stand_in
 from inspector.surface.jsontext import Json, as_array, as_object, as_text
 
 LONGEST_NAME = 64
@@ -72,7 +72,9 @@ class Cline(ServerView):
             length = _FILLER_WORDS + len(tool["name"]) + len(self.listing.name)
             note = stand_in("Cline's note on a tool without a description", length)
             view.sent = Sent(name, note, schema)
-            view.labelled = (Part(note, "A sentence of Cline's own, which names the tool and the server"),)
+            view.labelled = (
+                DescriptionPart(note, "A sentence of Cline's own, which names the tool and the server"),
+            )
             view.stand_ins = (note,)
         return view
 

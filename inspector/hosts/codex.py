@@ -10,11 +10,20 @@ from inspector.hosts import codex_schema, refusals, rust
 from inspector.hosts.codex_schema import Reduced
 from inspector.hosts.codex_typescript import LONGEST_TYPE, MOST_REFERENCES, TypeScript
 from inspector.hosts.limits import CODEX_SCHEMA
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.losses import name_losses, schema_losses
 from inspector.hosts.plain import Grade, depth, grade, limits_lost
 from inspector.hosts.refusals import Fault
-from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Part, Sent, ServerView, ToolView
+from inspector.hosts.view import (
+    DescriptionPart,
+    Instructions,
+    Loading,
+    Loss,
+    LossKind,
+    Sent,
+    ServerView,
+    ToolView,
+)
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 
 LONGEST_NAME = 128
@@ -131,9 +140,12 @@ class Codex(ServerView):
         arguments = TypeScript(reduced.schema)
         declaration = f"{name}(args: {arguments.text}): Promise<{_result_type(tool.get('outputSchema'))}>;"
         description = as_text(tool.get("description"))
-        parts: tuple[Part, ...] = ()
+        parts: tuple[DescriptionPart, ...] = ()
         if self.instructions:
-            parts = (Part(description + "\n\n"), Part(self.instructions, _INSTRUCTIONS_LABEL))
+            parts = (
+                DescriptionPart(description + "\n\n"),
+                DescriptionPart(self.instructions, _INSTRUCTIONS_LABEL),
+            )
             description += "\n\n" + self.instructions
         return ToolView(
             Sent(name, description, f"```ts\ndeclare const tools: {{ {declaration} }};\n```"),
@@ -149,11 +161,11 @@ class Codex(ServerView):
         yield from name_losses(self.host.product, tool["name"], name, self.prefix)
 
 
-def _reduced(listing: Listing, position: int) -> Reduced:
+def _reduced(listing: ToolListing, position: int) -> Reduced:
     return codex_schema.reduce(listing.tools[position]["inputSchema"])
 
 
-def _is_small(listing: Listing, position: int) -> bool:
+def _is_small(listing: ToolListing, position: int) -> bool:
     """Whether a schema that is not intricate is well within the sizes from which Codex leaves parts out."""
     text = compact(listing.tools[position]["inputSchema"])
     size = rust.size(text) + text.count('"object"') * len(',"properties":{}')
@@ -194,7 +206,7 @@ def _explained(loss: Loss, reduced: Reduced, arguments: TypeScript) -> Loss:
     is_text = loss.kind is LossKind.TEXT
     if not is_text and loss.cause not in ("parameters-dropped", "ref-dropped"):
         return loss
-    remedy = "Split the tool, or shorten its schema"
+    remedy, in_general = "Split the tool, or shorten its schema", ""
     if arguments.is_too_large:
         cause = "type-large"
         why = f"Codex writes unknown for a type of more than {LONGEST_TYPE:,} bytes, or less if it is nested."
@@ -202,6 +214,7 @@ def _explained(loss: Loss, reduced: Reduced, arguments: TypeScript) -> Loss:
         dropped = "every parameter description" if is_text else "definitions, then deep parts, then unions"
         cause = "schema-large"
         why = f"The schema is {reduced.size:,} bytes. Past {CODEX_SCHEMA}, Codex drops {dropped}."
+        in_general = f"From a schema of more than {CODEX_SCHEMA} bytes, Codex drops {dropped}."
     elif arguments.has_too_many_references and loss.cause == "ref-dropped":
         cause, remedy = "many-references", "Write small definitions in place"
         why = f"Codex follows {MOST_REFERENCES} references in a schema, and writes unknown for the rest."
@@ -210,4 +223,5 @@ def _explained(loss: Loss, reduced: Reduced, arguments: TypeScript) -> Loss:
         why = "Codex writes only the anyOf, oneOf or allOf, and not the properties beside it."
     else:
         return loss
-    return loss._replace(cause=cause, why=why, remedy=loss.remedy if loss.harmless else remedy)
+    remedy = loss.remedy if loss.harmless else remedy
+    return loss._replace(cause=cause, why=why, remedy=remedy, in_general=in_general)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from inspector.hosts.limits import PATTERN, PATTERN_ALTERNATIVES
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.surface.jsontext import Json, Number, as_object, is_number
 
 CHECKED_FIRST = ("type", "properties", "required")
@@ -56,14 +56,14 @@ class ParsedSchema:
         return changes
 
 
-def input_schema(listing: Listing, position: int) -> ParsedSchema:
+def input_schema(listing: ToolListing, position: int) -> ParsedSchema:
     known = listing.shared(_parsed_schemas)
     if position not in known:
         known[position] = ParsedSchema(as_object(listing.tools[position]).get("inputSchema"))
     return known[position]
 
 
-def _parsed_schemas(_: Listing) -> dict[int, ParsedSchema]:
+def _parsed_schemas(_: ToolListing) -> dict[int, ParsedSchema]:
     return {}
 
 

@@ -10,7 +10,7 @@ from inspector.surface.records import Kind, Surface
 Result = TypeVar("Result")
 
 
-class Listing:
+class ToolListing:
     """It does not refer to its surface, so a cache of views can let the surface go."""
 
     def __init__(self, surface: Surface) -> None:
@@ -26,19 +26,19 @@ class Listing:
         self.problems = surface.problems
         self._shared: dict[object, Any] = {}
 
-    def with_shortest_name(self) -> "Listing":
+    def with_shortest_name(self) -> "ToolListing":
         """To tell what a tool would lose under any name that its server may be given."""
         renamed = copy(self)
         renamed.name, renamed._shared = "s", {}
         return renamed
 
-    def with_only(self, tool: Json) -> "Listing":
+    def with_only(self, tool: Json) -> "ToolListing":
         """To tell what one tool would cost by itself."""
         alone = copy(self)
         alone.tools, alone.first_page, alone.instructions, alone._shared = [tool], None, "", {}
         return alone
 
-    def without_run_problems(self) -> "Listing":
+    def without_run_problems(self) -> "ToolListing":
         """To tell what the tools would lose if the server talked as it should."""
         if not self.problems and self.capabilities.get("tools") is not None:
             return self
@@ -53,13 +53,13 @@ class Listing:
         """Whether the run revealed this problem, with these words in its message."""
         return any(problem.check == check and words in problem.message for problem in self.problems)
 
-    def shared(self, work: Callable[["Listing"], Result]) -> Result:
+    def shared(self, work: Callable[["ToolListing"], Result]) -> Result:
         """`work(self)`, done once for all hosts."""
         if work not in self._shared:
             self._shared.setdefault(work, work(self))
         return cast(Result, self._shared[work])
 
-    def of_tool(self, work: Callable[["Listing", int], Result], position: int) -> Result:
+    def of_tool(self, work: Callable[["ToolListing", int], Result], position: int) -> Result:
         """`work(self, position)`. Only the last tool's is kept, as one tool is asked about at a time."""
         last: tuple[int, Result] | None = self._shared.get(work)
         if last is None or last[0] != position:

@@ -119,14 +119,15 @@ class Limits:
         if kept not in self._worded:
             self._worded[kept] = self._unsaid_and_said(kept)
         unsaid, said = self._worded[kept]
-        why = f"{product} leaves these defaults and limits out of the schema."
+        why = f"{product} leaves defaults or limits out of the schema."
         path, subject = self._path, self._subject
+        description = "the parameter's description" if subject else "the tool's description"
         losses = []
         if unsaid:
-            remedy = f"Say {'it' if len(unsaid) == 1 else 'them'} in its description"
+            remedy = f"Repeat them in {description}"
             losses.append(Loss(LossKind.LIMITS, "limits-dropped", why, remedy, path, subject, unsaid))
         if said:
-            remedy = "Its description says so"
+            remedy = "A description says so"
             losses.append(Loss(LossKind.LIMITS, "limits-dropped", why, remedy, path, subject, said, True))
         return losses
 
@@ -148,7 +149,7 @@ class Limits:
         return "\n" + self._tool_text[start : start + _PROSE_READ].partition("\n")[0]
 
 
-class _Value(NamedTuple):
+class _ComparedValue(NamedTuple):
     """One value that the model may send, and its schemas on each side."""
 
     subject: str
@@ -156,7 +157,7 @@ class _Value(NamedTuple):
     sent: list[Json]
 
 
-class _Side:
+class _ComparedSchema:
     """One of the two schemas, with the definitions that have been visited."""
 
     def __init__(self, root: dict[str, Json]) -> None:
@@ -230,9 +231,9 @@ class _Comparison:
     def __init__(self, product: str, tool: dict[str, Json], sent: dict[str, Json]) -> None:
         self._product = product
         self._description = as_text(tool.get("description"))
-        self._original, self._sent = _Side(tool["inputSchema"]), _Side(sent)
+        self._original, self._sent = _ComparedSchema(tool["inputSchema"]), _ComparedSchema(sent)
         self._losses: list[Loss] = []
-        self._waiting = deque([_Value("", [(("inputSchema",), tool["inputSchema"])], [sent])])
+        self._waiting = deque([_ComparedValue("", [(("inputSchema",), tool["inputSchema"])], [sent])])
         # Otherwise two equal references may lead to unequal definitions.
         self._equal_means_whole = all(self._original.root.get(key) == sent.get(key) for key in DEFINITIONS)
 
@@ -241,7 +242,7 @@ class _Comparison:
             self._compare(self._waiting.popleft())
         return self._losses
 
-    def _compare(self, value: _Value) -> None:
+    def _compare(self, value: _ComparedValue) -> None:
         originals = self._original.pooled(value.originals)
         located = self._sent.pooled([((), each) for each in value.sent if isinstance(each, dict)])
         sent = _Sent([part for _, part in located])
@@ -262,7 +263,7 @@ class _Comparison:
         if value.subject and originals[0][1].get("type") != "string" and "string" in sent.each("type"):
             self._compare_type(value, originals, sent)
 
-    def _lost_whole(self, value: _Value, originals: list[_Located], sent: _Sent) -> bool:
+    def _lost_whole(self, value: _ComparedValue, originals: list[_Located], sent: _Sent) -> bool:
         """For a value of which the model is not told even the type."""
         if "$ref" in sent.keywords or sent.has("type") or sent.has("anyOf") or sent.has("oneOf"):
             references = sent.each("$ref")
@@ -284,7 +285,7 @@ class _Comparison:
         why = f"{self._product} does not pass on what this reference leads to."
         return "ref-dropped", why, "Write the definition in place"
 
-    def _compare_type(self, value: _Value, originals: list[_Located], sent: _Sent) -> None:
+    def _compare_type(self, value: _ComparedValue, originals: list[_Located], sent: _Sent) -> None:
         """For a value that the model is told may be text."""
         declared = [original["type"] for _, original in originals if "type" in original]
         types = {as_text(name) for each in declared for name in (as_array(each) or [each])}
@@ -321,7 +322,7 @@ class _Comparison:
         limits = Limits(original, path, subject, sent.prose, self._description)
         self._losses += limits.losses(self._product, sent.kept_limits())
 
-    def _compare_properties(self, value: _Value, originals: list[_Located], sent: _Sent) -> None:
+    def _compare_properties(self, value: _ComparedValue, originals: list[_Located], sent: _Sent) -> None:
         own: dict[str, list[_Located]] = {}
         for path, original in originals:
             for name, member in as_object(original.get("properties")).items():
@@ -364,7 +365,7 @@ class _Comparison:
         is_equal = len(originals) == 1 == len(sent) and originals[0][1] == sent[0]
         if is_equal and (self._equal_means_whole or _LEAD_FURTHER.isdisjoint(sent[0])):
             return
-        self._waiting.append(_Value(subject[-_LONGEST_SUBJECT:], originals, sent))
+        self._waiting.append(_ComparedValue(subject[-_LONGEST_SUBJECT:], originals, sent))
 
     def _add(
         self,

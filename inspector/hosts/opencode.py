@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 
 from inspector.hosts import javascript, refusals
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.losses import name_losses, schema_losses
 from inspector.hosts.opencode_outputs import uncompilable
 from inspector.hosts.opencode_schemas import for_google, for_openai
@@ -72,7 +72,7 @@ class ForGoogle(_Reducing):
     reduced = staticmethod(for_google)
 
 
-def _server_loss(listing: Listing) -> Loss | None:
+def _server_loss(listing: ToolListing) -> Loss | None:
     if loss := refusals.wire_loss("opencode", listing, "nan", "cursor-loop", "no-tools-capability"):
         return loss
     skips_output_schemas = False

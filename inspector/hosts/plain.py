@@ -7,7 +7,7 @@ work of a view. This errs on one side: whatever it does not know is intricate.
 from enum import IntEnum
 from typing import NamedTuple
 
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.losses import Limits, member_subject
 from inspector.hosts.view import Loss
 from inspector.surface.jsontext import Json, as_object, as_text
@@ -49,7 +49,7 @@ class _Intricate(Exception):
     pass
 
 
-class _Value(NamedTuple):
+class _SurveyedValue(NamedTuple):
     """One value that the model may send."""
 
     schema: Json
@@ -62,11 +62,11 @@ class _Value(NamedTuple):
 class _Survey:
     """Visits the values in the order in which `schema_losses` does, so that both tell the same."""
 
-    def __init__(self, listing: Listing, position: int) -> None:
+    def __init__(self, listing: ToolListing, position: int) -> None:
         tool = as_object(listing.tools[position])
         self.limits: list[Limits] = []
         self._tool_text = as_text(tool.get("description"))
-        self._values: list[_Value] = []
+        self._values: list[_SurveyedValue] = []
         try:
             self._visit_root(as_object(tool.get("inputSchema")))
             for value in self._values:  # Grows as it goes.
@@ -120,7 +120,9 @@ class _Survey:
             if type(fewest) is not int or not 0 <= fewest < 2**64:
                 raise _Intricate
             self._values.append(
-                _Value(schema.get("items"), (*path, "items"), member_subject(subject, "[]"), depth + 1, False)
+                _SurveyedValue(
+                    schema.get("items"), (*path, "items"), member_subject(subject, "[]"), depth + 1, False
+                )
             )
         elif "enum" in schema and not (schema["enum"] and _are_texts(schema["enum"])):
             raise _Intricate
@@ -139,19 +141,19 @@ class _Survey:
         dot = "." if subject else ""
         for name, member in properties.items():
             inner = member_subject(subject, dot + name)
-            self._values.append(_Value(member, (*path, "properties", name), inner, depth + 1, True))
+            self._values.append(_SurveyedValue(member, (*path, "properties", name), inner, depth + 1, True))
 
 
-def grade(listing: Listing, position: int) -> Grade:
+def grade(listing: ToolListing, position: int) -> Grade:
     return listing.of_tool(_Survey, position).grade
 
 
-def depth(listing: Listing, position: int) -> int:
+def depth(listing: ToolListing, position: int) -> int:
     """Of a schema that is not intricate."""
     return listing.of_tool(_Survey, position).depth
 
 
-def limits_lost(listing: Listing, position: int, product: str, kept: frozenset[str]) -> list[Loss]:
+def limits_lost(listing: ToolListing, position: int, product: str, kept: frozenset[str]) -> list[Loss]:
     """The losses that matter of a schema that is not intricate, in a host that keeps only these limits."""
     return [
         loss

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.view import Loss, LossKind
 from inspector.surface.jsontext import Json, as_array, as_object, as_text, compact
 from inspector.surface.records import Problem
@@ -56,7 +56,7 @@ class Fault(NamedTuple):
         why = f"{product} drops the tool, because {self._words}."
         return Loss(LossKind.TOOL, self.cause, why, self._remedy, self.path)
 
-    def costs_server(self, product: str, listing: Listing, position: int) -> Loss:
+    def costs_server(self, product: str, listing: ToolListing, position: int) -> Loss:
         name = as_text(as_object(listing.tools[position]).get("name")) or f"tool {position + 1}"
         why = f"{product} drops every tool, because in {name} {self._words}."
         return Loss(LossKind.SERVER, self.cause, why, self._remedy, self.path, tool=position)
@@ -71,7 +71,7 @@ class Fault(NamedTuple):
         return f"Make it {self.expected}"
 
 
-def faults(listing: Listing) -> dict[int, list[Fault]]:
+def faults(listing: ToolListing) -> dict[int, list[Fault]]:
     """By position, for the tools that have any. Ask through `listing.shared`."""
     found = ((position, list(tool_faults(tool))) for position, tool in enumerate(listing.tools))
     return {position: each for position, each in found if each}
@@ -152,7 +152,7 @@ def withheld(product: str, tool: Json, forms: type | tuple[type, ...] = list) ->
     return Loss(LossKind.TOOL, "withheld", why, path=("_meta", "ui", "visibility"), harmless=True)
 
 
-def wire_loss(product: str, listing: Listing, *causes: str) -> Loss | None:
+def wire_loss(product: str, listing: ToolListing, *causes: str) -> Loss | None:
     """The loss of the server to the first of these causes that applies.
 
     They are those of `_PROBLEMS`, `no-tools-capability` and `lone-surrogate`.
@@ -183,7 +183,7 @@ def is_loss_to(loss: Loss, problem: Problem) -> bool:
     return problem.check == check and words in problem.message
 
 
-def _first_with_surrogate(listing: Listing) -> int | None:
+def _first_with_surrogate(listing: ToolListing) -> int | None:
     import msgspec.json  # It refuses a lone surrogate, and is far quicker than a search.
 
     encoder = msgspec.json.Encoder()

@@ -5,7 +5,7 @@ import re
 from itertools import compress
 
 from inspector.hosts import refusals
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.view import Loss, LossKind
 from inspector.surface.jsontext import Json, as_object, as_text
 
@@ -34,12 +34,12 @@ def name_taken(product: str, own: str, holder: str) -> Loss | None:
     return Loss(LossKind.TOOL, "name-collision", why, "Rename one of them", ("name",))
 
 
-def own_names(listing: Listing) -> list[str]:
+def own_names(listing: ToolListing) -> list[str]:
     """Ask through `listing.shared`."""
     return [as_text(as_object(tool).get("name")) for tool in listing.tools]
 
 
-def unreadable(product: str, listing: Listing) -> Loss | None:
+def unreadable(product: str, listing: ToolListing) -> Loss | None:
     """The loss of a server whose answers the host's parser turns down."""
     if loss := refusals.wire_loss(product, listing, "nan", "lone-surrogate"):
         return loss
@@ -53,7 +53,7 @@ def unreadable(product: str, listing: Listing) -> Loss | None:
     return None
 
 
-def _first_too_deep(listing: Listing) -> int | None:
+def _first_too_deep(listing: ToolListing) -> int | None:
     if not _is_too_deep(listing.tools):
         return None
     return next(position for position, tool in enumerate(listing.tools) if _is_too_deep([tool]))

@@ -11,6 +11,12 @@ class SharedLoss(NamedTuple):
     positions: list[int]
     """Of the tools that have it."""
 
+    @property
+    def why(self) -> str:
+        if len(self.positions) > 1 and self.example.in_general:
+            return self.example.in_general
+        return self.example.why
+
 
 class HostSummary(NamedTuple):
     view: ServerView
@@ -22,7 +28,7 @@ class HostSummary(NamedTuple):
 
 
 def summarised(view: ServerView) -> HostSummary:
-    by_cause: dict[tuple[LossKind, str], SharedLoss] = {}
+    by_wording: dict[tuple[LossKind, str, str], SharedLoss] = {}
     arriving = 0
     for position in range(len(view.listing.tools)):
         if refusal := view.why_lost(position):
@@ -31,9 +37,10 @@ def summarised(view: ServerView) -> HostSummary:
             losses = view.alterations(position)
             arriving += 1
         for loss in losses:
-            positions = by_cause.setdefault((loss.kind, loss.cause), SharedLoss(loss, [])).positions
+            wording = loss.kind, loss.in_general or loss.why, loss.remedy
+            positions = by_wording.setdefault(wording, SharedLoss(loss, [])).positions
             if positions[-1:] != [position]:
                 positions.append(position)
-    shared = [by_cause[key] for key in sorted(by_cause)]
+    shared = sorted(by_wording.values(), key=lambda each: (each.example.kind, each.example.cause))
     losing = frozenset(position for each in shared if matters(each.example) for position in each.positions)
     return HostSummary(view, arriving, shared, losing)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
-    from inspector.hosts.listing import Listing
+    from inspector.hosts.listing import ToolListing
     from inspector.hosts.view import ServerView
     from inspector.surface.records import Surface
 
@@ -101,25 +101,25 @@ _ROWS = (
 )
 HOSTS = {host.id: host for host in _ROWS}
 
-_known: "WeakKeyDictionary[Surface, tuple[Listing, dict[str, ServerView]]]" = WeakKeyDictionary()
+_known: "WeakKeyDictionary[Surface, tuple[ToolListing, dict[str, ServerView]]]" = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
 def view(host_id: str, surface: "Surface") -> "ServerView":
     """It is kept for as long as the surface lives. Any thread may call this, and it returns at once."""
-    from inspector.hosts.listing import Listing
+    from inspector.hosts.listing import ToolListing
 
     view_class = _view_class(HOSTS[host_id].view_class)
     with _lock:
         if surface not in _known:
-            _known[surface] = Listing(surface), {}
+            _known[surface] = ToolListing(surface), {}
         listing, views = _known[surface]
         if host_id not in views:
             views[host_id] = view_class(HOSTS[host_id], listing)
         return views[host_id]
 
 
-def new_view(host: Host, listing: "Listing") -> "ServerView":
+def new_view(host: Host, listing: "ToolListing") -> "ServerView":
     """One that only the caller keeps."""
     return _view_class(host.view_class)(host, listing)
 

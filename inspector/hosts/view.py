@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from inspector.hosts.listing import Listing
+from inspector.hosts.listing import ToolListing
 from inspector.hosts.table import Host
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.schema import Path
@@ -51,6 +51,8 @@ class Loss(NamedTuple):
     """The prose repeats it, or the tool asked to be withheld."""
     tool: int | None = None
     """Where one tool costs the whole server, its position. `path` leads into that tool."""
+    in_general: str = ""
+    """`why` as it holds for several tools, if that has a figure or a word that fits only one."""
 
 
 def matters(loss: Loss) -> bool:
@@ -65,7 +67,7 @@ class Sent(NamedTuple):
     """JSON Schema, or TypeScript text, or None where the host sends no parameters."""
 
 
-class Part(NamedTuple):
+class DescriptionPart(NamedTuple):
     """A stretch of a description. The parts, joined, are the description as sent."""
 
     text: str
@@ -95,7 +97,7 @@ class ToolView:
     is_deferred: bool = False
     prefix: str = ""
     """What the host put before the tool's name."""
-    labelled: tuple[Part, ...] = ()
+    labelled: tuple[DescriptionPart, ...] = ()
     """The description's parts, if the host added to it."""
     stand_ins: tuple[str, ...] = ()
     """Those in the description and the schema."""
@@ -106,10 +108,10 @@ class ToolView:
         return tuple(sorted(self.find_losses(), key=lambda loss: (loss.harmless, loss.kind)))
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def parts(self) -> tuple[DescriptionPart, ...]:
         if self.labelled or not self.sent or not self.sent.description:
             return self.labelled
-        return (Part(self.sent.description),)
+        return (DescriptionPart(self.sent.description),)
 
     @property
     def text(self) -> str:
@@ -157,7 +159,7 @@ class ServerView:
     first_name_wins = False
     """Which tool stays when two get the same name."""
 
-    def __init__(self, host: Host, listing: Listing) -> None:
+    def __init__(self, host: Host, listing: ToolListing) -> None:
         self.host = host
         self.listing = listing
 
@@ -295,7 +297,7 @@ class ServerView:
 
     @cached_property
     def _under_any_name(self) -> "ServerView":
-        return type(self)(self.host, self.listing.shared(Listing.with_shortest_name))
+        return type(self)(self.host, self.listing.shared(ToolListing.with_shortest_name))
 
     def why_lost(self, position: int) -> Loss | None:
         """Why the model never gets this tool, without the work of its view."""

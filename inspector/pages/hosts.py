@@ -110,7 +110,7 @@ def _losses(surface: Surface, summary: HostSummary) -> Iterator[Block]:
 
 
 def _shared_loss(surface: Surface, view: ServerView, shared: SharedLoss) -> Block:
-    loss, positions = shared
+    loss, positions = shared.example._replace(why=shared.why), shared.positions
     if loss.kind is LossKind.SERVER:
         positions = [] if loss.tool is None else [loss.tool]
 
@@ -124,7 +124,7 @@ def _shared_loss(surface: Surface, view: ServerView, shared: SharedLoss) -> Bloc
     if len(positions) <= _TOOLS_NAMED:
         return _told(loss, names(positions))
     head = _told(loss, [Span(counted(len(positions), "tool"), Style.SMALL | Style.ACCENT)])
-    return Fold(f"{view.host.id} {loss.kind} {loss.cause}", head, all_names)
+    return Fold(f"{view.host.id} {loss.kind} {loss.why} {loss.remedy}", head, all_names)
 
 
 def _told(loss: Loss, tools: Sequence[Span]) -> Line:

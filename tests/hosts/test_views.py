@@ -166,6 +166,20 @@ def test_costs_at_the_start_and_when_loaded():
     assert cost.loaded == sum(count_texts([*opening, *(each.text for each in view.tools)]))
 
 
+def test_a_group_of_tools_is_told_only_what_holds_for_each():
+    def large(name, length):
+        return taking({"it": {"type": "string", "description": "x" * length}}) | {"name": name}
+
+    def told(host, *tools):
+        return [(each.why, each.positions) for each in summarised(table.view(host, server(*tools))).shared]
+
+    [(of_one, _)] = told("codex", large("a", 6_000))
+    [(of_both, positions)] = told("codex", large("a", 6_000), large("b", 7_000))
+    assert ("is 6,0" in of_one, "6,0" in of_both, positions) == (True, False, [0, 1])
+    first, second = told(CLAUDE, tool("a_b"), tool("a.b"), tool("c_d"), tool("c.d"))
+    assert ("a_b" in first[0], first[1], "c_d" in second[0], second[1]) == (True, [1], True, [3])
+
+
 def test_summaries_and_costs_keep_no_tool():
     def alive():
         gc.collect()

@@ -77,6 +77,26 @@ def test_a_query_is_ranked_across_servers_as_it_is_typed(shop):
     assert "best case" in ranking
 
 
+def test_the_ranking_takes_only_the_height_that_it_needs(shop):
+    shop.window.resize(1280, 1000)
+    shop.open_page("hosts")
+    page = shop.window.page_column.page("hosts")
+    page.filter.setText("zebra")
+    shop.until(lambda: "No tool matches" in page.ranking.text() and page.ranking.height() < 130)
+    short = page.ranking.height()
+    page.filter.setText("refund catalogue more")
+    shop.until(lambda: page.ranking.height() > short and not page.ranking.verticalScrollBar().maximum())
+
+
+def test_summaries_are_worked_out_only_for_the_hosts_page(shop):
+    shop.settle()
+    result = shop.server_list.named("shop").listed
+    assert (result.audited.losing["gemini-cli"], result.hosts) == ({2}, {})
+    shop.open_page("hosts")
+    shop.settle()
+    assert {host: summary.losing for host, summary in result.hosts.items()} == result.audited.losing
+
+
 def test_the_chosen_hosts_are_remembered_and_narrow_every_page(shop, launch):
     shop.window.command("include_codex")
     shop.window.close()

@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import chain
 
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QLineEdit
 
 from inspector.hosts.find import rank
@@ -20,6 +21,15 @@ from inspector.ui.pages.context import PageContext, PageWithToolbar
 from inspector.ui.pages.server_documents import notices_for
 
 
+class _Ranking(DocumentView):
+    """It takes no more height than its results need, and leaves the rest to the losses above it."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)  # Only now are the blocks in view measured.
+        if self.settled:
+            self.setMaximumHeight(self.top_of(len(self.blocks)) + self.verticalScrollBar().value() + MARGIN)
+
+
 class HostsPage(PageWithToolbar):
     def __init__(self, context: PageContext) -> None:
         super().__init__("Hosts", context)
@@ -30,7 +40,7 @@ class HostsPage(PageWithToolbar):
         self.filter: QLineEdit = widgets.search_field(
             "What the model would search for", lambda _: self._rank()
         )
-        self.ranking = DocumentView("Tools that the search returns", top_margin=0)
+        self.ranking = _Ranking("Tools that the search returns", top_margin=0)
         self.ranking.activated.connect(context.perform)
         self.ranking.hide()
         widgets.on_keys(self.filter, "Down", self.ranking.focus_first_link)
