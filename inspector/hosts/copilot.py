@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from inspector.hosts import javascript, refusals, rust
 from inspector.hosts.copilot_schema import for_anthropic, retained
 from inspector.hosts.losses import instructions_left_out, name_losses, schema_losses
-from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Sent, ServerView, ToolView
+from inspector.hosts.view import Instructions, Loading, Loss, LossKind, Sent, ServerView, ToolView, stand_in
 from inspector.surface.jsontext import Json, as_object, as_text
 
 LONGEST_NAME = 64
@@ -15,6 +15,7 @@ LONGEST_SUMMARY = 160
 MOST_UP_FRONT = 13
 """Of all servers' tools together. With Copilot's own 17, that makes 30."""
 
+_PREFIX_NOTE = stand_in("Copilot CLI's note on the prefix", 19)
 _OUTSIDE_A_NAME = re.compile("[^A-Za-z0-9_-]")
 _DOTS = re.compile("[.\u3002\uff0e\uff61]")
 _SPACE = "[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]"
@@ -136,7 +137,7 @@ class Copilot(ServerView):
         if summary:
             heading += f" - {summary}"
         if all(name == f"{self.listing.name}-{own}" for name, own in own_by_name.items()):
-            heading += f". Tools prefixed with `{self.prefix}`:"
+            heading += f". {_PREFIX_NOTE} `{self.prefix}`:"
             names = list(own_by_name.values())
         else:
             heading += ". Tools:"
@@ -146,6 +147,9 @@ class Copilot(ServerView):
 
     def announce_deferred(self) -> str | None:
         return next(iter(self._name_lists), None)
+
+    def stand_ins_at_start(self) -> tuple[str, ...]:
+        return (_PREFIX_NOTE,)
 
     def opening(self) -> list[str]:
         return [*super().opening(), *self._name_lists[1:]]

@@ -300,7 +300,17 @@ class Copilot(Driver):
         return len(surface["tools"]) >= 20
 
     def at_start(self, server, requests):
-        return find(rf"\n({re.escape(server)} MCP server[^\n]*(?:\n- [^\n]*)+)", requests[0])
+        listed = find(rf"\n({re.escape(server)} MCP server[^\n]*(?:\n- [^\n]*)+)", requests[0])
+        return listed and self.hide_note_on_prefix(listed)
+
+    def hide_note_on_prefix(self, listed):
+        """The heading's last sentence is its own where that leads up to the tools' prefix."""
+
+        def hidden(note):
+            return stand_in("Copilot CLI's note on the prefix", len(note[0]))
+
+        heading, _, names = listed.partition("\n")
+        return re.sub(r"(?<=\. )[\w ]+(?= `[^`]*`:$)", hidden, heading) + "\n" + names
 
     def instructions(self, server, requests):
         return find(rf"<{re.escape(server)}-\*>\n(.*?)\n</{re.escape(server)}-\*>", requests[0])

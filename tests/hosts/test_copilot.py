@@ -1,5 +1,7 @@
 """The expected texts are those that Copilot CLI sent to a mock model."""
 
+import re
+
 import pytest
 
 from inspector.hosts.table import view, views_together
@@ -96,9 +98,10 @@ def test_a_few_tools_are_up_front_without_the_instructions():
 
 def test_more_are_deferred_behind_their_names_and_the_first_paragraph():
     shown = copilot(["B", "b", "a", *numbered(11)], instructions=" Books\n and  maps \n \nMore.")
-    heading = "probe MCP server - Books and maps. Tools prefixed with `probe-`:"
+    heading = "probe MCP server - Books and maps. ‹Copilot CLI's note on the prefix, 19 characters› `probe-`:"
     assert shown.at_start.split("\n- ")[:5] == [heading, "a", "b", "B", "t00"]
-    assert shown.opening() == [shown.at_start]
+    [counted] = shown.opening()
+    assert len(counted) == len(re.sub("‹.*›", "x" * 19, shown.at_start))
     assert [loss.cause for loss in shown.losses] == ["instructions-cut"]
     renamed = copilot(["a.b", "x/y", *numbered(14)], instructions="😀" * 81)
     first, second = renamed.opening()
