@@ -187,7 +187,7 @@ def identity(entry: Entry) -> Identity:
 def _ad_hoc(entry: Entry) -> Source:
     if fault := fault_of(entry):
         raise InputError(fault)
-    return Source(ad_hoc=replace(entry, name=derived_name(entry)), scope=_digest(entry))
+    return Source(ad_hoc=replace(entry, name=derived_name(entry), is_name_derived=True), scope=_digest(entry))
 
 
 def _digest(entry: Entry) -> str:

@@ -63,7 +63,13 @@ def test_an_ad_hoc_server_keeps_its_name_and_scope_when_its_secret_changes():
     assert first.scope == second.scope != source_of("--", "npx", "-y", "tides", "--write").scope
     assert [(entry.name, entry.from_shell) for entry in first.entries()] == [("tides", True)]
     assert source_of("--url", "https://mcp.atlas.example/sse", "--header", "X-Scope: a:b").entries() == [
-        Entry("atlas", "sse", url="https://mcp.atlas.example/sse", headers={"X-Scope": "a:b"})
+        Entry(
+            "atlas",
+            "sse",
+            url="https://mcp.atlas.example/sse",
+            headers={"X-Scope": "a:b"},
+            is_name_derived=True,
+        )
     ]
 
 

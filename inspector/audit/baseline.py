@@ -7,12 +7,19 @@ name of its item, its path without positions, and the server's own words in it.
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 
 from inspector.audit.findings import Finding
-from inspector.surface.records import Kind
+from inspector.surface.records import Kind, Surface
 
 _POSITION = re.compile(r"/\d+(?=/|$)")
-_CUT_LIST = re.compile(r"` and [\d,]+ more")
+
+
+def paged_like(old: Surface, new: Surface) -> Surface:
+    """An old side that does not say how its list was paged is taken to have had pages of the same size."""
+    if old.knows_paging or new.first_page is None or new.first_page >= old.count(Kind.TOOL):
+        return old
+    return replace(old, first_page=new.first_page)
 
 
 def new_findings(
@@ -55,8 +62,8 @@ def _covers(old: Finding, new: Finding) -> bool:
     if not f"{_POSITION.sub('', new.path)}/".startswith(f"{_POSITION.sub('', old.path)}/"):
         return False
     # One about the run may quote what the server printed, which differs each time.
-    return new.kind is None or bool(_CUT_LIST.search(old.wording)) or _named(new) <= _named(old)
+    return new.kind is None or _named(new) <= _named(old)
 
 
 def _named(finding: Finding) -> set[str]:
-    return set(finding.wording.split("`")[1::2])
+    return set(finding.names or finding.wording.split("`")[1::2])

@@ -49,6 +49,8 @@ class Finding(NamedTuple):
     """False if it matters whatever the host, as a breach of the specification does."""
     spare: tuple[tuple[str, int], ...] = ()
     """Each text that the fix would remove, and how often. It becomes `savings` once it is counted."""
+    names: tuple[str, ...] = ()
+    """All that it is about, where the wording lists names and may end in "and 7 more"."""
 
     def concerns(self, hosts: Collection[str]) -> bool:
         """Whether it matters to someone who uses only these hosts. No hosts means any."""

@@ -36,6 +36,7 @@ class Hit(NamedTuple):
     """This and the rest are as in `Finding`."""
     only_in_hosts: bool = False
     spare: tuple[tuple[str, int], ...] = ()
+    names: tuple[str, ...] = ()
 
 
 Hits = Iterable[Hit]

@@ -193,6 +193,7 @@ def _findings(found: Iterable[Found], surface: Surface, item: Item | None) -> li
                     hosts=hit.hosts,
                     only_in_hosts=hit.only_in_hosts,
                     spare=hit.spare,
+                    names=hit.names,
                 )
             )
         if len(hits) > PLACES_PER_ITEM:

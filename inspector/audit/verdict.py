@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from inspector.audit.baseline import new_findings
+from inspector.audit.baseline import new_findings, paged_like
 from inspector.audit.findings import Finding, Severity
 from inspector.audit.run import audit
 from inspector.audit.tokens.count import CountFailed, count_tokens, tokenizer_ready
@@ -17,6 +17,9 @@ from inspector.surface.records import Item, Kind, Surface
 
 TOOLS_CHECKED = 500
 """A larger server is checked only in its changed tools, and in at most this many."""
+
+_INCLUDES = {"instructions-left-out": ("instructions-cut",), "schema-large": ("text-dropped",)}
+"""By the cause of a loss, the causes of losses that it holds."""
 
 _Views = dict[str, tuple[ServerView, ServerView]]
 """The old and the new side in each host, by its label."""
@@ -65,6 +68,7 @@ def verdict(
 ) -> Verdict:
     if not difference or Kind.TOOL in difference.unknown:
         return Verdict()
+    old = paged_like(old, new)
     former = {rename.new.name: rename.old.name for rename in difference.renames}
     olds, news = _differing(old, new)
     checked = news[:TOOLS_CHECKED]
@@ -157,18 +161,27 @@ def _effects(views: _Views, pairs: _Pairs) -> list[HostEffect]:
 def _new_losses(before: ServerView, after: ServerView, pairs: _Pairs) -> Iterator[tuple[Loss, Item | None]]:
     if before.lost:
         return  # It had nothing left to lose.
-    had = {loss.cause for loss in before.losses}
-    yield from ((loss, None) for loss in after.losses if loss.cause not in had and not loss.harmless)
+    yield from ((loss, None) for loss in after.losses if not loss.harmless and _is_new(loss, before.losses))
     if after.lost:
         return
     for was, tool in pairs:
         losses = [each for each in after.tool(tool.position).losses if not each.harmless]
-        had = set()
+        had = []
         if was and losses:
-            had = {each.cause for each in before.tool(was.position).losses if not each.harmless}
+            had = [each for each in before.tool(was.position).losses if not each.harmless]
         # Most tools lose some default or limit in some host, which is no news in one that was added.
         slightest = LossKind.CHARACTERS if was else LossKind.TEXT
-        yield from ((each, tool) for each in losses if each.cause not in had and each.kind <= slightest)
+        yield from ((each, tool) for each in losses if each.kind <= slightest and _is_new(each, had))
+
+
+def _is_new(loss: Loss, had: Sequence[Loss]) -> bool:
+    """A loss that is a part of an earlier one is no news, whatever its cause."""
+    for earlier in had:
+        if earlier.cause == loss.cause or earlier.kind <= min(loss.kind, LossKind.TOOL):
+            return False
+        if loss.cause in _INCLUDES.get(earlier.cause, ()):
+            return False
+    return True
 
 
 def _in_words(loss: Loss, tool: Item | None) -> str:

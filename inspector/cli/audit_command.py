@@ -66,15 +66,15 @@ def _print(rows: Sequence[AuditRow], form: str, scope: Scope) -> None:
 
 def _since_baseline(audits: Sequence[Audited], earlier: Sequence[Surface], label: str) -> list[Audited]:
     """Each audit with only the findings that are new."""
-    from inspector.audit.baseline import new_findings
+    from inspector.audit.baseline import new_findings, paged_like
     from inspector.audit.run import audit
 
     names = [each.surface.name for each in audits]
     if len(earlier) == len(audits) == 1:  # Two lone servers are compared whatever their names.
         earlier = [replace(earlier[0], name=names[0])]
-    olds = {
-        each.surface.name: each for each in audit({old: frozenset() for old in earlier if old.name in names})
-    }
+    current = {each.surface.name: each.surface for each in audits}
+    earlier = [paged_like(old, current[old.name]) for old in earlier if old.name in current]
+    olds = {each.surface.name: each for each in audit(dict.fromkeys(earlier, frozenset()))}
     if not olds:
         raise InputError(
             f"{label} holds no server named {' or '.join(names)}. "

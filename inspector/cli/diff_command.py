@@ -31,6 +31,9 @@ def _run(options: Namespace) -> int:
         servers, has_trouble = _since_reviewed(options, skipped)
     else:
         servers = _since_snapshot(options, skipped)
+    if options.reviewed or not options.new:
+        muted = running.muted(arguments.source(options))
+        servers = [server._replace(ignored=server.ignored | muted) for server in servers]
     form = "json" if options.json else options.format
     if form == "text":
         output.show(report_page(servers, skipped))

@@ -45,15 +45,20 @@ def audits(
     also_ignored: frozenset[str] = frozenset(),
     hosts: Sequence[str] = (),
 ) -> "list[Audited]":
-    from inspector.audit.muted import muted_checks
     from inspector.audit.run import audit
 
-    if source.writable:  # So that a gate on a file or a command gives the same answer on every machine.
-        also_ignored |= muted_checks()
+    also_ignored |= muted(source)
     audited = audit({each.surface: each.ignored | also_ignored for each in found}, hosts)
     if audited and audited[0].why_no_cost:
         output.say(f"m2h: {audited[0].why_no_cost}")
     return audited
+
+
+def muted(source: targets.Source) -> frozenset[str]:
+    """Only in the user's own list, so that a gate on a file or a command is the same on every machine."""
+    from inspector.audit.muted import muted_checks
+
+    return muted_checks() if source.writable else frozenset()
 
 
 def named_by(options: Namespace) -> list[Outcome]:

@@ -153,6 +153,7 @@ def _conclude(context: RunContext, listing: Listing | None, stop: Failure | None
     found = _found(context, listing, stop) if listing else {"transport": context.entry.transport}
     surface = Surface(
         name=context.entry.name,
+        is_name_derived=context.entry.is_name_derived,
         status=status,
         error=error,
         decision=tuple(map(mask, context.decision)),

@@ -139,6 +139,7 @@ def _from_results(results: list[dict[str, Json]], origin: str, name: str) -> Sur
         lists=lists,
         incomplete=frozenset(incomplete),
         first_page=first_page,
+        knows_paging=first_page is not None,
     )
 
 

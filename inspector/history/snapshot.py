@@ -99,8 +99,10 @@ def _server(surface: Surface) -> dict[str, Json]:
     }
     if surface.incomplete:
         server["incomplete"] = sorted(kind.value for kind in surface.incomplete)
-    if surface.first_page is not None:
+    if surface.knows_paging:
         server["firstPage"] = surface.first_page
+    if surface.is_name_derived:
+        server["nameDerived"] = True
     if surface.shadowed:
         server["shadowed"] = [
             {"list": kind and kind.value, "position": position, "path": list(path), "value": value}
@@ -157,6 +159,8 @@ def _surface(server: dict[str, Json]) -> Surface:
         lists=lists,
         incomplete=frozenset(kind for kind in Kind if kind in _texts(server, "incomplete")),
         first_page=_field(server, "firstPage", int),
+        knows_paging="firstPage" in server,
+        is_name_derived=server.get("nameDerived") is True,
         shadowed=tuple(_shadowed(each, lists) for each in _field(server, "shadowed", list) or ()),
     )
 

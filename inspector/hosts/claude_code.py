@@ -68,7 +68,7 @@ class ClaudeCode(ServerView):
         return "upfront" if is_all_upfront else "deferred"
 
     def refuse_server(self) -> Loss | None:
-        if self.listing.name in _RESERVED_NAMES and not self.listing.is_saved_list:
+        if self.listing.name in _RESERVED_NAMES and self.listing.has_chosen_name:
             why = f"Claude Code keeps the name {self.listing.name} for a server of its own."
             return Loss(LossKind.SERVER, "server-name", why, "Give the server another name")
         return refusals.wire_loss(_PRODUCT, self.listing, "nan", "no-tools-capability")

@@ -79,10 +79,10 @@ class Codex(ServerView):
 
     def refuse_server(self) -> Loss | None:
         product = self.host.product
-        if not (self.listing.is_saved_list or _SERVER_NAME.fullmatch(self.listing.name)):
+        if self.listing.has_chosen_name and not _SERVER_NAME.fullmatch(self.listing.name):
             why = "Codex does not start a server whose name has a space or another odd character."
             return Loss(LossKind.SERVER, "server-name", why, "Rename it with letters, digits, - and _")
-        if self.listing.name == "codex_apps":
+        if self.listing.has_chosen_name and self.listing.name == "codex_apps":
             why = "Codex keeps the name codex_apps for a server of its own."
             return Loss(LossKind.SERVER, "server-name", why, "Give the server another name")
         if loss := rust.unreadable(product, self.listing):

@@ -18,6 +18,8 @@ class ToolListing:
         self.transport = surface.transport
         self.is_saved_list = surface.transport == "unknown"
         """Only the tools are known, and the name is a file's."""
+        self.has_chosen_name = not (self.is_saved_list or surface.is_name_derived)
+        """Only then would a host know the server by this name."""
         self.is_modern = surface.era == "modern"
         self.tools = surface.lists.get(Kind.TOOL) or []
         self.first_page = surface.first_page

@@ -63,6 +63,8 @@ class Entry:
     """The value of `${workspaceFolder}`, where the file's place tells it."""
     from_shell: bool = False
     """Typed after `--`: it inherits the whole environment, and the shell has already expanded it."""
+    is_name_derived: bool = False
+    """Given on the command line, where nobody chose its name."""
     fault: str = ""
     """Why the entry cannot be used. It is listed all the same, and running it fails with this."""
 

@@ -130,6 +130,10 @@ class Surface:
     first_page: int | None = None
     """How many tools the first page held, if the list had more pages."""
     shadowed: tuple[Shadowed, ...] = ()
+    knows_paging: bool = True
+    """False for a file that does not say whether the tool list had more pages."""
+    is_name_derived: bool = False
+    """The name is ours, made from a command or an address, and is in no host's settings."""
 
     def __post_init__(self) -> None:
         # Snapshots leave out the skills of a server that does not advertise any.

@@ -21,7 +21,6 @@ def finding(path="/a", wording="Wrong.", **fields):
         (finding("/anyOf/0/x"), finding("/anyOf/2/x"), False),
         (finding(wording="It has 5,000 bytes."), finding(wording="It has 5,100 bytes."), False),
         (finding("/p", "`a` and `b` lack it."), finding("/p/b", "`b` lacks it."), False),
-        (finding("/p", "`a` and 7 more lack it."), finding("/p", "`b` and 6 more lack it."), False),
         (finding(kind=None, wording="Printed `1`"), finding(kind=None, wording="Printed `2`"), False),
         (finding(severity=Severity.ERROR), finding(), False),
         (finding(), finding(severity=Severity.ERROR), True),
@@ -39,6 +38,19 @@ def test_what_counts_as_new(old, new, is_new):
 
 def test_an_old_finding_excuses_only_one():
     assert len(new_findings([finding("/anyOf/0")], [finding("/anyOf/0"), finding("/anyOf/1")])) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "is_new"), [("bcdefgh", False), ("h", False), ("abcdefghi", True), ("abcdefgi", True)]
+)
+def test_names_past_those_that_a_message_lists(names, is_new):
+    def undescribed(names):
+        surface = taking({name: {"type": "integer"} for name in names})
+        return [each for each in found(surface) if each.check == "param-undescribed"]
+
+    [old] = undescribed("abcdefgh")
+    assert "and 3 more" in old.wording
+    assert len(new_findings([old], undescribed(names))) == is_new
 
 
 def test_places_that_were_only_counted():

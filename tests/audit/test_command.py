@@ -160,3 +160,46 @@ def test_muted_checks_hold_only_for_the_users_own_list(audit):
 def test_a_report_includes_the_changes_that_it_mentions(m2h):
     text = m2h("audit", "--demo", "tickets", "--format", "markdown").stdout
     assert all(words in text for words in ("1 added · 1 changed", "delete_ticket", "is now required"))
+
+
+def serving(script, tools):
+    """The command of a server that lists these tools."""
+    hello = {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "shop", "version": "1"},
+    }
+    answers = {"initialize": {"result": hello}, "tools/list": {"result": {"tools": tools}}}
+    refusal = {"error": {"code": -32601, "message": "Method not found"}}
+    script.write_text(
+        "import json, sys\n"
+        "for asked in map(json.loads, sys.stdin):\n"
+        "    if 'id' in asked:\n"
+        f"        answer = {answers!r}.get(asked['method'], {refusal!r})\n"
+        "        print(json.dumps({'jsonrpc': '2.0', 'id': asked['id'], **answer}), flush=True)\n"
+    )
+    return sys.executable, str(script)
+
+
+def test_a_name_made_from_a_command_is_no_error_even_in_its_snapshot(m2h, tmp_path):
+    saved = tmp_path / "saved.json"
+    saved.write_text(m2h("list", "--json", "--", *serving(tmp_path / "workspace.py", [tool()])).stdout)
+    assert snapshot.read(saved)[0].name == "workspace"
+    assert m2h("audit", "--snapshot", str(saved)).returncode == 0
+
+
+@pytest.mark.parametrize(("knows_paging", "code"), [(False, 0), (True, 1)])
+def test_pages_are_new_only_to_a_baseline_that_had_none(audit, tmp_path, knows_paging, code):
+    tools, baseline = (tool("a"), tool("b")), tmp_path / "baseline.json"
+    baseline.write_bytes(snapshot.dump([server(*tools, knows_paging=knows_paging)]))
+    assert audit([server(*tools, first_page=1)], "--baseline", str(baseline))[0] == code
+
+
+def test_a_muted_check_is_no_news_in_changes(m2h, tmp_path):
+    old = tmp_path / "old.json"
+    old.write_bytes(snapshot.dump([server(tool())]))
+    m2h("add", "--name", "shop", "--", *serving(tmp_path / "shop.py", [ERROR]))
+    assert "has no `items`" in m2h("diff", str(old)).stdout
+    set_muted("array-no-items", True)
+    muted = m2h("diff", str(old))
+    assert (muted.returncode, "has no `items`" in muted.stdout) == (1, False)

@@ -72,3 +72,29 @@ def test_a_tool_that_a_view_would_skip_has_no_loss():
                 skipped += 1
                 assert all(loss.kind is LossKind.NAME for loss in seen.tool(0).losses)
     assert skipped
+
+
+@pytest.mark.parametrize(
+    ("docstring", "severity"),
+    [
+        ("Request body for creating a v3 timetable.", "info"),
+        ("A ship's berth within the harbour.", "info"),
+        ("Request body for a timetable. Every sailing is replaced.", "warning"),
+        ("Request body for a timetable (full replacement).", "warning"),
+        ("Timetable holding exactly one sailing.", "warning"),
+        ("Timetable holding up to 20 daily sailings.", "warning"),
+        ("Fields apply according to 'kind'.", "warning"),
+        ("Fahrplan, höchstens eine Abfahrt täglich.", "warning"),
+    ],
+)
+def test_a_lost_docstring_is_a_warning_only_if_it_guides(docstring, severity):
+    defined = {"type": "object", "description": docstring, "properties": {"word": TEXT}}
+    subject = taking({"it": {"$ref": "#/$defs/Thing"}}, **{"$defs": {"Thing": defined}})
+    assert [each.severity.label for each in found(subject) if each.check == "text-dropped"] == [severity]
+
+
+@pytest.mark.parametrize("name", ["workspace", "codex_apps", "my shop"])
+def test_only_a_name_from_settings_can_be_refused(name):
+    assert "server-name" in {each.check for each in found(server(tool(), name=name))}
+    for unnamed in ({"is_name_derived": True}, {"transport": "unknown"}):
+        assert "server-name" not in {each.check for each in found(server(tool(), name=name, **unnamed))}

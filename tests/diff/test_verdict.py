@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from inspector.audit import verdict as verdicts
@@ -71,3 +73,18 @@ def test_a_tool_that_comes_to_the_model_or_leaves_it_is_told():
         True,
         True,
     )
+
+
+@pytest.mark.parametrize(("knows_paging", "is_lost"), [(False, False), (True, True)])
+def test_pages_are_new_only_if_the_old_side_had_none(knows_paging, is_lost):
+    plain = judged([sound("a"), sound("b")], [sound("a"), sound("b", "Reads the last note.")])
+    old, new = replace(plain.old, knows_paging=knows_paging), replace(plain.new, first_page=1)
+    assert bool(verdicts.verdict(old, new, plain.difference).effects) == is_lost
+
+
+def test_a_smaller_loss_than_before_is_no_news():
+    """Copilot CLI passes on no instructions with 13 tools, and their first paragraph with 14."""
+    tools = [sound(f"t{number}") for number in range(14)]
+    plain = judged(tools[:13], tools)
+    old, new = (replace(side, instructions="Notes.\n\nMore.") for side in (plain.old, plain.new))
+    assert verdicts.verdict(old, new, plain.difference).effects == []

@@ -14,7 +14,7 @@ from inspector.audit.subjects import TYPING, value_at
 from inspector.hosts.table import HOSTS
 from inspector.hosts.view import Loss, LossKind
 from inspector.surface.jsontext import Json, as_object, as_text
-from inspector.surface.schema import COMBINATORS, Path
+from inspector.surface.schema import COMBINATORS, DEFINITIONS, Path
 
 declare(
     "tools-paged",
@@ -27,11 +27,12 @@ declare(
 )
 declare(
     "server-name",
-    """A host does not accept the name that the server has in these settings.
+    """A host does not accept the name that the server has in these settings. A command after `--`, a `--url`
+    and a saved list have no such name.
 
     Under that name, it offers none of the server's tools.
 
-    Give the server another name in the host's settings, of letters, digits, `-` and `_`.""",
+    Rename the entry in the host's settings, with letters, digits, `-` and `_`.""",
     ERROR,
 )
 declare(
@@ -111,7 +112,8 @@ declare(
 declare(
     "text-dropped",
     """A host leaves out a description that is on the root, on `items`, on a definition or on a union's
-    branch. It is advice if the descriptions around it say nearly the same.
+    branch. It is advice if the descriptions around it say nearly the same, or if it only says what a defined
+    object is, as "Request body for an order" does.
 
     The model never reads it.
 
@@ -185,6 +187,13 @@ _EXPLAIN_A_REFUSAL = frozenset(
 _OF_HIDDEN_TEXT = ("hidden-tags", "hidden-bidi", "hidden-format", "control-chars")
 _PLAINLY_DROPPED = ("limits-dropped", "text-dropped", "ref-dropped", "parameters-dropped", "root-merged")
 _WORD = re.compile(r"[^\W_]{3,}")
+# A second sentence, an aside, a quoted value, a number, or a word that sets a rule.
+_GUIDANCE = re.compile(
+    r"[.!?]\s+\S|[\n:;(`\"]|(?<!\w)['\d]|\b(?:must|should|only|never|not|no|required|optional|either"
+    r"|exactly|least|most|unless|if|when|instead|defaults?|use|omit|deprecated)\b",
+    re.IGNORECASE,
+)
+_LONGEST_CAPTION = 100
 _TEXT_COMPARED = 2_000
 _FEW_WORDS = 2
 
@@ -277,9 +286,23 @@ def _severity(check_id: str, suffered: Sequence[Suffered], sent: Json) -> Severi
     loss = min((each.loss for each in suffered), key=lambda loss: loss.kind)
     if check_id in ("instructions-dropped", "schema-gemini"):
         return INFO
-    if check_id == "text-dropped" and _says_little_more(loss, sent):
+    if check_id == "text-dropped" and (_is_caption(loss, sent) or _says_little_more(loss, sent)):
         return INFO
     return _BY_KIND[loss.kind][1]
+
+
+def _is_caption(loss: Loss, tool: Json) -> bool:
+    """Whether a lost description only says what a defined object is, which its name and fields tell too.
+
+    Pydantic makes such a description of every class's docstring.
+    """
+    if len(loss.path) < 3 or loss.path[-3] not in DEFINITIONS:
+        return False
+    if not as_object(value_at(tool, loss.path[:-1])).get("properties"):
+        return False
+    text = as_text(value_at(tool, loss.path)).strip()
+    # The words that set a rule are known only in English.
+    return len(text) <= _LONGEST_CAPTION and text.isascii() and not _GUIDANCE.search(text)
 
 
 def _says_little_more(loss: Loss, tool: Json) -> bool:

@@ -208,7 +208,7 @@ def required_undefined(tool: Tool) -> Hits:
         tables = [as_object(part.get("properties")) for part in parts]
         if missing := [name for name in missing if not any(name in table for table in tables)]:
             wording = f"`required` names {listed(missing)}, which no property defines."
-            yield Hit((*node.path, "required"), wording)
+            yield Hit((*node.path, "required"), wording, names=tuple(missing))
 
 
 @on_tool("pattern-lookaround", WARNING, Citation.LOOKAROUND_REPORT, Citation.ANTHROPIC_STRICT)

@@ -56,10 +56,11 @@ def unused_definitions(tool: Tool) -> Hits:
     """
     if unused := tool.input.unused_definitions:
         text = ",".join(f"{compact(name)}:{compact(each)}" for (_, name), each in unused.items())
-        wording = f"Nothing refers to {listed(str(name) for _, name in unused)}."
+        names = tuple(str(name) for _, name in unused)
+        wording = f"Nothing refers to {listed(names)}."
         severity = WARNING if len(text) >= limits.UNUSED_DEFINITIONS else INFO
         table, _ = next(iter(unused))
-        yield Hit(("inputSchema", table), wording, severity, spare=((text, 1),))
+        yield Hit(("inputSchema", table), wording, severity, spare=((text, 1),), names=names)
 
 
 @on_tally("generated-titles", INFO)

@@ -114,7 +114,8 @@ def param_undescribed(tool: Tool) -> Hits:
         wording = f"Parameter {listed(bare)} has no description{effect}."
         yield Hit((*path, *bare) if are_own else path, wording, severity)
     else:
-        yield Hit(path, f"Parameters {listed(bare)} have no description{effect}.", severity)
+        wording = f"Parameters {listed(bare)} have no description{effect}."
+        yield Hit(path, wording, severity, names=tuple(bare))
 
 
 @on_tool("desc-truncated", INFO, WARNING, Citation.CLAUDE_CODE)

@@ -185,7 +185,7 @@ class ChangesPage(PageWithToolbar):
         notices = list(notices_for(self._server_list, server))
         if comparison.error:
             notices.append(parts.banner(comparison.error, Style.ERROR))
-        ignored = frozenset(server.entry.ignored_checks)
+        ignored = server.ignored | self.context.audits.muted
         asked = (server, keys, old, new, result and result.comparison, notices, ignored)
         if asked == self._asked:
             return
