@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial, reduce
+from typing import Protocol
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 
 from inspector.render.document import CONTROLS, Bar, Line, Role, Row, Span, Style, Verb
 from inspector.render.visible import visible
-from inspector.ui.document.scroller import MARGIN
+from inspector.ui.document.scroller import MARGIN, Scroller
 from inspector.ui.document.typeset import controls_of, texts_of
-from inspector.ui.document.view import DocumentView
-from inspector.ui.kit.accessible_tree import Part, Tree, notify, states
+from inspector.ui.kit.accessible_tree import AccessiblePart, Tree, notify, states
 
 _ROLES = {
     Role.TITLE: QAccessible.Role.Heading,
@@ -21,9 +21,19 @@ _ROLES = {
 }
 
 
+class PageKeyboard(Protocol):
+    """What a reader can do on a page, as the keyboard can."""
+
+    focused: tuple[int, int] | None
+
+    def move_focus(self, place: tuple[int, int] | None) -> None: ...
+
+    def press_focused(self) -> None: ...
+
+
 class PageTree(Tree):
-    def __init__(self, view: DocumentView) -> None:
-        self._view = view
+    def __init__(self, view: Scroller, keyboard: PageKeyboard) -> None:
+        self._view, self._keyboard = view, keyboard
         super().__init__(view, QAccessible.Role.Document)
         self._count = len(view.blocks)
 
@@ -41,30 +51,30 @@ class PageTree(Tree):
         return self._view.index_at(y) if y < self._view.top_of(self.childCount()) else -1
 
     def focused_number(self) -> int:
-        return self._view.focused[0] if self._view.focused else -1
+        return self._keyboard.focused[0] if self._keyboard.focused else -1
 
     def reveal(self, number: int) -> None:
         if number < self.childCount():
             self._view.bring_into_view(number)
 
-    def part(self, number: int) -> Part:
+    def part(self, number: int) -> AccessiblePart:
         block = self._view.blocks[number]
         area = partial(self._block_area, number)
         controls = [self._control(number, at, span) for at, span in enumerate(controls_of(block))]
         if isinstance(block, Row):
             cells = self._cells(number, block, controls)
             name = ", ".join(cell.name for cell in cells if cell.name)
-            return Part(QAccessible.Role.Row, name, area, children=cells)
+            return AccessiblePart(QAccessible.Role.Row, name, area, children=cells)
         name = " ".join(filter(None, map(_words, texts_of(block))))
         role = _ROLES.get(block.role, QAccessible.Role.StaticText)
-        return Part(role, name, area, _tips([*block.spans, *block.aside]), children=controls)
+        return AccessiblePart(role, name, area, _tips([*block.spans, *block.aside]), children=controls)
 
-    def _cells(self, number: int, row: Row, controls: Sequence[Part]) -> list[Part]:
+    def _cells(self, number: int, row: Row, controls: Sequence[AccessiblePart]) -> list[AccessiblePart]:
         """Each is described by its column's heading."""
         first = self._view.first_row_of(number)
         has_headings = first.header and not row.header and len(first.cells) == len(row.cells)
         role = QAccessible.Role.ColumnHeader if row.header else QAccessible.Role.Cell
-        cells: list[Part] = []
+        cells: list[AccessiblePart] = []
         for column, cell in enumerate(row.cells):
             if isinstance(cell, Bar):
                 continue
@@ -72,11 +82,11 @@ class PageTree(Tree):
             about = "" if isinstance(heading, Bar) else _words(heading)
             inside = [part for part, span in zip(controls, controls_of(row), strict=True) if span in cell]
             area = partial(self._cell_area, number, len(cells))
-            cells.append(Part(role, _words(cell), area, about or _tips(cell), children=inside))
+            cells.append(AccessiblePart(role, _words(cell), area, about or _tips(cell), children=inside))
         return cells
 
-    def _control(self, number: int, at: int, span: Span) -> Part:
-        view, block = self._view, self._view.blocks[number]
+    def _control(self, number: int, at: int, span: Span) -> AccessiblePart:
+        view, keyboard, block = self._view, self._keyboard, self._view.blocks[number]
         assert span.action
         name, about, flags = span.text.strip(), visible(span.tip), {}
         if span.action.verb is Verb.FOLD and isinstance(block, Line) and block.fold:
@@ -93,20 +103,19 @@ class PageTree(Tree):
             role = QAccessible.Role.Button
 
         def act(*, press: bool) -> None:
-            if view.blocks[number : number + 1] == [
-                block
-            ]:  # The page may have changed since it was asked for.
+            # The page may have changed since the reader asked for this control.
+            if view.blocks[number : number + 1] == [block]:
                 view.setFocus()
-                view.move_focus((number, at))
+                keyboard.move_focus((number, at))
                 if press:
-                    view.press_focused()
+                    keyboard.press_focused()
 
-        return Part(
+        return AccessiblePart(
             role,
             name,
             partial(self._control_area, number, span),
             about,
-            states(focused=view.focused == (number, at), **flags),
+            states(focused=keyboard.focused == (number, at), **flags),
             press=partial(act, press=True),
             focus=partial(act, press=False),
         )

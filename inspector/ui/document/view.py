@@ -54,7 +54,7 @@ class DocumentView(Scroller, Readable):
     def make_tree(self) -> "PageTree":
         from inspector.ui.document.accessible import PageTree
 
-        return PageTree(self)
+        return PageTree(self, keyboard=self)
 
     def show_page(self, page: Callable[[], Document], key: Hashable) -> None:
         self._selection = Selection()

@@ -1,7 +1,8 @@
 """What a screen reader is shown of a widget that paints itself.
 
-The widget's `Tree` describes each of its rows or blocks as a `Part`. A `Node` stands for one part, and is
-made when a reader first asks for it. Qt owns every node from then on, and gives readers its number.
+The widget's `Tree` describes each of its rows or blocks as an `AccessiblePart`. An `AccessibleNode` stands
+for one part, and is made when a reader first asks for it. Qt owns every node from then on, and gives readers
+its number.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -27,7 +28,7 @@ _FOCUS = QAccessibleActionInterface.setFocusAction()
 _SHOW = QAccessibleActionInterface.showOnScreenAction()
 
 
-class Part(NamedTuple):
+class AccessiblePart(NamedTuple):
     role: QAccessible.Role
     name: str
     area: Callable[[], QRectF]
@@ -37,21 +38,21 @@ class Part(NamedTuple):
     """Names of the fields of `QAccessible.State`."""
     press: Callable[[], object] | None = None
     focus: Callable[[], object] | None = None
-    children: Sequence["Part"] = ()
+    children: Sequence["AccessiblePart"] = ()
 
 
 class Tree(QAccessibleWidget):
     def __init__(self, view: QAbstractScrollArea, role: QAccessible.Role) -> None:
         super().__init__(view, role)
         self.viewport = view.viewport()
-        self._nodes: dict[Path, Node] = {}
-        self._focused: Node | None = None
+        self._nodes: dict[Path, AccessibleNode] = {}
+        self._focused: AccessibleNode | None = None
         self._last_number = self.focused_number()
         view.destroyed.connect(lambda: self._drop(list(self._nodes)))
 
     # What a tree says about its widget, with `childCount`
 
-    def part(self, number: int) -> Part:
+    def part(self, number: int) -> AccessiblePart:
         raise NotImplementedError
 
     def number_at(self, y: int) -> int:
@@ -99,28 +100,28 @@ class Tree(QAccessibleWidget):
 
     # What Qt asks
 
-    def child(self, index: int) -> "Node | None":  # type: ignore[override]
+    def child(self, index: int) -> "AccessibleNode | None":  # type: ignore[override]
         return self.node((index,))
 
     def indexOfChild(self, child: QAccessibleInterface) -> int:
-        return child.path[0] if isinstance(child, Node) and child.parent() is self else -1
+        return child.path[0] if isinstance(child, AccessibleNode) and child.parent() is self else -1
 
-    def childAt(self, x: int, y: int) -> "Node | None":  # type: ignore[override]
+    def childAt(self, x: int, y: int) -> "AccessibleNode | None":  # type: ignore[override]
         return self.node((self.number_at(self.viewport.mapFromGlobal(QPoint(x, y)).y()),))
 
-    def focusChild(self) -> "Node | None":  # type: ignore[override]
+    def focusChild(self) -> "AccessibleNode | None":  # type: ignore[override]
         number = self.focused_number()
         if not 0 <= number < self.childCount():
             return None
         paths = (path for path, part in _within((number,), self.part(number)) if "focused" in part.states)
         return next(map(self.node, paths), None)
 
-    def node(self, path: Path) -> "Node | None":
+    def node(self, path: Path) -> "AccessibleNode | None":
         if path not in self._nodes and (part := self._part_at(path)):
-            self._nodes[path] = Node(self, path, part)
+            self._nodes[path] = AccessibleNode(self, path, part)
         return self._nodes.get(path)
 
-    def _part_at(self, path: Path) -> Part | None:
+    def _part_at(self, path: Path) -> AccessiblePart | None:
         if not 0 <= path[0] < self.childCount():
             return None
         part = self.part(path[0])
@@ -137,10 +138,10 @@ class Tree(QAccessibleWidget):
             del self._nodes[path]
 
 
-class Node(QAccessibleWidget):
+class AccessibleNode(QAccessibleWidget):
     """It is no widget, but this base class already offers Qt its actions."""
 
-    def __init__(self, tree: Tree, path: Path, part: Part) -> None:
+    def __init__(self, tree: Tree, path: Path, part: AccessiblePart) -> None:
         super().__init__(tree.viewport)
         self._tree, self.path, self.part = tree, path, part
         self.is_gone = False
@@ -155,7 +156,7 @@ class Node(QAccessibleWidget):
     def window(self) -> QWindow:
         return self._tree.window()
 
-    def parent(self) -> "Node | Tree | None":  # type: ignore[override]
+    def parent(self) -> "AccessibleNode | Tree | None":  # type: ignore[override]
         if self.is_gone:
             return None
         return self._tree.node(self.path[:-1]) if len(self.path) > 1 else self._tree
@@ -163,11 +164,11 @@ class Node(QAccessibleWidget):
     def childCount(self) -> int:
         return len(self.part.children)
 
-    def child(self, index: int) -> "Node | None":  # type: ignore[override]
+    def child(self, index: int) -> "AccessibleNode | None":  # type: ignore[override]
         return self._tree.node((*self.path, index))
 
     def indexOfChild(self, child: QAccessibleInterface) -> int:
-        return child.path[-1] if isinstance(child, Node) and child.parent() is self else -1
+        return child.path[-1] if isinstance(child, AccessibleNode) and child.parent() is self else -1
 
     def focusChild(self) -> None:  # type: ignore[override]
         return None
@@ -230,7 +231,7 @@ def _state(names: Iterable[str]) -> QAccessible.State:
     return state
 
 
-def _within(path: Path, part: Part) -> Iterator[tuple[Path, Part]]:
+def _within(path: Path, part: AccessiblePart) -> Iterator[tuple[Path, AccessiblePart]]:
     yield path, part
     for number, child in enumerate(part.children):
         yield from _within((*path, number), child)

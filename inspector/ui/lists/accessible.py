@@ -1,36 +1,55 @@
 """A list as a screen reader gets it."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import QTableView
 
 from inspector.render.visible import visible
-from inspector.ui.kit.accessible_tree import Part, Tree, states
-from inspector.ui.lists.rows import RowList
+from inspector.ui.kit.accessible_tree import AccessiblePart, Tree, states
+
+
+class ListContent(Protocol):
+    """What a list knows of its rows and Qt does not."""
+
+    rows: Sequence[Any]
+
+    @property
+    def current(self) -> int: ...
+
+    def words(self, row: Any) -> str: ...
+
+    def selectable(self, row: Any) -> bool: ...
+
+    def row_area(self, number: int) -> QRectF: ...
+
+    def choose(self, number: int, *, in_passing: bool) -> None: ...
 
 
 class ListTree(Tree):
-    def __init__(self, view: RowList[Any]) -> None:
-        self._view = view
+    def __init__(self, view: QTableView, content: ListContent) -> None:
+        self._view, self._content = view, content
         super().__init__(view, QAccessible.Role.List)
 
     def childCount(self) -> int:
-        return len(self._view.rows)
+        return len(self._content.rows)
 
-    def part(self, number: int) -> Part:
-        view, row = self._view, self._view.rows[number]
-        name, area = visible(view.words(row)), partial(view.row_area, number)
-        if not view.selectable(row):
-            return Part(QAccessible.Role.Heading, name, area)
+    def part(self, number: int) -> AccessiblePart:
+        view, content, row = self._view, self._content, self._content.rows[number]
+        name, area = visible(content.words(row)), partial(content.row_area, number)
+        if not content.selectable(row):
+            return AccessiblePart(QAccessible.Role.Heading, name, area)
 
         def choose(*, in_passing: bool) -> None:
-            if number < len(view.rows) and view.selectable(view.rows[number]):
+            if number < len(content.rows) and content.selectable(content.rows[number]):
                 view.setFocus()
-                view.choose(number, in_passing=in_passing)
+                content.choose(number, in_passing=in_passing)
 
-        is_current = number == view.current
-        return Part(
+        is_current = number == content.current
+        return AccessiblePart(
             QAccessible.Role.ListItem,
             name,
             area,
@@ -43,7 +62,7 @@ class ListTree(Tree):
         return self._view.rowAt(y)
 
     def focused_number(self) -> int:
-        return self._view.current
+        return self._content.current
 
     def reveal(self, number: int) -> None:
         self._view.scrollTo(self._view.model().index(number, 0))

@@ -92,7 +92,7 @@ class RowList(QTableView, Readable, Generic[_Row]):
     def make_tree(self) -> "Tree":
         from inspector.ui.lists.accessible import ListTree
 
-        return ListTree(self)
+        return ListTree(self, content=self)
 
     # What a list says about its rows
 
