@@ -118,12 +118,15 @@ def test_watch_refreshes_on_save(launch, release):
     app = launch(tickets=entry(release.script))
     server = app.select("tickets")
     app.open_page("changes")
-    app.click(app.window.page_column.page("changes").watch_button)
+    page = app.window.page_column.page("changes")
+    app.click(page.watch_button)
     app.answer_file_dialog(release.folder)
     release(tool("close", "Closes a ticket."), tool("merge"), tool("split"))
     app.until(lambda: "1 added" in app.text)
-    app.click(app.window.page_column.page("changes").watch_button)
-    assert server.watch is None
+    assert (page.watch_button.isVisible(), page.subtitle.text()) == (False, "")
+    app.click(app.window.page_bar.stop_button)
+    app.settle()
+    assert (server.watch, page.watch_button.isVisible()) == (None, True)
 
 
 def test_a_watch_outlasts_a_restart_and_a_rename_and_starts_nothing(launch, release):

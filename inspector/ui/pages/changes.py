@@ -46,7 +46,7 @@ _NOTHING_TO_COMPARE = Line(
 )
 
 
-class _Side(NamedTuple):
+class _Comparable(NamedTuple):
     """One of the things that can be compared."""
 
     label: str
@@ -69,12 +69,12 @@ class ChangesPage(PageWithToolbar):
         super().__init__("Changes", context)
         self._server_list, perform = context.server_list, context.perform
         self._server: Server | None = None
-        self._sides: dict[str, _Side] = {}
-        self._from_files: dict[str, _Side] = {}
+        self._sides: dict[str, _Comparable] = {}
+        self._from_files: dict[str, _Comparable] = {}
         self._asked: tuple[object, ...] = ()
         self._shown: _Shown | None = None
         self.old, self.new = self._chooser("Compare from"), self._chooser("Compare to")
-        self.watch_button = widgets.button("", lambda: perform(Action(Verb.COMMAND, "watch")))
+        self.watch_button = widgets.button("Watch a Folder…", lambda: perform(Action(Verb.COMMAND, "watch")))
         self.review_button = widgets.button(
             "Mark as reviewed", lambda: perform(Action(Verb.COMMAND, "review")), primary=True
         )
@@ -119,8 +119,6 @@ class ChangesPage(PageWithToolbar):
             box.clear()
             box.addItems(labels)
             self._select(box, key if key in self._sides and key != _FILE else usual)
-        self.subtitle.setText(f"watching {server.watch.folder.name}" if server.watch else "")
-        self.watch_button.setText("Stop Watching" if server.watch else "Watch a Folder…")
         self._compare(server)
 
     def _key(self, box: QComboBox) -> str:
@@ -130,29 +128,31 @@ class ChangesPage(PageWithToolbar):
     def _select(self, box: QComboBox, key: str) -> None:
         box.setCurrentIndex(list(self._sides).index(key))
 
-    def _sides_of(self, server: Server) -> dict[str, _Side]:
+    def _sides_of(self, server: Server) -> dict[str, _Comparable]:
         result = server.listed
         comparison = (result and result.comparison) or Comparison()
-        reviewed, current = _Side("Nothing reviewed", None), _Side("Not listed yet", server)
+        reviewed, current = _Comparable("Nothing reviewed", None), _Comparable("Not listed yet", server)
         if comparison.reviewed:
-            reviewed = _Side(f"Reviewed · {moment(comparison.reviewed.first_seen)}", comparison.reviewed)
+            reviewed = _Comparable(
+                f"Reviewed · {moment(comparison.reviewed.first_seen)}", comparison.reviewed
+            )
         if result:
             label = "Shown list" if server.newer_version else "Latest list"
-            current = _Side(f"{label} · {moment(result.run.started)}", server)
+            current = _Comparable(f"{label} · {moment(result.run.started)}", server)
         sides = {_REVIEWED: reviewed, _CURRENT: current}
         if result and (previous := result.previous_version):
-            sides[_PREVIOUS] = _Side(f"Previous · {moment(previous.last_seen)}", previous)
+            sides[_PREVIOUS] = _Comparable(f"Previous · {moment(previous.last_seen)}", previous)
         elif result and result.comparison is None:  # The choice outlasts the moment when a new run is stored.
-            sides[_PREVIOUS] = _Side("Previous", None)
+            sides[_PREVIOUS] = _Comparable("Previous", None)
         shown = result and result.version and result.version.id
         others = [each for each in comparison.versions if not each.reviewed and each.id != shown]
         for version in others:
             label = f"Stored · {moment(version.first_seen)} · {counted(version.tools, 'tool')}"
-            sides[f"version {version.id}"] = _Side(label, version)
+            sides[f"version {version.id}"] = _Comparable(label, version)
         for other in self._server_list.servers:
             if other is not server:
-                sides[f"server {other.name}"] = _Side(f"Server · {other.name}", other)
-        return sides | self._from_files | {_FILE: _Side("Snapshot file…", None)}
+                sides[f"server {other.name}"] = _Comparable(f"Server · {other.name}", other)
+        return sides | self._from_files | {_FILE: _Comparable("Snapshot file…", None)}
 
     def _chosen(self, box: QComboBox) -> None:
         if self._key(box) == _FILE:
@@ -165,7 +165,8 @@ class ChangesPage(PageWithToolbar):
     def _read(self, box: QComboBox, path: Path) -> None:
         def offer(surfaces: list[Surface]) -> None:
             found = {
-                f"file {path} {each.name}": _Side(f"{path.name} · {each.name}", each) for each in surfaces
+                f"file {path} {each.name}": _Comparable(f"{path.name} · {each.name}", each)
+                for each in surfaces
             }
             self._from_files |= found
             if (server := self._server) and found:
@@ -262,7 +263,9 @@ class ChangesPage(PageWithToolbar):
         is_wide = self.width() >= theme.px(_WIDE)
         label = "Reviewed" if self._key(self.old) == _PREVIOUS else "Previous Run"
         self.previous_button.setText(f"Since {label}" if is_wide else label.split()[0])
-        self.watch_button.setVisible(is_wide and not self._server_list.source.snapshot)
+        # A watch that is on is shown, and stopped, in the bar above every page.
+        can_watch = self._server and not (self._server.watch or self._server_list.source.snapshot)
+        self.watch_button.setVisible(is_wide and bool(can_watch))
 
     def _show(self, shown: _Shown | None) -> None:
         self._shown = shown
