@@ -167,9 +167,12 @@ class Difference:
         return by_item(self.as_read)
 
     @cached_property
-    def counts(self) -> Counter[str]:
-        """Of groups: a tool that changed in three places counts once."""
-        return Counter(group.status for group in self.groups)
+    def counts(self) -> dict[Kind | None, Counter[str]]:
+        """How many items of each list have each status. A tool that changed in three places counts once."""
+        counts: dict[Kind | None, Counter[str]] = {}
+        for group in self.groups:
+            counts.setdefault(group.kind, Counter())[group.status] += 1
+        return counts
 
     @cached_property
     def breaking(self) -> int:

@@ -7,7 +7,7 @@ from inspector.diff.changes import Change, Edit
 from inspector.diff.equality import canonical, in_order, matched, same
 from inspector.diff.fields import ABSENT, edit_of, field_changes, members, value_change
 from inspector.diff.schema.walk import schema_changes
-from inspector.surface.hints import HINTS
+from inspector.surface.hints import HINTS, Hint
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.records import Item, Kind
 
@@ -69,13 +69,24 @@ def _annotations(old: Item, new: Item, before: Json, after: Json) -> Iterator[Ch
         if key not in _HINTS:
             yield from field_changes(("annotations", key), was, now)
             continue
-        change = value_change(("annotations", key), "Hint", key, was, now)
         hint = _HINTS[key]
+        change = _hint_change(hint, was, now)
         promise = not hint.default
         if old.hint(key) is promise and new.hint(key) is not promise and hint.applies_to(new):
             loss = f"is {'now' if hint.default else 'no longer'} {hint.if_true.label}"
             change = replace(change, predicate=f"{change.predicate}: the tool {loss}", loosened=True)
         yield change
+
+
+def _hint_change(hint: Hint, was: Json, now: Json) -> Change:
+    """A hint that is unset has a value too. Untold, a default that is spelled out would read as news."""
+    change = value_change(("annotations", hint.key), "Hint", hint.key, was, now)
+    unset = f"unset, so {compact(hint.default)} by default"
+    if was is ABSENT and isinstance(now, bool):
+        return replace(change, predicate=f"is now {compact(now)} (was {unset})")
+    if now is ABSENT and isinstance(was, bool):
+        return replace(change, predicate=f"is now {unset} (was {compact(was)})")
+    return change
 
 
 def _arguments(before: Json, after: Json) -> Iterator[Change]:

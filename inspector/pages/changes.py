@@ -1,4 +1,11 @@
-"""What changed in a server: its own page, and its section of the audit."""
+"""What changed in a server: its own page, and its section of the audit.
+
+The page is the counts, the verdict (`verdict.py`), then chapters of entries. An entry is one `Batch`: a head
+that names an item or counts several, and the edits that were made in them (`edits.py`).
+
+Two arguments go everywhere. `server` is where names lead; if it is empty, they are no links. `bracketed`
+marks edits as `[-old-]{+new+}`, for where colour is lost.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -12,7 +19,7 @@ from inspector.diff.grouping import Batch, Churn, Statement, outline
 from inspector.pages.edits import alarms, statement_blocks
 from inspector.pages.findings import worded
 from inspector.pages.item import item_page
-from inspector.pages.verdict import name_span, names, verdict_rows
+from inspector.pages.verdict import how_many, name_span, names, verdict_rows
 from inspector.render.description.displays import Display, first_line
 from inspector.render.document import Block, Document, Fold, Gap, Line, Place, Role, Span, Style, Verb
 from inspector.render.parts import SPACE, absent, banner, button, detail, link, pill, section, spaced
@@ -27,16 +34,20 @@ _TONES: dict[str, Style] = {
     RENAMED: Style.WARNING,
     Edit.CHANGED: Style.ACCENT,
 }
+_KINDS = (*Kind, None)
+"""None is the server itself."""
 _NO_FILTER = Filter()
 _SUMMARY_CHARACTERS = 70
 _ALL_NAMED = 30
+"""A harmless edit in more items than this names only the first few."""
 _FIRST_NAMES = 5
 _OPEN_AT_FIRST = 25
+"""If more items than this were added, they start folded."""
 _SECTION_LINES = 5
 _SECTION_CHARACTERS = 600
 
 
-class Part(NamedTuple):
+class Chapter(NamedTuple):
     """What comes under one heading of the page."""
 
     heading: str
@@ -47,9 +58,20 @@ class Part(NamedTuple):
 
 def summary(difference: Difference) -> list[Span]:
     """Pills, with the spaces between them. None if nothing changed."""
-    counts = [f"{difference.counts[each]:,} {each}" for each in _TONES if difference.counts[each]]
-    pills = [pill(" · ".join(counts), Style.ACCENT)] if counts else []
+    pills = [pill(_tally(difference, kind), Style.ACCENT) for kind in _KINDS if kind in difference.counts]
     return spaced(pills + alarms(difference))
+
+
+def _tally(difference: Difference, kind: Kind | None) -> str:
+    """Such as "2 prompts added · 1 changed". Where only tools changed, the noun is left out."""
+    counts = difference.counts[kind]
+    first, *others = (status for status in _TONES if counts[status])
+    if kind is None:
+        return f"server {first}"
+    amount = counted(counts[first], kind.noun)
+    if list(difference.counts) == [Kind.TOOL]:
+        amount = f"{counts[first]:,}"
+    return " · ".join([f"{amount} {first}", *(f"{counts[each]:,} {each}" for each in others)])
 
 
 def changes_page(
@@ -61,21 +83,23 @@ def changes_page(
     waiting: bool = False,
     only: Filter = _NO_FILTER,
 ) -> Document:
-    """With no `server`, nothing leads to an item's page. `bracketed` marks edits for where colour is lost."""
+    """`waiting` says that the verdict is on its way."""
     yield from opening(difference, server, verdict, waiting, only)
-    for part in parts(only.applied_to(difference.as_read), server, bracketed):
-        yield section(part.heading, detail(f"{part.size:,}"))
-        yield from part.blocks()
+    for chapter in chapters(only.applied_to(difference.as_read), server, bracketed):
+        yield section(chapter.heading, detail(f"{chapter.size:,}"))
+        yield from chapter.blocks()
 
 
 def opening(
     difference: Difference, server: str, verdict: "Verdict | None", waiting: bool, only: Filter
 ) -> Document:
     """The counts and the verdict. A filtered page has the number of changes that it shows instead."""
+    spans = summary(difference) or [_nothing(difference)]
     old, new = difference.releases
-    release = [SPACE, detail(f"version {old} → {new}")] if old and new and old != new else []
-    yield Line([*(summary(difference) or [_nothing(difference)]), *release], gap=Gap.ITEM)
-    yield from _unknown(difference)
+    if old and new and old != new:
+        spans += [SPACE, detail(f"version {old} → {new}")]
+    yield Line(spans, gap=Gap.ITEM)
+    yield from _not_compared(difference)
     if difference and only.is_set:
         left, total = len(only.applied_to(difference.as_read)), len(difference.as_read)
         yield Line([absent(f"The filter leaves {left:,} of {counted(total, 'change')}.")], gap=Gap.PARAGRAPH)
@@ -83,20 +107,22 @@ def opening(
         yield from verdict_rows(difference, verdict, server, waiting)
 
 
-def parts(changes: Sequence[Change], server: str, bracketed: bool) -> Iterator[Part]:
+def chapters(changes: Sequence[Change], server: str, bracketed: bool) -> Iterator[Chapter]:
     """What is unique comes before what is repeated."""
     arranged = outline(changes)
-    for kind in (*Kind, None):
+    for kind in _KINDS:
         if batches := [each for each in arranged.unique if each.groups[0].kind is kind]:
             heading = f"{kind.noun.capitalize()}s" if kind else "Server"
-            yield Part(heading, len(batches), partial(_batches, batches, server, bracketed))
+            yield Chapter(heading, len(batches), partial(_batches, batches, server, bracketed))
     if arranged.added:
-        yield Part("Added", len(arranged.added), partial(_additions, arranged.added, server), True)
+        yield Chapter(
+            "Added", len(arranged.added), partial(_additions, arranged.added, server), is_additions=True
+        )
     if arranged.repeated:
         count = sum(len(each.statements) for each in arranged.repeated)
-        yield Part("Repeated edits", count, partial(_batches, arranged.repeated, server, bracketed))
+        yield Chapter("Repeated edits", count, partial(_batches, arranged.repeated, server, bracketed))
     if arranged.churn:
-        yield Part("Generated", len(arranged.churn), partial(_churn, arranged.churn, server, bracketed))
+        yield Chapter("Generated", len(arranged.churn), partial(_churn, arranged.churn, server, bracketed))
 
 
 def changes_section(
@@ -116,12 +142,12 @@ def changes_section(
     when = since if isinstance(since, str) else moment(since)
     review = button("Mark as reviewed", Verb.REVIEW, (server, version))
     yield section("Changes", detail(f"{server}, since {when}"), aside=[review] if difference else [])
-    yield from _unknown(difference)
+    yield from _not_compared(difference)
     if not difference:
         yield Line([_nothing(difference)], gap=Gap.ITEM)
     elif limit is None:
-        for part in parts(difference.as_read, "", bracketed):
-            yield from part.blocks()
+        for chapter in chapters(difference.as_read, "", bracketed):
+            yield from chapter.blocks()
     else:
         yield from _excerpt(server, difference, limit, bracketed)
 
@@ -150,7 +176,7 @@ def _nothing(difference: Difference) -> Span:
     return absent("No changes in what could be compared" if difference.unknown else "No changes")
 
 
-def _unknown(difference: Difference) -> Iterator[Line]:
+def _not_compared(difference: Difference) -> Iterator[Line]:
     nouns = ", ".join(f"{kind.noun}s" for kind in difference.unknown)
     if nouns and difference.has_saved_list and Kind.TOOL not in difference.unknown:
         yield Line([detail(f"Not compared, as a saved list does not tell of them: {nouns}.")], gap=Gap.ITEM)
@@ -169,35 +195,34 @@ def _batches(batches: Sequence[Batch], server: str, bracketed: bool) -> Iterator
         if batch.breaking or batch.loosened or len(batch.groups) <= _ALL_NAMED:
             yield _names_line(batch.groups, server, len(batch.groups))
         else:
+            first = _names_line(batch.groups, server, _FIRST_NAMES)
             rest = partial(_further_names, batch.groups[_FIRST_NAMES:], server)
-            yield Fold(
-                f"names {number}", _names_line(batch.groups, server, _FIRST_NAMES), rest, printed=False
-            )
+            yield Fold(f"names {number}", first, rest, printed=False)
 
 
 def _names_line(groups: Sequence[Group], server: str, limit: int) -> Line:
-    spans = [
-        span._replace(style=span.style | Style.SMALL | Style.MUTED) for span in names(groups, server, limit)
-    ]
-    return Line([detail("In "), *spans], 2, Gap.ITEM)
+    return Line([detail("In "), *_small(names(groups, server, limit))], 2, Gap.ITEM)
 
 
 def _further_names(groups: Sequence[Group], server: str) -> list[Line]:
-    line = _names_line(groups, server, len(groups))
-    return [Line(line.spans[1:])]
+    return [Line(_small(names(groups, server, len(groups))))]
+
+
+def _small(spans: Sequence[Span]) -> list[Span]:
+    return [span._replace(style=span.style | Style.SMALL | Style.MUTED) for span in spans]
 
 
 def _head(batch: Batch, server: str, with_noun: bool = False) -> Line:
-    group, noun = batch.groups[0], batch.groups[0].kind and batch.groups[0].kind.noun
+    group = batch.groups[0]
     spans = [pill(group.status, _TONES[group.status])]
     if len(batch.groups) > 1:
-        spans.append(Span(counted(len(batch.groups), noun or "field"), Style.STRONG))
+        spans.append(Span(how_many(batch.groups), Style.STRONG))
         return Line(spaced(spans + alarms(batch)), gap=Gap.ITEM)
     if group.status == RENAMED:
         spans += [Span(batch.statements[0].change.subject, Style.CODE), Span("→", Style.MUTED)]
     spans.append(name_span(group, server))
-    if with_noun and noun and group.kind is not Kind.TOOL:
-        spans.append(detail(noun))
+    if with_noun and group.kind and group.kind is not Kind.TOOL:
+        spans.append(detail(group.kind.noun))
     spans += alarms(group)
     if (item := group.changes[0].item) and item.description:
         spans.append(Span(shortened(first_line(item.description), _SUMMARY_CHARACTERS), Style.MUTED))
@@ -208,12 +233,13 @@ def _statements(batch: Batch, bracketed: bool) -> Iterator[Block]:
     """Apart from what the head has said."""
     if batch.groups[0].status in (Edit.ADDED, Edit.REMOVED):
         return
+    # The head has the pills. They are repeated only where they do not hold for every edit.
     is_mixed = len({(each.change.breaking, each.change.loosened) for each in batch.statements}) > 1
     for number, statement in enumerate(batch.statements):
         if statement.change.is_rename:
             continue
         for block in statement_blocks(statement, bracketed, with_alarms=is_mixed):
-            if isinstance(block, Fold):
+            if isinstance(block, Fold):  # A fold is remembered by its key, so no two on a page may share one.
                 block = block._replace(key=f"{batch.groups[0].name} {len(batch.groups)} {number} {block.key}")
             yield block
 
@@ -261,9 +287,7 @@ def _churn(churn: Sequence[Churn], server: str, bracketed: bool) -> Iterator[Fol
 
     for what, changes in churn:
         groups = by_item(changes)
-        nouns = {group.kind.noun for group in groups if group.kind}
-        where = counted(len(groups), nouns.pop() if len(nouns) == 1 else "item")
-        spans = [*worded(what[0].upper() + what[1:]), Span(f" in {where}.")]
+        spans = [*worded(what[0].upper() + what[1:]), Span(f" in {how_many(groups)}.")]
         if len(changes) > len(groups):
             spans += [SPACE, detail(counted(len(changes), "place"))]
         yield Fold(what, Line(spans, gap=Gap.ITEM), partial(places, groups), printed=False)

@@ -1,11 +1,12 @@
 """Changes as a file, for Export, Copy and `m2h diff`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.diff.changes import Change, Difference
 from inspector.diff.filters import Filter
-from inspector.pages.changes import changes_page, opening, parts
+from inspector.pages.changes import changes_page, chapters, opening
 from inspector.render.document import Block, Document, Gap, Line, Row, Span, Style
 from inspector.render.output.html import html_lines
 from inspector.render.output.markdown import markdown_blocks
@@ -22,6 +23,7 @@ COMMENT_BYTES = 65_000
 
 _CUT = "*The rest does not fit in a comment. `m2h diff` prints it all.*"
 _FOLDING_BYTES = 200
+"""Enough for the `<details>` around a chapter."""
 _NO_FILTER = Filter()
 
 
@@ -36,7 +38,7 @@ class Compared(NamedTuple):
     """The checks whose findings are no news."""
 
     def verdict(self) -> "Verdict | None":
-        from inspector.audit.verdict import verdict
+        from inspector.audit.verdict import verdict  # Loads every check and host, so only when needed.
 
         if not (self.old and self.new and self.difference):
             return None
@@ -84,7 +86,7 @@ class _Room:
         self.has_cut = False
 
     def take(self, blocks: Iterable[str], reserve: int = 0) -> list[str]:
-        """As many whole blocks as fit."""
+        """As many whole blocks as fit. `reserve` is for what goes around them, if any is taken."""
         taken: list[str] = []
         for block in blocks:
             size = len(block.encode()) + 2 + (0 if taken else reserve)
@@ -105,18 +107,22 @@ def _comment(servers: Sequence[Compared], skipped: Sequence[Skipped], only: Filt
         verdict = None if only.is_set or room.has_cut else server.verdict()
         top = [title(Span(server.name)), *_headed(opening(server.difference, "", verdict, False, only))]
         heads.append(room.take(markdown_blocks(top)))
-    found = [list(parts(only.applied_to(each.difference.as_read), "", bracketed=False)) for each in servers]
+    by_server = [list(chapters(only.applied_to(each.difference.as_read), "", False)) for each in servers]
     bodies = {
-        id(part): room.take(markdown_blocks(part.blocks()), _FOLDING_BYTES)
-        for part in sorted((part for each in found for part in each), key=lambda part: part.is_additions)
+        chapter: room.take(markdown_blocks(chapter.blocks()), _FOLDING_BYTES)
+        for chapter in sorted(chain(*by_server), key=lambda each: each.is_additions)
     }
     blocks: list[str] = []
-    for head, own_parts in zip(heads, found, strict=True):
+    for head, own_chapters in zip(heads, by_server, strict=True):
         blocks += head
-        for part in own_parts:
-            if body := bodies[id(part)]:
-                blocks += [f"<details><summary>{part.heading} ({part.size:,})</summary>", *body, "</details>"]
-    return "\n\n".join([*blocks, *notes, *[_CUT] * room.has_cut]) + "\n"
+        for chapter in own_chapters:
+            if body := bodies[chapter]:
+                label = f"{chapter.heading} ({chapter.size:,})"
+                blocks += [f"<details><summary>{label}</summary>", *body, "</details>"]
+    blocks += notes
+    if room.has_cut:
+        blocks.append(_CUT)
+    return "\n\n".join(blocks) + "\n"
 
 
 def _headed(opening: Document) -> list[Block]:

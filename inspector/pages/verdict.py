@@ -1,12 +1,13 @@
 """The top of a page of changes: what a reviewer must know before reading any of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from inspector.base.words import counted
 from inspector.diff.changes import Change, Difference, Edit, Group, by_item
-from inspector.diff.grouping import outline
+from inspector.diff.grouping import Statement, outline
 from inspector.pages.edits import listed, sentence
 from inspector.pages.findings import check_span, message_spans, place_span, severity_pill
 from inspector.render.document import Action, Gap, Place, Row, Span, Style, Verb
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
 
 _COLUMNS = (17, 93)
 _ROWS = 6
+"""Under one label. The rest are counted."""
 _NAMES = 3
-_ADDED_NAMES = 8
+_MANY_NAMES = 8
 _STATEMENTS = 3
 
 _Spans = list[Span]
@@ -32,24 +34,23 @@ def verdict_rows(
     """With no verdict, only what the difference itself tells, and whether the rest is on its way."""
     changes = difference.as_read
     breaks = _alarming([each for each in changes if each.breaking], server)
-    rows = _rows("Breaks", Style.ERROR, breaks) or _rows("Breaks", Style.MUTED, [[Span("Nothing")]])
-    rows += _rows(
-        "Hints loosened", Style.WARNING, _alarming([each for each in changes if each.loosened], server)
-    )
+    loosened = _alarming([each for each in changes if each.loosened], server)
+    rows = _rows("Breaks", breaks, Style.ERROR) or _rows("Breaks", [[Span("Nothing")]])
+    rows += _rows("Hints loosened", loosened, Style.WARNING)
     if added := by_item(each for each in changes if each.item and each.edit is Edit.ADDED):
-        rows += _rows("Added", Style.MUTED, [names(added, server, _ADDED_NAMES)])
+        rows += _rows("Added", [names(added, server, _MANY_NAMES)])
     if verdict:
-        rows += _rows("Tokens", Style.MUTED, _tokens(verdict.tokens))
-        rows += _rows("New findings", Style.MUTED, _findings(verdict.findings, server) or [[Span("None")]])
+        rows += _rows("Tokens", _tokens(verdict.tokens))
+        rows += _rows("New findings", _findings(verdict.findings, server) or [[Span("None")]])
         effects = [_reach(each, server) for each in verdict.reach]
         effects += [_effect(each, server) for each in verdict.effects]
-        rows += _rows("In hosts", Style.MUTED, effects or [[Span("Nothing is newly lost")]])
+        rows += _rows("In hosts", effects or [[Span("Nothing is newly lost")]])
         if verdict.unchecked:
             note = f"{counted(verdict.unchecked, 'further tool')}. The audit checks them all."
-            rows += _rows("Not checked", Style.WARNING, [[Span(note)]])
+            rows += _rows("Not checked", [[Span(note)]], Style.WARNING)
     elif waiting:
         for label in ("Tokens", "New findings", "In hosts"):
-            rows += _rows(label, Style.MUTED, [[absent("Checking…")]])
+            rows += _rows(label, [[absent("Checking…")]])
     yield rows[0]._replace(gap=Gap.PARAGRAPH)
     yield from rows[1:]
 
@@ -67,11 +68,18 @@ def names(items: "Sequence[Group | Item]", server: str, limit: int) -> _Spans:
     return listed([name_span(each, server) for each in items[:limit]], len(items))
 
 
-def _rows(label: str, tone: Style, cells: list[_Spans]) -> list[Row]:
+def how_many(groups: Sequence[Group]) -> str:
+    """Such as "11 tools"."""
+    nouns = {group.kind.noun if group.kind else "field" for group in groups}
+    return counted(len(groups), nouns.pop() if len(nouns) == 1 else "item")
+
+
+def _rows(label: str, cells: list[_Spans], alarm: Style | None = None) -> list[Row]:
+    """A row for each cell, with the label beside the first."""
     if len(cells) > _ROWS + 1:
         cells = [*cells[:_ROWS], [Span(f"And {len(cells) - _ROWS:,} more.", Style.MUTED)]]
-    labels = [[Span(label, tone if tone is Style.MUTED else tone | Style.STRONG)], *[[]] * _ROWS]
-    return [Row([first, cell], _COLUMNS) for first, cell in zip(labels, cells, strict=False)]
+    heading = Span(label, alarm | Style.STRONG if alarm else Style.MUTED)
+    return [Row([[] if at else [heading], cell], _COLUMNS) for at, cell in enumerate(cells)]
 
 
 def _alarming(changes: list[Change], server: str) -> list[_Spans]:
@@ -79,24 +87,50 @@ def _alarming(changes: list[Change], server: str) -> list[_Spans]:
     cells = []
     if removed := by_item(each for each in changes if not each.path):
         verb = "was" if len(removed) == 1 else "were"
-        cells.append([*names(removed, server, _ADDED_NAMES), Span(f" {verb} removed")])
-    arranged = outline(each for each in changes if each.path)
+        cells.append([*names(removed, server, _MANY_NAMES), Span(f" {verb} removed")])
+    arranged = outline(_sentence_only(each) for each in changes if each.path)
+    named: set[Hashable] = set()
     for groups, statements in arranged.unique + arranged.repeated:
-        first = groups[0]
         if len(groups) > _NAMES:
-            where = [Span(counted(len(groups), first.kind.noun if first.kind else "field"))]
+            where = _counted_with_those_named(groups, named, server)
         else:
             where = names(groups, server, _NAMES)
-        spans = [] if statements[0].change.is_rename else [*where, Span(": ")]
-        for at, statement in enumerate(statements[:_STATEMENTS]):
-            topic = "" if statement.change.subject else f"{statement.change.topic.lower()} "
-            spans += [Span(f"{'; ' if at else ''}{topic}"), *sentence(statement)]
-        if len(statements) > _STATEMENTS:
-            spans.append(Span(f"; and {len(statements) - _STATEMENTS:,} more", Style.MUTED))
-        cells.append(spans)
+            named.update(group.changes[0].owner for group in groups)
+        if statements[0].change.is_rename:  # Its sentence has both names.
+            cells.append(_edits(statements))
+        else:
+            cells.append([*where, Span(": "), *_edits(statements)])
     if len(cells) > _ROWS + 1:  # The edit that hits the most items stays in view.
         cells.insert(_ROWS - 1, cells.pop())
     return cells
+
+
+def _sentence_only(change: Change) -> Change:
+    """The verdict shows no texts or schemas, so edits that differ only in those are one to it."""
+    if change.old or change.new or change.shape:
+        return replace(change, old=None, new=None, shape=None)
+    return change
+
+
+def _counted_with_those_named(groups: Sequence[Group], named: set[Hashable], server: str) -> _Spans:
+    """Otherwise an item that has a row of its own would seem to be spared by this one."""
+    spans = [Span(how_many(groups))]
+    if again := [group for group in groups if group.changes[0].owner in named]:
+        spans += [Span(", including "), *names(again, server, _ROWS)]
+    return spans
+
+
+def _edits(statements: Sequence[Statement]) -> _Spans:
+    spans: _Spans = []
+    for statement in statements[:_STATEMENTS]:
+        if spans:
+            spans.append(Span("; "))
+        if not statement.change.subject:
+            spans.append(Span(f"{statement.change.topic.lower()} "))
+        spans += sentence(statement)
+    if len(statements) > _STATEMENTS:
+        spans.append(Span(f"; and {len(statements) - _STATEMENTS:,} more", Style.MUTED))
+    return spans
 
 
 def _tokens(tokens: "Tokens") -> list[_Spans]:
@@ -117,8 +151,10 @@ def _findings(findings: "Sequence[Finding]", server: str) -> list[_Spans]:
         spans = [severity_pill(severity), SPACE]
         if first.kind:
             name = place_span(first._replace(server=server))
+            if not server:
+                name = name._replace(action=None)
             items = {each.item for each in (first, *others)}
-            spans += [*listed([name if server else name._replace(action=None)], len(items)), Span(": ")]
+            spans += [*listed([name], len(items)), Span(": ")]
         cells.append([*spans, *message_spans(first), SPACE, check_span(check)])
     return cells
 
@@ -137,7 +173,7 @@ def _effect(effect: "HostEffect", server: str) -> _Spans:
 def _reach(reach: "Reach", server: str) -> _Spans:
     when = "now" if reach.now else "no longer"
     verb = "reaches" if len(reach.tools) == 1 else "reach"
-    who = names(reach.tools, server, _ADDED_NAMES)
+    who = names(reach.tools, server, _MANY_NAMES)
     return [*who, Span(f" {when} {verb} the model in "), *_hosts(reach.hosts), Span(".")]
 
 

@@ -13,7 +13,7 @@ from inspector.pages.changes import changes_page
 from inspector.render.output.terminal import terminal_lines
 from inspector.surface.jsontext import parse
 from inspector.surface.records import Kind, Shadowed, Status
-from tests.history.surfaces import messages, surface, takes, tool
+from tests.history.surfaces import between, messages, surface, takes, tool
 from tests.peers import inspect, scripted
 
 KEYS = [
@@ -127,7 +127,10 @@ def test_items_are_added_removed_and_changed():
         "Field x was removed (was null).",
         "Resource a://1 was removed. !",
     ]
-    assert difference.counts == {Edit.ADDED: 1, Edit.REMOVED: 2, Edit.CHANGED: 1}
+    assert difference.counts == {
+        Kind.TOOL: {Edit.ADDED: 1, Edit.REMOVED: 1, Edit.CHANGED: 1},
+        Kind.RESOURCE: {Edit.REMOVED: 1},
+    }
     assert [difference.status(Kind.TOOL, at) for at in range(3)] == [Edit.CHANGED, Edit.ADDED, None]
 
 
@@ -155,6 +158,18 @@ def test_a_hint_loosens_when_a_promise_is_withdrawn(old, new, loosened):
     difference = compare(surface([tool(annotations=old)]), surface([tool(annotations=new)]))
     assert difference
     assert (difference.loosened, difference.breaking) == (loosened, 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ({}, {"readOnlyHint": False}, "readOnlyHint is now false (was unset, so false by default)"),
+        ({}, {"destructiveHint": False}, "destructiveHint is now false (was unset, so true by default)"),
+        ({"destructiveHint": True}, {}, "destructiveHint is now unset, so true by default (was true)"),
+    ],
+)
+def test_an_unset_hint_is_told_with_its_default(old, new, told):
+    assert messages(between(old, new, "annotations")) == [f"Hint {told}."]
 
 
 def test_prompt_arguments():
@@ -286,7 +301,11 @@ def test_a_rename_still_breaks_and_hides_no_other_change():
     old = tool("a", description="Reads.", annotations={"readOnlyHint": True})
     difference = compare(surface([old]), surface([tool("b", description="Reads.")]))
     assert messages(difference.changes) == ["Tool a was removed. !", "Tool b was added."]
-    assert (difference.counts, difference.breaking, difference.loosened) == ({"renamed": 1}, 1, 1)
+    assert (difference.counts, difference.breaking, difference.loosened) == (
+        {Kind.TOOL: {"renamed": 1}},
+        1,
+        1,
+    )
 
 
 def test_one_edit_in_many_tools_is_a_change_in_each():

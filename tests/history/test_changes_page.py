@@ -179,3 +179,23 @@ def test_a_section_for_a_report_leaves_nothing_out():
     shown = text(changes_section("shop", difference, "main.json", limit=None))
     assert "since main.json" in shown
     assert shown.count("Does job") == 20
+
+
+def test_tools_prompts_and_the_server_are_counted_apart():
+    old = surface([tool("a"), tool("b")], instructions="Ask.", capabilities={})
+    news = [tool("a", title="A"), tool("b", title="B"), tool("c", description="New.")]
+    new = surface(news, prompts=[tool("p")], instructions="Act.", capabilities={"tools": {}})
+    pills = [span.text for span in summary(compare(old, new)) if span.text.strip()]
+    assert pills == ["1 tool added · 2 changed", "1 prompt added", "server changed"]
+
+
+def test_the_verdict_tells_a_break_once_and_names_a_tool_in_each_of_its_rows():
+    def needs(about, *names):
+        return takes(**{name: {"description": about} for name in names}) | {"required": list(names)}
+
+    olds = many(5, inputSchema=takes())
+    news = [each | {"inputSchema": needs(each["name"], "path")} for each in olds]
+    news[0]["inputSchema"] = needs("Where.", "path", "source", "target")
+    shown = page(olds, news)
+    assert "tool_0_: source, target were added, and are required\n" in shown
+    assert "5 tools, including tool_0_: path was added, and is required\n" in shown

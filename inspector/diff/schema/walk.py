@@ -4,6 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from inspector.diff.changes import Change, Edit, Path
 from inspector.diff.equality import fingerprint, in_order, same
@@ -33,6 +34,7 @@ from inspector.diff.schema.unions import (
     union_changes,
     with_nearest_option,
 )
+from inspector.surface.definitions import Definitions
 from inspector.surface.jsontext import Json, as_object, as_text, compact
 from inspector.surface.schema import (
     COMBINATORS,
@@ -119,6 +121,7 @@ class _Walk:
     """Compares breadth first. A change in a shared definition is reported at each use, up to a limit."""
 
     def __init__(self, old: Json, new: Json, is_flat: bool) -> None:
+        self._old_schema = old
         self._budget = Budget(len(fingerprint(old)) + len(fingerprint(new)))
         self._old, self._new = (MeteredShape([each], References(each), self._budget) for each in (old, new))
         no_parameters: Json = {"properties": {}}
@@ -249,6 +252,8 @@ class _Walk:
             )
             for name in news | olds:
                 before, after = olds.get(name, ABSENT), news.get(name, ABSENT)
+                if after is ABSENT and not pair.position.parent and (keyword, name) in self._were_in_use:
+                    continue  # It went with whatever referred to it, and that change has been told.
                 unread = any(each is not ABSENT and id(each) not in self._reached for each in (before, after))
                 if unread and not same(before, after):
                     path = (*pair.position.path, keyword, name)
@@ -256,6 +261,13 @@ class _Walk:
                     if before is ABSENT:
                         change = replace(change, shape=holding(name, after, pair.new))
                     yield change
+
+    @cached_property
+    def _were_in_use(self) -> set[tuple[str, str]]:
+        """The keyword and name of each definition that the old schema's parameters led to."""
+        definitions = Definitions(self._old_schema)
+        unused = {(each.keyword, each.name) for each in definitions.unused()}
+        return {(each.keyword, each.name) for each in definitions.all} - unused
 
 
 def _may_differ(olds: Json, news: Json) -> bool:

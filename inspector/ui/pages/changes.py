@@ -1,4 +1,9 @@
-"""What changed in a server since it was reviewed, or between any two of its versions, servers or files."""
+"""What changed in a server since it was reviewed, or between any two of its versions, servers or files.
+
+Each of the two choosers picks a `_Comparable` by its key. For the usual pair, the reviewed version and the
+latest list, the server's result has the changes already. Any other pair, and the verdict, are worked out on
+the worker's thread.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -47,21 +52,36 @@ _NOTHING_TO_COMPARE = Line(
 
 
 class _Comparable(NamedTuple):
-    """One of the things that can be compared."""
+    """An entry of the two choosers."""
 
     label: str
     source: Surface | Version | Server | None
 
 
+class _Question(NamedTuple):
+    """All that the page depends on. While it stays equal, nothing is compared again."""
+
+    pair: tuple[Server, tuple[str, str]]
+    """The server, and the key in each chooser."""
+    old: Surface | Version | None
+    new: Surface | Version | None
+    comparison: Comparison | None
+    notices: Sequence[Block]
+    ignored: frozenset[str]
+
+
 class _Shown(NamedTuple):
+    """What the page is made from, apart from the filter."""
+
     compared: Compared
-    verdict: "Verdict | None"
-    waiting: bool
-    """For the verdict."""
     links_to: str
     """The server whose pages the names lead to, if the newer side is its latest list."""
     notices: Sequence[Block]
     key: Hashable
+    """While it stays equal, the page keeps its scroll position and its folds."""
+    waiting: bool
+    """For the verdict."""
+    verdict: "Verdict | None" = None
 
 
 class ChangesPage(PageWithToolbar):
@@ -71,7 +91,7 @@ class ChangesPage(PageWithToolbar):
         self._server: Server | None = None
         self._sides: dict[str, _Comparable] = {}
         self._from_files: dict[str, _Comparable] = {}
-        self._asked: tuple[object, ...] = ()
+        self._asked: _Question | None = None
         self._shown: _Shown | None = None
         self.old, self.new = self._chooser("Compare from"), self._chooser("Compare to")
         self.watch_button = widgets.button("Watch a Folder…", lambda: perform(Action(Verb.COMMAND, "watch")))
@@ -109,9 +129,10 @@ class ChangesPage(PageWithToolbar):
 
     def show_server(self, server: Server | None) -> None:
         assert server
-        keys = (self._key(self.old), self._key(self.new)) if server is self._server else _USUAL
-        if server is not self._server:
-            self._shown = None
+        if server is self._server:
+            keys = self._key(self.old), self._key(self.new)
+        else:
+            keys, self._shown = _USUAL, None
             self._clear_filter()
         self._server, self._sides = server, self._sides_of(server)
         labels = [visible(side.label) for side in self._sides.values()]
@@ -142,7 +163,8 @@ class ChangesPage(PageWithToolbar):
         sides = {_REVIEWED: reviewed, _CURRENT: current}
         if result and (previous := result.previous_version):
             sides[_PREVIOUS] = _Comparable(f"Previous · {moment(previous.last_seen)}", previous)
-        elif result and result.comparison is None:  # The choice outlasts the moment when a new run is stored.
+        elif result and result.comparison is None:
+            # A new run is still being stored. Without this entry, a chooser that is on it would be reset.
             sides[_PREVIOUS] = _Comparable("Previous", None)
         shown = result and result.version and result.version.id
         others = [each for each in comparison.versions if not each.reviewed and each.id != shown]
@@ -180,22 +202,23 @@ class ChangesPage(PageWithToolbar):
     def _compare(self, server: Server) -> None:
         keys = self._key(self.old), self._key(self.new)
         is_usual, result, name = keys == _USUAL, server.listed, server.name
-        comparison = (result and result.comparison) or Comparison()
+        stored = result.comparison if result else None  # None until the run is in the history.
+        comparison = stored or Comparison()
         self._show_controls(server, keys)
         old, new = (_listed(self._sides[key].source) for key in keys)
         notices = list(notices_for(self._server_list, server))
         if comparison.error:
             notices.append(parts.banner(comparison.error, Style.ERROR))
         ignored = server.ignored | self.context.audits.muted
-        asked = (server, keys, old, new, result and result.comparison, notices, ignored)
+        asked = _Question((server, keys), old, new, stored, notices, ignored)
         if asked == self._asked:
             return
-        is_other_pair = asked[:2] != self._asked[:2]
+        is_other_pair = not self._asked or asked.pair != self._asked.pair
         self._asked = asked
         known = comparison.difference if is_usual else None
         links_to = name if keys[1] == _CURRENT else ""
         compared = Compared(name, None, None, Difference() if known is None else known, ignored)
-        shown = _Shown(compared, None, bool(old and new), links_to, notices, (server, keys))
+        shown = _Shown(compared, links_to, notices, asked.pair, waiting=bool(old and new))
 
         def say(*lines: Line) -> None:
             self._show(None)
@@ -211,9 +234,9 @@ class ChangesPage(PageWithToolbar):
             if is_other_pair:
                 say(_COMPARING)
             self._work_out(shown, old, new)
-        elif result and result.comparison is None and not self._server_list.source.snapshot:
+        elif result and not stored and not self._server_list.source.snapshot:
             say(_COMPARING)
-        elif is_usual and result and result.comparison and not comparison.versions:
+        elif is_usual and stored and not comparison.versions:
             say(_NOTHING_STORED)
         else:
             say(_NOTHING_TO_COMPARE)
