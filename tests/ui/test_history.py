@@ -119,6 +119,8 @@ def test_watch_refreshes_on_save(launch, release):
     server = app.select("tickets")
     app.open_page("changes")
     page = app.window.page_column.page("changes")
+    app.window.resize(1280, 800)  # A narrow page leaves Watch to the menu.
+    app.until(page.watch_button.isVisible)
     app.click(page.watch_button)
     app.answer_file_dialog(release.folder)
     release(tool("close", "Closes a ticket."), tool("merge"), tool("split"))
