@@ -264,7 +264,7 @@ def host_costs_section(
 def search_page(query: str, results: Sequence[tuple[str, Sequence[Item]]]) -> Document:
     """`results` pairs each server's name with its matching items."""
     if not any(items for _, items in results):
-        yield Line([absent(f"Nothing in the listed servers matches “{query.strip()}”.")], gap=Gap.PARAGRAPH)
+        yield Line([absent("Nothing in the listed servers matches.")], gap=Gap.PARAGRAPH)
     for server, items in results:
         if items:
             yield section(server, detail(counted(len(items), "match", "matches")))

@@ -51,7 +51,7 @@ def in_print(groups: CheckGroups, *, spelled_out: bool) -> Iterator[Block]:
             alike = _by_message(group.findings)
             rest = [finding for each in alike[_MESSAGES_IN_PRINT:] for finding in each]
             parts = [*alike[:_MESSAGES_IN_PRINT], rest]
-        yield from (Line(_summary(each), 1, Gap.ITEM, hang="  ") for each in parts if each)
+        yield from (Line(_with_example(each), 1, Gap.ITEM, hang="  ") for each in parts if each)
 
 
 def tally_by_check(checks: Sequence[CheckGroups]) -> str:
@@ -83,6 +83,14 @@ def _by_message(findings: Sequence[Finding]) -> list[Sequence[Finding]]:
     for finding in findings:
         alike.setdefault(finding.message, []).append(finding)
     return list(alike.values())
+
+
+def _with_example(findings: Sequence[Finding]) -> list[Span]:
+    """In print, a line for several different messages has the first of them."""
+    spans = _summary(findings)
+    if any(each.message != findings[0].message for each in findings):
+        spans += [Span(". The first: ", Style.MUTED), *shown.message_spans(findings[0])]
+    return spans
 
 
 def _summary(findings: Sequence[Finding]) -> list[Span]:

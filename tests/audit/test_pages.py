@@ -159,7 +159,7 @@ def test_a_check_is_explained_once_and_each_servers_line_opens_to_every_place():
     assert b"Case 7." in report(rows, "html")
     assert b"Case 1." not in report(rows, "text")
     failing = report(rows, "text", Scope(failing=Severity.WARNING)).decode()
-    assert "many › t4: Case 4.\n  many › t5, t6, t7\n" in failing
+    assert "many › t4: Case 4.\n  many › t5, t6, t7. The first: Case 5.\n" in failing
 
 
 def test_a_fix_in_the_authors_language_goes_only_to_that_author():

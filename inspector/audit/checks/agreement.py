@@ -36,7 +36,8 @@ _DEEPEST = 2
 @on_server("tool-misspelled", WARNING)
 def tool_misspelled(surface: Surface) -> Hits:
     """A description or the instructions name one of the server's tools in another spelling, such as
-    `listProjects` for `list_projects`. A name that the schemas use for something else does not count.
+    `listProjects` for `list_projects`. A name that the schemas, or an example's JSON, use for something else
+    does not count.
 
     A model that follows the text calls a tool that does not exist.
 
@@ -52,6 +53,8 @@ def tool_misspelled(surface: Surface) -> Hits:
                 continue
             if other_uses is None:
                 other_uses = set(strings([each.sent for each in surface.all_items]))
+            if f': "{word}"' in text:  # A value in an example.
+                continue
             # A tool's own description may well name the API that it wraps.
             if word not in other_uses and not (item and item.name == meant):
                 wording = f"The text names {code(word)}, but the tool is {code(meant)}."

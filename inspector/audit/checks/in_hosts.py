@@ -112,7 +112,7 @@ declare(
 declare(
     "text-dropped",
     """A host leaves out a description that is on the root, on `items`, on a definition or on a union's
-    branch. It is advice if the descriptions around it say nearly the same, or if it only says what a defined
+    branch. It is advice if the descriptions around it say nearly the same, or if it only says what a whole
     object is, as "Request body for an order" does.
 
     The model never reads it.
@@ -292,13 +292,15 @@ def _severity(check_id: str, suffered: Sequence[Suffered], sent: Json) -> Severi
 
 
 def _is_caption(loss: Loss, tool: Json) -> bool:
-    """Whether a lost description only says what a defined object is, which its name and fields tell too.
+    """Whether a lost description only says what an object is, which its name and fields tell too.
 
     Pydantic makes such a description of every class's docstring.
     """
-    if len(loss.path) < 3 or loss.path[-3] not in DEFINITIONS:
-        return False
-    if not as_object(value_at(tool, loss.path[:-1])).get("properties"):
+    holder = loss.path[:-1]
+    is_definition = len(holder) > 1 and holder[-2] in DEFINITIONS
+    if not (is_definition or holder[-1:] in (("inputSchema",), ("items",))):
+        return False  # A union's branch may hold the only description of its parameter.
+    if not as_object(value_at(tool, holder)).get("properties"):
         return False
     text = as_text(value_at(tool, loss.path)).strip()
     # The words that set a rule are known only in English.

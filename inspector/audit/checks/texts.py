@@ -14,6 +14,7 @@ _DESCRIPTION = ("description",)
 _ROOM_FOR_PUNCTUATION = 20
 _OLD_CUT = f"Claude Code up to 2.1.295 is documented to cut at {limits.OLD_CLAUDE_TEXT}."
 _PROSE_READ = 20_000
+_WHOLE_WORD = 4  # A shorter name is mostly an abbreviation.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[0-9]+")
 _ARGUMENT_LINE = re.compile(r"^[ \t*`-]*+(?::param )?(\w++)`?(?::| \(| -)", re.MULTILINE)
 _SHOW_THE_VALUES = frozenset({"enum", "const", "format", "pattern", "examples", "properties"})
@@ -27,6 +28,7 @@ _PLAIN_ENDINGS = frozenset(
 _OPEN_ENDINGS = frozenset(
     {"index", "row", "col", "column", "time", "date", "timeout", "duration", "width", "height", "color"}
     | {"style", "format", "type", "mode", "level", "statu", "filter", "option", "config", "data", "param"}
+    | {"since", "until", "before", "after", "start", "from", "range", "sort", "order", "state", "kind"}
 )
 
 
@@ -82,7 +84,7 @@ def desc_same(surface: Surface) -> Hits:
 def param_undescribed(tool: Tool) -> Hits:
     """A top-level parameter has no description: not its own, nor one through `$ref` or a combinator. It is
     advice if something else explains it: the tool's description, its own fields, choices or format, or a
-    name that says enough, as `user_id` does and `start_time` does not.
+    name that says enough, as `user_id` and `phone` do and `start_time` does not.
 
     A model has to guess what to pass.
 
@@ -185,6 +187,9 @@ def _is_explained(name: str, parameter: Json, prose: set[str], schema: Schema) -
     if len(words) > 1 and words[-1] not in _OPEN_ENDINGS:
         return True
     parts = schema.parts(parameter) or []
+    is_text = any(part.get("type") == "string" for part in parts)
+    if is_text and len(name) >= _WHOLE_WORD and words[-1] not in _OPEN_ENDINGS:
+        return True  # Free text has no unit to explain.
     parts += [each for part in parts if "items" in part for each in schema.parts(part["items"]) or ()]
     return any(map(_shows_its_values, parts))
 
