@@ -268,7 +268,7 @@ def test_search_results_lead_to_their_items():
     assert actions(search_page("add", results)) == [
         Action(Verb.GO, Place("shop", kind="tools", position=1, name="add"))
     ]
-    assert "“add”" in lines(search_page("add", results[:1]))[0]
+    assert lines(search_page("add", results[:1])) == ["Nothing in the listed servers matches."]
 
 
 def test_the_html_page_has_every_tool_and_no_broken_link():
