@@ -424,7 +424,8 @@ def _phrase(keyword: str, limit: Json, upper: Json) -> tuple[str, tuple[str, ...
         words = f"default {compact(limit)}"
     elif keyword in ("enum", "const"):
         values = as_array(limit) if keyword == "enum" else values
-        words = f"{'one of' if len(values) > 1 else 'only'} {', '.join(map(compact, values))}"
+        choices = ", ".join(map(compact, values)) or "[]"
+        words = f"{'only' if len(values) == 1 else 'one of'} {choices}"
     else:
         schema = dict(zip((keyword, _UPPER_BOUND.get(keyword, "")), values, strict=False))
         words = ", ".join(constraints(Shape([schema], References(schema)))) or keyword

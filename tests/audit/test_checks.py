@@ -74,6 +74,7 @@ TRIGGERS = [
     ("output-invalid", "error", "/outputSchema/$defs/a/$ref", returning(TO_A, **{"$defs": {"a": {**TO_A}}})),
     ("root-no-properties", "info", "/tools", tool(inputSchema={"type": "object"})),
     ("schema-gemini", "info", f"{IT}/enum", with_parameter(type="integer", enum=[1, 7])),
+    ("schema-gemini", "info", f"{IT}/enum", with_parameter(type="string", enum=["", "a"])),
     ("ref-dropped", "warning", IT, REFERRING),
     ("params-dropped", "warning", "/inputSchema/additionalProperties", taking(additionalProperties=TEXT)),
     ("value-normalised", "warning", IT, with_parameter(type="string", enum=["m²"])),
@@ -297,6 +298,10 @@ NEAR_MISSES = [
     ("lone-surrogate", saying("Whole 😀")),
     ("look-alike", saying("Поиск по API, за 5 μs.")),
     ("tool-misspelled", server(tool(), tool("b", description='A lookUp step: {"type": "lookUp"}'))),
+    (
+        "tool-misspelled",
+        server(tool(), taking({"lookUp": TEXT}) | {"name": "b", "description": "Set lookUp first."}),
+    ),
     ("tool-misspelled", server(tool(), tool("b", description="A look-up, as in `look_up`."))),
     ("default-invalid", with_parameter(anyOf=[{"type": "integer"}, {"type": "null"}], default=None)),
     ("default-invalid", with_parameter(enum=["a"], default=MASK)),
