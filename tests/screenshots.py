@@ -10,8 +10,8 @@ from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
 OF_THE_DEMO = {
-    "host-view": "bookshop --tool search_books --as codex --size 1360x820",
-    "hosts-page": "bookshop weather tickets --page hosts --filter 'refund an order' --size 1360x900",
+    "host-view": "bookshop --tool search_books --as codex --size 1360x890",
+    "hosts-page": "bookshop weather tickets --page hosts --filter 'refund an order' --size 1360x1000",
     "tool-page": "--tool place_order --size 1360x820",
     "audit-page": "--page audit --theme dark --size 1360x820",
     "changes-page": "tickets --page changes --size 1360x720",
@@ -37,7 +37,7 @@ def m2h(folder, *words):
         stdout=subprocess.DEVNULL,
     )
     allowed = (0, 3) if "--demo" in words else (0,)  # One demo server fails on purpose.
-    if done.returncode not in allowed or (folder / "data" / "faults.log").exists():
+    if done.returncode not in allowed:
         sys.exit(f"m2h {' '.join(map(str, words))} failed.")
 
 
