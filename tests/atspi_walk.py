@@ -1,7 +1,7 @@
 """Walks the demo's window over AT-SPI, as a screen reader on Linux does, and fails if something is missing.
 
 It runs on the system's Python, which has pyatspi. Its arguments are the command that starts `m2h`.
-docs/accessibility.md has the whole command.
+docs/development.md has the whole command.
 """
 
 import os

@@ -42,6 +42,7 @@ from inspector.surface.records import Item, Kind, Status
 if TYPE_CHECKING:
     from inspector.history.store import History
 
+_SAME_MOMENT_SECONDS = 0.001
 SUFFIXES = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt"}
 """By format."""
 
@@ -71,6 +72,8 @@ def _with_changes(row: AuditRow, history: "History") -> AuditRow:
     if row.surface is None or row.surface.status is not Status.OK:
         return row
     try:
+        if _is_stored_as_unchanged(row, history):
+            return row._replace(changes=())
         old = history.reviewed(row.name)
         since = next((each.first_seen for each in history.versions(row.name) if each.reviewed), 0)
     except InputError as error:
@@ -78,6 +81,14 @@ def _with_changes(row: AuditRow, history: "History") -> AuditRow:
     if old and (difference := compare(old, row.surface)):
         return row._replace(changes=summary(difference), since_reviewed=(difference, since))
     return row._replace(changes=())
+
+
+def _is_stored_as_unchanged(row: AuditRow, history: "History") -> bool:
+    """The history compared this very run as it stored it, so a long list need not be read back."""
+    stored = history.summary(row.name)
+    if stored is None or row.run is None or stored.changed or stored.trouble:
+        return False
+    return abs(stored.latest.last_seen - row.run.started) < _SAME_MOMENT_SECONDS
 
 
 def report(rows: Sequence[AuditRow], format: str, scope: Scope = _USUAL) -> bytes:

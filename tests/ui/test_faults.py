@@ -85,7 +85,7 @@ def test_secrets_are_masked_by_value_and_by_shape(qapp, log_file, servers_file, 
     servers_file.parent.mkdir()
     entry = {"command": "x", "env": {"API_KEY": "hunter2-of-the-list"}}
     servers_file.write_text(json.dumps({"mcpServers": {"a": entry}}))
-    with logging_faults(qapp, unattended=True):
+    with pytest.raises(SystemExit), logging_faults(qapp, unattended=True):
         in_thread("hunter2-of-a-run hunter2-of-the-list https://me:hunter2@host {'token': 'hunter2'} kept")
     for text in (log_file.read_text("utf-8"), capsys.readouterr().err):
         assert ("hunter2" in text, "kept" in text) == (False, True)

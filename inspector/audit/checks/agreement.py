@@ -52,7 +52,7 @@ def tool_misspelled(surface: Surface) -> Hits:
             if word in names or not (meant := spellings.get(_letters(word))):
                 continue
             if other_uses is None:
-                other_uses = set(strings([each.sent for each in surface.all_items]))
+                other_uses = {text for each in surface.all_items for text in strings(each.sent)}
             if f': "{word}"' in text:  # A value in an example.
                 continue
             # A tool's own description may well name the API that it wraps.

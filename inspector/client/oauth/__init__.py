@@ -1,1 +1,1 @@
-"""Signing in to a remote server with OAuth. docs/remote.md describes the flow."""
+"""Signing in to a remote server with OAuth. docs/reference/http.md describes the flow."""

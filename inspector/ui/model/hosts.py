@@ -24,9 +24,6 @@ class HostJobs(QObject):
         self._server_list = server_list
         self._begun: set[tuple[Result, str]] = set()
 
-    def want_losses(self, server: Server) -> None:
-        """Nothing is left to do: the audit records which tools lose something."""
-
     def want_summaries(self, server: Server) -> None:
         result = server.listed
         if result is None or result.hosts or (key := (result, "summaries")) in self._begun:

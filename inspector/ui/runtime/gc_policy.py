@@ -9,7 +9,7 @@ import gc
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
-_QUICK_TO_WALK = 100_000
+_QUICK_TO_WALK = 20_000
 
 
 def take_over(app: QGuiApplication) -> None:
@@ -21,7 +21,7 @@ def take_over(app: QGuiApplication) -> None:
 
 
 def _collect_the_young() -> None:
-    if gc.get_count()[0] < _QUICK_TO_WALK:
+    if len(gc.get_objects(generation=0)) < _QUICK_TO_WALK:
         gc.collect()
     gc.freeze()  # What is frozen is still freed by its reference count, as all listed JSON is.
 

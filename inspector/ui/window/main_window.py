@@ -57,13 +57,18 @@ class MainWindow(QMainWindow):
         self._places: dict[Server | None, tuple[str, Bookmark | None]] = {}
 
         self.history, self.audits = HistoryJobs(server_list), AuditJobs(server_list, preferences)
-        self._hosts = HostJobs(server_list)
         self.options: dict[str, object] = {}
         self.server_column = ServerColumn(server_list, self.command)
         self.item_column = ItemColumn(preferences, self.command)
         self.page_column = PageColumn(
             PageContext(
-                server_list, self.history, self.audits, self._hosts, preferences, self.perform, self.options
+                server_list,
+                self.history,
+                self.audits,
+                HostJobs(server_list),
+                preferences,
+                self.perform,
+                self.options,
             )
         )
         self.trail = Trail()
@@ -183,8 +188,6 @@ class MainWindow(QMainWindow):
         self.columns.show_middle(server is not None)
         self.server_column.show_place(server, self.page)
         if server:
-            if server.listed and server.listed.audited:  # The audit comes first.
-                self._hosts.want_losses(server)
             self.item_column.show_place(server, self.page, self.item)
         self.page_column.show_place(server, self.page, self.item)
         came_from = self.trail.behind[-1].label if self.trail.behind else ""
