@@ -25,6 +25,9 @@ class ToolListing:
         self.first_page = surface.first_page
         self.instructions = as_text(surface.instructions)
         self.capabilities = as_object(surface.capabilities)
+        has_greeting = surface.capabilities is not None or surface.protocol_version is not None
+        self.knows_capabilities = has_greeting and not self.is_saved_list
+        """A snapshot that was written by hand may hold only tools."""
         self.problems = surface.problems
         self._shared: dict[object, Any] = {}
 

@@ -160,7 +160,7 @@ def wire_loss(product: str, listing: ToolListing, *causes: str) -> Loss | None:
     for cause in causes:
         position = None
         if cause == "no-tools-capability":
-            is_known = bool(listing.tools) and not listing.is_saved_list
+            is_known = bool(listing.tools) and listing.knows_capabilities
             applies = is_known and listing.capabilities.get("tools") is None
             words, remedy = "it does not declare the tools capability", "Declare it"
         elif cause == "lone-surrogate":

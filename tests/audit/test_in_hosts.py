@@ -5,7 +5,7 @@ import pytest
 from inspector.audit.run import audit
 from inspector.hosts.table import HOSTS, view
 from inspector.hosts.view import LossKind
-from inspector.surface.records import Kind, Shadowed
+from inspector.surface.records import Kind, Shadowed, Surface
 from tests.audit.making import TEXT, found, server, tagged, taking, tool, with_parameter
 from tests.hosts.odd_schemas import malformed
 
@@ -98,3 +98,9 @@ def test_only_a_name_from_settings_can_be_refused(name):
     assert "server-name" in {each.check for each in found(server(tool(), name=name))}
     for unnamed in ({"is_name_derived": True}, {"transport": "unknown"}):
         assert "server-name" not in {each.check for each in found(server(tool(), name=name, **unnamed))}
+
+
+@pytest.mark.parametrize(("version", "is_lost"), [(None, False), ("2025-11-25", True)])
+def test_capabilities_are_missed_only_where_a_greeting_was_recorded(version, is_lost):
+    surface = Surface("shop", "stdio", protocol_version=version, lists={Kind.TOOL: [tool()]})
+    assert bool(view("claude-code", surface).server_loss) == is_lost

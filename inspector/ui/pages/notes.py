@@ -50,7 +50,7 @@ def _findings(server: Server) -> Span:
     if audited is None:
         return _NOTHING
     if not audited.pressing:
-        return parts.detail("none")
+        return parts.detail(tally(audited) or "none")
     return parts.pill(f"{audited.pressing:,}", TONE[audited.worst or Severity.INFO], tally(audited))
 
 
