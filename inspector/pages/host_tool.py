@@ -27,7 +27,7 @@ LOSS_TONES = {
     LossKind.NAME: Style.MUTED,
 }
 
-_LOSS_COLUMNS = (22, 46, 32)
+_LOSS_COLUMNS = (22, 38, 40)
 _LOSSES_AT_FIRST = 12
 
 

@@ -14,6 +14,7 @@ _QUICK_TO_WALK = 20_000
 
 def take_over(app: QGuiApplication) -> None:
     gc.disable()
+    gc.freeze()  # What start-up made is here to stay.
     timer = QTimer(app, interval=2_000)
     timer.timeout.connect(_collect_the_young)
     timer.start()

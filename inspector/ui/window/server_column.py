@@ -44,14 +44,17 @@ class ServerRows(RowList[Server]):
             outline(painter, dot.adjusted(0.5, 0.5, -0.5, -0.5), theme.color("muted"), side / 2)
         area = area.adjusted(theme.px(16), 0, 0, 0)
         first, second = halves(area)
-        # The summary has its line to itself, and the badges shrink before the name does.
-        badges = server_badges(row)
+        # Neither the name nor the summary is cut for a badge. One moves down if it can, and then all shrink.
+        badges, summary = server_badges(row), parts.detail(row.summary)
+        is_crowded = len(badges) > 1 and width_of(Span(row.name), *badges) > area.width()
+        if is_crowded and width_of(summary, badges[-1]) <= area.width():
+            second = draw_trailing(painter, second.translated(0, 1), badges.pop()).translated(0, -1)
         if width_of(Span(row.name), *badges) > area.width():
             badges = [compact(badge) for badge in badges]
         for badge in badges:
             first = draw_trailing(painter, first.translated(0, -1), badge).translated(0, 1)
         draw_text(painter, first, Span(row.name, Style.MUTED if row.entry.disabled else Style.PLAIN))
-        draw_text(painter, second, parts.detail(row.summary))
+        draw_text(painter, second, summary)
 
     def words(self, row: Server) -> str:
         return ", ".join((row.name, row.summary, *(badge.tip for badge in server_badges(row))))
