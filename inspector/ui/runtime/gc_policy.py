@@ -9,7 +9,7 @@ import gc
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
-_QUICK_TO_WALK = 20_000
+_QUICK_TO_WALK = 50_000
 
 
 def take_over(app: QGuiApplication) -> None:
