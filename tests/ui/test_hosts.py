@@ -41,6 +41,8 @@ def test_the_switch_marks_losses_and_shows_what_the_model_gets(shop):
         assert words in shop.text
     shop.window.perform(shop.span("copy").action)
     shop.until(lambda: "declare const tools" in clipboard())
+    shop.press("Ctrl+Shift+C")
+    assert clipboard() == "Search the catalogue."
     shop.click_text("As sent")
     assert "Description" in shop.text
 

@@ -11,12 +11,11 @@ from PySide6.QtWidgets import QApplication
 
 from inspector import __version__, targets
 from inspector.base.words import counted
-from inspector.hosts import table
 from inspector.hosts.table import HOSTS
 from inspector.pages.table import PAGES
 from inspector.render.description.displays import Display
 from inspector.surface.jsontext import as_text, pretty
-from inspector.surface.records import Item, Kind
+from inspector.surface.records import Item
 from inspector.ui.kit import file_dialogs, widgets
 from inspector.ui.model.bookmarks import ITEM, Bookmark
 from inspector.ui.model.server import Server
@@ -181,16 +180,6 @@ def _edit(window: MainWindow) -> _Menu:
     items = window.item_column
 
     def description() -> str:
-        """In a host's view, it is what that host sends."""
-        if (
-            window.item
-            and window.item.kind is Kind.TOOL
-            and window.host
-            and window.server
-            and window.server.listed
-        ):
-            sent = table.view(window.host, window.server.listed.surface).tool(window.item.position).sent
-            return sent.description if sent else ""
         if window.item:
             return window.item.description
         if window.server and window.server.latest and window.page == "overview":
