@@ -138,9 +138,12 @@ def _ask_first(source: targets.Source, entries: Sequence[Entry]) -> None:
     from inspector.servers import trust
 
     if new := trust.untrusted(source.path, entries):
+        shown = trust.digests(new)
         if not asking.agrees("\n".join(trust.question(source.path, new))):
             raise InputError("Nothing was started.")
-        trust.remember(source.path, new)
+        trust.remember(source.path, shown)
+        if trust.untrusted(source.path, new, shown):
+            raise InputError("An env file changed while the question was open, so nothing was started.")
 
 
 def _recorded(source: targets.Source, names: Sequence[str]) -> list[Surface]:

@@ -22,17 +22,22 @@ _PLAIN_WORD = re.compile(r"[\w.+/=~@:-]+")
 _PLAIN_SECRET = re.compile(r"\w[\w.+/=~-]*")
 
 
-def untrusted(file: Path, entries: Sequence[Entry]) -> list[Entry]:
+def untrusted(file: Path, entries: Sequence[Entry], also_agreed: Sequence[str] = ()) -> list[Entry]:
     """Those that the user has not agreed to run from this file, as they are now written."""
-    agreed = _stored().get(os.path.realpath(file), [])
+    agreed = {*_stored().get(os.path.realpath(file), []), *also_agreed}
     return [entry for entry in entries if not entry.fault and _digest(entry) not in agreed]
 
 
-def remember(file: Path, entries: Sequence[Entry]) -> None:
+def digests(entries: Sequence[Entry]) -> list[str]:
+    """What a yes covers. Take them with the question, as an env file may change while it is open."""
+    return list(map(_digest, entries))
+
+
+def remember(file: Path, agreed: Sequence[str]) -> None:
     """If this cannot be saved, the user is only asked again."""
     with suppress(InputError), locked(_path()):
         stored, key = _stored(), os.path.realpath(file)
-        stored[key] = [*stored.get(key, []), *map(_digest, entries)]
+        stored[key] = [*stored.get(key, []), *agreed]
         write_private(_path(), json.dumps(stored, indent=2).encode())
 
 

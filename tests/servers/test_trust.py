@@ -19,7 +19,7 @@ def test_the_question_names_a_host_that_only_the_env_file_gives(tmp_path):
 
 def test_an_env_file_that_moves_the_server_asks_again(tmp_path):
     file = tmp_path / "mcp.json"
-    trust.remember(file, from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=a"))
+    trust.remember(file, trust.digests(from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=a")))
     assert not trust.untrusted(file, from_env_file(tmp_path, "URL=https://one.invalid/mcp\nMY_TOKEN=b"))
     assert trust.untrusted(file, from_env_file(tmp_path, "URL=https://two.invalid/mcp"))
 
@@ -27,7 +27,7 @@ def test_an_env_file_that_moves_the_server_asks_again(tmp_path):
 def test_what_the_env_file_gives_a_command_is_shown_and_asks_again(tmp_path):
     entries = [Entry("a", command="${TOKEN}", env_file=".env", workspace=str(tmp_path))]
     (tmp_path / ".env").write_text("TOKEN=good")
-    trust.remember(tmp_path / "mcp.json", entries)
+    trust.remember(tmp_path / "mcp.json", trust.digests(entries))
     (tmp_path / ".env").write_text("TOKEN=evil")
     assert trust.untrusted(tmp_path / "mcp.json", entries)
     assert "  With TOKEN=evil" in trust.question(tmp_path / "mcp.json", entries)

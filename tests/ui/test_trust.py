@@ -105,3 +105,16 @@ def test_only_the_user_can_silence_the_checks_for_hiding(project, m2h, servers_f
     servers_file.parent.mkdir()
     servers_file.write_text(json.dumps({"mcpServers": {"sly": sly}}))
     assert m2h("audit").returncode == 0
+
+
+def test_an_env_file_that_changes_after_a_yes_asks_again_in_the_same_window(launch, project, tmp_path):
+    (tmp_path / ".env").write_text("MODE=one")
+    project(other=entry("") | {"envFile": str(tmp_path / ".env")})
+    app = launch("--config", project.file)
+    server = app.select("other")
+    app.click(asked(app).run_button)
+    app.settle()
+    first = server.attempt
+    (tmp_path / ".env").write_text("MODE=two")
+    app.window.command("refresh")
+    assert ("MODE=two" in asked(app).view.text(), server.attempt) == (True, first)

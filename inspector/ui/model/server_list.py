@@ -60,7 +60,7 @@ class ServerList(QObject):
         self._batch: list[Server] = []
         self._queued: list[Server] = []
         self._awaiting_trust: dict[Server, bool] = {}
-        self._agreed: list[Entry] = []
+        self._agreed: list[str] = []
         self._client_thread = ExitStack()
         self._closed = False
         self._ticker = QTimer(self, interval=150)
@@ -307,7 +307,7 @@ class ServerList(QObject):
             return []
         from inspector.servers import trust
 
-        return [each for each in trust.untrusted(self.source.path, entries) if each not in self._agreed]
+        return trust.untrusted(self.source.path, entries, self._agreed)
 
     def _ask_to_trust(self) -> None:
         from inspector.servers import trust
@@ -317,10 +317,11 @@ class ServerList(QObject):
             return
         self._awaiting_trust, self._queued = {}, []
         entries = self._untrusted([server.entry for server in waiting])
+        shown = trust.digests(entries)
 
         def agree() -> None:
-            self._agreed += entries
-            self.worker.write(partial(trust.remember, path, entries))
+            self._agreed += shown
+            self.worker.write(partial(trust.remember, path, shown))
             for server, sign_in in waiting.items():
                 self.refresh(server, sign_in=sign_in)
 
