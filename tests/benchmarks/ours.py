@@ -31,7 +31,7 @@ def lists(_lab, printed):
 
 
 def audit_commands(lab, servers):
-    return [[_m2h(), "audit", "--format", "json"]], _environment(lab, servers)
+    return [[_m2h(), "audit", "--format", "json", "--fail-on", "never"]], _environment(lab, servers)
 
 
 def audited(_lab, printed):
