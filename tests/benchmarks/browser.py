@@ -8,12 +8,12 @@ import json
 import os
 import socket
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from tests.benchmarks import peers
-from tests.benchmarks.lab import WINDOW_SIZE, check, megabytes
+from tests.benchmarks.lab import WINDOW_SIZE, BenchmarkError, check, megabytes
 
 _PAGE_SCRIPT = Path(__file__).with_name("page.js").read_text()
 _FLAGS = (
@@ -144,6 +144,11 @@ def window(lab, servers, *, browser_first=False):
 
 @cache
 def _port():
-    """The same for every launch, as the browser's caches go by address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return str(probe.getsockname()[1])
+    """The same for every launch, as the browser's caches go by address.
+
+    It lies below the ports that the system hands out, or another socket could take it between launches.
+    """
+    for port in range(20_000, 30_000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return str(port)
+    raise BenchmarkError("No port is free.")
