@@ -19,7 +19,7 @@ from inspector.servers.entry import Launch
 from inspector.surface.records import Kind
 from inspector.surface.traffic import Channel
 from tests import wine
-from tests.peers import SCRIPTED, inspect, scripted
+from tests.peers import inspect, scripted
 from tests.peers.processes import alive, wait_until
 from tests.peers.web import Site
 
@@ -258,7 +258,7 @@ with Site(before=lambda exchange: exchange.reply(401, b"")) as site:
     assert (done.stdout, done.stderr) == ("stopped\n", "")
 
 
-def test_a_hung_server_and_its_children_go_when_we_are_killed():
+def test_a_hung_server_and_its_children_go_when_we_are_killed(tmp_path):
     program = """
 from tests import wine
 from tests.peers import inspect, scripted
@@ -266,14 +266,13 @@ import sys
 inspect(scripted(sys.argv[1], era="legacy"))
 """
     # The request comes only once the client has taken note of the process.
-    script = SPAWN + "sys.stdin.readline(); spawn(); time.sleep(60)"
+    spawned = tmp_path / "spawned"
+    script = SPAWN + f"sys.stdin.readline(); spawn(); open({str(spawned)!r}, 'w').close(); time.sleep(60)"
     with subprocess.Popen([sys.executable, "-c", program, script], cwd=Path(__file__).parents[2]) as client:
-        family = psutil.Process(client.pid).children
-        wait_until(lambda: sum(SCRIPTED in each.cmdline() for each in family()) == 1)
-        server = next(each for each in family() if SCRIPTED in each.cmdline())
-        wait_until(lambda: any("-ISc" in each.cmdline() for each in server.children()))
-        started = [each.pid for each in family(recursive=True)]
+        wait_until(spawned.exists)
+        started = [each.pid for each in psutil.Process(client.pid).children(recursive=True)]
         client.kill()
+    assert len(started) >= 2
     wait_until(lambda: not alive(started))
 
 
